@@ -1,0 +1,76 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - gochecknoinits
+    - gocognit
+    - gocritic
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - unparam
+    - usestdlibvars
+  settings:
+    errcheck:
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    gocognit:
+      min-complexity: 40
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      # Imports point downward. Each rule lists what one layer may import from
+      # this module; docs/architecture.md draws the layers.
+      rules:
+        base:
+          list-mode: lax
+          files: ["**/internal/jsondoc/**", "**/internal/message/**", "**/internal/config/**", "**/internal/transport/**", "**/internal/detect/**", "**/internal/trust/**", "**/internal/ledger/**"]
+          deny: [{pkg: crosswire/, desc: imports point downward}]
+          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/detect]
+        protocol:
+          list-mode: lax
+          files: ["**/internal/protocol/**"]
+          deny: [{pkg: crosswire/, desc: protocols know the gate only as an interface}]
+          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/transport, crosswire/internal/trust, crosswire/internal/protocol]
+        guard:
+          list-mode: lax
+          files: ["**/internal/guard/**", "**/internal/gateway/**"]
+          deny: [{pkg: crosswire/, desc: checks never import a protocol}]
+          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/config, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/ledger, crosswire/internal/guard]
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**"]
+          deny:
+            - {pkg: crosswire/internal/cli, desc: imports point downward}
+            - {pkg: crosswire/internal/lab, desc: imports point downward}
+        lab:
+          list-mode: lax
+          files: ["**/internal/lab/**"]
+          deny:
+            - {pkg: crosswire/internal/cli, desc: imports point downward}
+            - {pkg: crosswire/internal/guard, desc: the lab must not share the gateway's blind spots}
+            - {pkg: crosswire/internal/detect, desc: the lab must not share the gateway's blind spots}
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [crosswire]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+run:
+  allow-parallel-runners: true
