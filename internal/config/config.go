@@ -1,0 +1,102 @@
+// Package config reads and checks crosswire.yaml. The file is trusted, but
+// people make mistakes in it: each is reported with its line and a likely fix.
+package config
+
+import (
+	"time"
+
+	"crosswire/internal/message"
+)
+
+// A Config is a checked configuration: defaults are filled in, variables are
+// expanded and paths are absolute. It is not changed once it is in use.
+type Config struct {
+	Path    string // the file it was read from, or ""
+	Listen  string
+	State   string
+	Mode    Mode
+	Profile Profile
+	Callers map[string]Caller
+	Servers map[string]Server
+	Agents  map[string]Agent
+	Rules   []Rule
+	Limits  Limits
+
+	FlowIdle  time.Duration // a flow ends after this long without a message
+	Retention time.Duration // events older than this are dropped; 0 keeps them
+}
+
+// Mode says whether verdicts are carried out.
+type Mode string
+
+// The modes.
+const (
+	Enforce Mode = "enforce"
+	Observe Mode = "observe"
+)
+
+// Profile names the built-in rules.
+type Profile string
+
+// The profiles.
+const (
+	Balanced Profile = "balanced"
+	Strict   Profile = "strict"
+)
+
+// LocalCaller is the one caller that exists when none is configured.
+const LocalCaller = "local"
+
+// A Caller is a client that may connect.
+type Caller struct {
+	Token    string
+	Labels   message.Labels
+	Subflows bool
+}
+
+// Peer holds what servers and agents have in common.
+type Peer struct {
+	URL     string
+	Headers map[string]string
+	Labels  message.Labels
+	Pin     bool
+	Caller  string // the caller as which this peer itself uses the gateway
+}
+
+// A Server is an MCP server, reached by Command or by URL.
+type Server struct {
+	Peer
+	Command          []string
+	Env              map[string]string
+	Dir              string
+	Tools            map[string]Tool
+	TrustAnnotations bool
+}
+
+// A Tool holds settings for one of a server's tools.
+type Tool struct {
+	Labels message.Labels // added to the server's
+}
+
+// An Agent is a peer that speaks an agent protocol.
+type Agent struct {
+	Peer
+	Protocol string
+}
+
+// A Rule turns findings for which When holds into an action.
+type Rule struct {
+	Name string
+	When string
+	Then message.Action
+	Line int // of When, for errors
+}
+
+// Limits bounds what the gateway accepts.
+type Limits struct {
+	message.Limits
+	EncodingDepth int
+	FlowBytes     int64 // of private text tracked by value in one flow
+	InFlight      int   // requests per caller
+	HeaderTimeout time.Duration
+}

@@ -1,0 +1,146 @@
+// Package message holds the terms that protocols and checks share. A protocol
+// describes each message in these terms and hands it to a Gate; the checks see
+// only this description, and so treat every protocol alike.
+//
+// Everything in a Message's Content is a sender's text, and is distrusted.
+package message
+
+import (
+	"context"
+
+	"crosswire/internal/jsondoc"
+)
+
+// A Gate is the one path that every message takes. It is safe for concurrent use.
+type Gate interface {
+	// Pass inspects m, decides, and commits an event. Only then, and only if
+	// the verdict lets the message leave, it calls send once, on the calling
+	// goroutine, with the body to deliver: m.Body itself unless a rule edited
+	// it. No lock is held during send, which may pass further messages.
+	//
+	// A refusal is a Verdict that does not leave. An error is either send's own
+	// or an *Undecided, in which case send was not called.
+	Pass(ctx context.Context, m *Message, send func(body jsondoc.Value) error) (Verdict, error)
+
+	// Fault records that a message could not be decoded or delivered. The
+	// message needs no Body. The cause must not quote a payload or a secret.
+	Fault(ctx context.Context, m *Message, cause error)
+}
+
+// Undecided is the error for a message that was stopped because it could not
+// be checked or recorded. Its text is fit to show to a caller.
+type Undecided struct {
+	Reason string
+}
+
+func (e *Undecided) Error() string { return "crosswire did not forward this message: " + e.Reason }
+
+// A Caller is an authenticated client of the gateway.
+type Caller struct {
+	Name string
+	// Flow names everything this caller has read: its name, followed by "/"
+	// and the conversation if it uses subflows.
+	Flow string
+}
+
+// Direction says which way a message travels. A question that a server puts to
+// its client travels as a Response, and the client's answer as a Request.
+type Direction string
+
+// The two directions.
+const (
+	Request  Direction = "request"  // from the caller to the peer
+	Response Direction = "response" // from the peer to the caller
+)
+
+// Kind says what a message does. Values are looked for in every kind.
+type Kind byte
+
+// The kinds of message.
+const (
+	// Data carries content: results, errors, notifications, stream events,
+	// questions and their answers. It is the kind for anything unknown.
+	Data Kind = iota
+	// Call asks a peer to act or to fetch: a tool call, a resource read, a
+	// message to an agent, a method that the protocol does not define.
+	Call
+	// Control keeps a connection going or lists what a peer offers: handshakes,
+	// pings, cards, lists of tools and prompts, empty acknowledgements. It is
+	// not private, even from a private peer.
+	Control
+)
+
+// A Message is one unit on a wire: a request, a reply or a stream event.
+type Message struct {
+	Caller    Caller
+	Peer      string
+	Protocol  string // as spoken with the peer: "mcp" or "a2a"
+	Method    string // for a reply, the method of its request
+	Direction Direction
+	Kind      Kind
+
+	// Tool is the tool that is called, or whose call this message belongs to.
+	Tool string
+	// AnyTool marks a message that may stem from a tool that cannot be told,
+	// such as a stored task's result. It gets the labels of all the peer's tools.
+	AnyTool bool
+
+	Content
+
+	// Arguments is the part of Body that the model chose: a tool's arguments,
+	// an agent message's parts. Rules read it as args.
+	Arguments jsondoc.Value
+	// Volatile lists the values in Body that differ when a client repeats a
+	// call, such as ids and progress tokens. An approval covers all the rest.
+	Volatile []jsondoc.Value
+
+	// Definitions lists what the peer says about itself in Body.
+	Definitions []Definition
+	// LastPage is set when Definitions ends a listing of all the peer's tools.
+	LastPage bool
+}
+
+// Content is everything that a message's receiver gets from its sender.
+type Content struct {
+	Body    jsondoc.Value
+	Headers []Header // forwarded headers and query parameters, decoded
+	// Framing reports whether a key, string or number of Body is the protocol's
+	// own and carries nothing: its fixed words, a small request id. It must
+	// depend only on the leaf and its position. Nil means that none is.
+	Framing func(leaf jsondoc.Value) bool
+}
+
+// A Header is one forwarded header or query parameter.
+type Header struct {
+	Name, Value string
+}
+
+// DefinitionKind is the kind of thing that a pin holds.
+type DefinitionKind string
+
+// The things that are pinned.
+const (
+	ToolDefinition DefinitionKind = "tool"
+	Instructions   DefinitionKind = "instructions"
+	Card           DefinitionKind = "card"
+)
+
+// A Definition is text by which a peer steers a model. To withhold one, the
+// gate removes Value from Body, or refuses the message if Value is all of it.
+type Definition struct {
+	Kind     DefinitionKind
+	Name     string // the tool's name, or which of the peer's cards this is
+	Value    jsondoc.Value
+	ReadOnly bool // the peer claims that this tool changes nothing
+}
+
+// Limits bounds what is read from a wire.
+type Limits struct {
+	MessageBytes int // of a message or stream event, after decompression
+	JSONDepth    int
+}
+
+// DefaultLimits returns the limits that apply where none is configured.
+func DefaultLimits() Limits {
+	return Limits{MessageBytes: 32 << 20, JSONDepth: jsondoc.DefaultDepth}
+}

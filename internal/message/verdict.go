@@ -1,0 +1,80 @@
+package message
+
+import (
+	"fmt"
+	"time"
+)
+
+// Action is what becomes of a message.
+type Action string
+
+// The actions. Failed appears only in events, for a message that could not be
+// decoded, decided or delivered.
+const (
+	Allow  Action = "allow"
+	Mask   Action = "mask"
+	Hold   Action = "hold"
+	Deny   Action = "deny"
+	Failed Action = "error"
+)
+
+// A Verdict is the decision on one message. The zero Verdict refuses.
+type Verdict struct {
+	Action Action
+	Rule   string
+	Reason string // for the sender; it never repeats a value
+	Event  string
+}
+
+// Leaves reports whether the message was let through.
+func (v Verdict) Leaves() bool { return v.Action == Allow || v.Action == Mask }
+
+// Refusal is the text that an agent gets in the place of a stopped message.
+func (v Verdict) Refusal() string {
+	if v.Action == Hold {
+		return fmt.Sprintf("Crosswire held this message for approval (rule %s, event %s): %s. "+
+			"Nothing was sent. Once a person has run `crosswire approve %s`, repeat exactly the same call.",
+			v.Rule, v.Event, v.Reason, v.Event)
+	}
+	return fmt.Sprintf("Crosswire refused this message (rule %s, event %s): %s. Nothing was sent.", v.Rule, v.Event, v.Reason)
+}
+
+// FindingKind names what a check noticed.
+type FindingKind string
+
+// The kinds of finding.
+const (
+	PrivateValue           FindingKind = "private-value"
+	Credential             FindingKind = "credential"
+	UntrustedRecipient     FindingKind = "untrusted-recipient"
+	MutationAfterUntrusted FindingKind = "mutation-after-untrusted"
+	OutsideAfterMixing     FindingKind = "outside-after-mixing"
+	FlowOverflow           FindingKind = "flow-overflow"
+	ChangedDefinition      FindingKind = "changed-definition"
+	NewDefinition          FindingKind = "new-definition"
+	InvisibleText          FindingKind = "invisible-text"
+	UntrustedContent       FindingKind = "untrusted-content"
+	Uninspectable          FindingKind = "uninspectable"
+)
+
+// A Finding is one thing that a check noticed, and what the rules made of it.
+// It is stored in events, so it never holds a value.
+type Finding struct {
+	Kind     FindingKind `json:"kind"`
+	Type     string      `json:"type,omitempty"`     // the sort of value, credential or definition
+	Field    string      `json:"field,omitempty"`    // the key or column that it was read from, or the definition's name
+	Where    string      `json:"where,omitempty"`    // its place in this message
+	Encoding string      `json:"encoding,omitempty"` // outermost first, as in "base64+hex"; empty if plain
+	Split    string      `json:"split,omitempty"`    // "fields" or "messages", if it was cut up
+	Source   *Source     `json:"source,omitempty"`
+	Action   Action      `json:"action,omitempty"`
+	Rule     string      `json:"rule,omitempty"`
+}
+
+// A Source is the earlier message that a value or a label came from.
+type Source struct {
+	Event string    `json:"event,omitempty"`
+	Time  time.Time `json:"time,omitzero"`
+	Peer  string    `json:"peer"`
+	Tool  string    `json:"tool,omitempty"`
+}
