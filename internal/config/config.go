@@ -16,14 +16,24 @@ type Config struct {
 	State   string
 	Mode    Mode
 	Profile Profile
-	Callers map[string]Caller
+	Callers map[string]Caller // empty if there is only LocalCaller
 	Servers map[string]Server
 	Agents  map[string]Agent
 	Rules   []Rule
 	Limits  Limits
+	TLS     TLS
+
+	PublicURL      string   // the origin that cards and webhooks name, or ""
+	AllowAddresses []string // hosts, host:port pairs and CIDRs that may be reached on a peer's word
+	AllowOrigins   []string // browser origins, as a browser writes them
 
 	FlowIdle  time.Duration // a flow ends after this long without a message
 	Retention time.Duration // events older than this are dropped; 0 keeps them
+}
+
+// TLS names the listener's PEM files. Both are set, or neither.
+type TLS struct {
+	Cert, Key string
 }
 
 // Mode says whether verdicts are carried out.

@@ -1,0 +1,128 @@
+package config
+
+import (
+	"time"
+
+	"crosswire/internal/message"
+)
+
+// configKind describes the whole file. Reading, defaults, suggestions and the
+// JSON Schema all follow from it, so a new key is one entry in this file.
+func configKind() kind[Config] {
+	return section(
+		field("listen", scalar(typed("string", "integer"), parseListen), func(c *Config) *string { return &c.Listen },
+			"The address to listen on: host:port, or a port on loopback. Beyond loopback, callers are required.").or("127.0.0.1:7420"),
+		field("public_url", scalar(typed("string"), parseOrigin), func(c *Config) *string { return &c.PublicURL },
+			"The origin at which others reach the gateway. Cards and webhooks name it."),
+		field("tls", tlsKind(), func(c *Config) *TLS { return &c.TLS },
+			"Serve HTTPS with this certificate."),
+		field("state", scalar(typed("string"), (*reader).statePath), func(c *Config) *string { return &c.State },
+			"The folder for events, flows and pins. Default: $CROSSWIRE_STATE, else the user's state folder."),
+		field("mode", enum("modes", Enforce, Observe), func(c *Config) *Mode { return &c.Mode },
+			"enforce carries verdicts out; observe records them and changes nothing.").or("enforce"),
+		field("profile", enum("profiles", Balanced, Strict), func(c *Config) *Profile { return &c.Profile },
+			"The built-in rules, which apply after yours.").or("balanced"),
+		field("flow_idle", duration(), func(c *Config) *time.Duration { return &c.FlowIdle },
+			"A flow ends after this long without a message.").or("24h"),
+		field("retention", scalar(typed("string"), parseRetention), func(c *Config) *time.Duration { return &c.Retention },
+			"How long events are kept: a duration, or forever.").or("30d"),
+		field("allow_addresses", listOf(scalar(typed("string"), parseAddress)), func(c *Config) *[]string { return &c.AllowAddresses },
+			"Hosts, host:port pairs and CIDR ranges that may be reached on a peer's word although they are not public."),
+		field("allow_origins", listOf(scalar(typed("string"), parseOrigin)), func(c *Config) *[]string { return &c.AllowOrigins },
+			"Origins of web pages that may call the gateway."),
+		field("callers", mapOf(checkName, callerKind()), func(c *Config) *map[string]Caller { return &c.Callers },
+			"The clients that may connect, by name. With none, there is one caller, local, which needs no token."),
+		field("servers", mapOf(checkName, serverKind()), func(c *Config) *map[string]Server { return &c.Servers },
+			"MCP servers, by name."),
+		field("agents", mapOf(checkName, agentKind()), func(c *Config) *map[string]Agent { return &c.Agents },
+			"Agents, by name."),
+		field("rules", listOf(ruleKind()), func(c *Config) *[]Rule { return &c.Rules },
+			"Your rules, tried in order before the profile's."),
+		field("limits", limitsKind(), func(c *Config) *Limits { return &c.Limits },
+			"Bounds on what the gateway accepts."),
+	)
+}
+
+func tlsKind() kind[TLS] {
+	return section(
+		field("cert", path(), func(t *TLS) *string { return &t.Cert }, "The certificate chain, as a PEM file."),
+		field("key", path(), func(t *TLS) *string { return &t.Key }, "The private key, as a PEM file."),
+	)
+}
+
+func callerKind() kind[Caller] {
+	return section(
+		field("token", scalar(typed("string", "number"), parseToken), func(c *Caller) *string { return &c.Token },
+			"The secret that this caller sends as Authorization: Bearer.").required(tokenHint),
+		field("labels", labels(), func(c *Caller) *message.Labels { return &c.Labels },
+			"Labels on this caller, such as outside."),
+		field("subflows", boolean(), func(c *Caller) *bool { return &c.Subflows },
+			"Let this caller name separate conversations in a Crosswire-Flow header.").or("false"),
+	)
+}
+
+func peerKeys[T any](peer func(*T) *Peer) []key[T] {
+	return []key[T]{
+		field("url", scalar(typed("string"), parseURL), func(t *T) *string { return &peer(t).URL },
+			"The http or https URL of a server's endpoint, or the one below which an agent's card is found."),
+		field("headers", mapOf(checkHeaderName, scalar(anyScalar(), parseHeaderValue)), func(t *T) *map[string]string { return &peer(t).Headers },
+			"Headers sent with each request to url."),
+		field("labels", labels(), func(t *T) *message.Labels { return &peer(t).Labels },
+			"Labels on this peer."),
+		field("pin", boolean(), func(t *T) *bool { return &peer(t).Pin },
+			"Trust this peer's definitions on first use, and withhold changed ones until they are approved.").or("true"),
+		field("caller", plainText(), func(t *T) *string { return &peer(t).Caller },
+			"The caller as which this peer itself uses the gateway. Its replies carry that caller's flow."),
+	}
+}
+
+func serverKind() kind[Server] {
+	tool := section(field("labels", labels(), func(t *Tool) *message.Labels { return &t.Labels }, "Labels added to the server's."))
+	return section(append(peerKeys(func(s *Server) *Peer { return &s.Peer }),
+		field("command", command(), func(s *Server) *[]string { return &s.Command },
+			"The program and its arguments, run without a shell and spoken to over stdio."),
+		field("env", mapOf(checkEnvName, plainText()), func(s *Server) *map[string]string { return &s.Env },
+			"Environment variables for command."),
+		field("dir", path(), func(s *Server) *string { return &s.Dir },
+			"The working directory of command.").or("."),
+		field("tools", mapOf(checkToolName, tool), func(s *Server) *map[string]Tool { return &s.Tools },
+			"Settings for single tools, by name."),
+		field("trust_annotations", boolean(), func(s *Server) *bool { return &s.TrustAnnotations },
+			"Let this server's own annotations say which of its tools change state.").or("false"),
+	)...)
+}
+
+func agentKind() kind[Agent] {
+	return section(append(peerKeys(func(a *Agent) *Peer { return &a.Peer }),
+		field("protocol", enum("protocols", "a2a"), func(a *Agent) *string { return &a.Protocol },
+			"The protocol that this agent speaks.").or("a2a"),
+	)...)
+}
+
+func ruleKind() kind[Rule] {
+	return section(
+		field("name", verbatim(), func(r *Rule) *string { return &r.Name },
+			"The name that events and refusals show.").required("name the rule, as in name: partner-may-see-ids"),
+		field("when", verbatim(), func(r *Rule) *string { return &r.When },
+			"A CEL condition on a finding.").required(`give a condition, as in when: peer == "partner"`),
+		field("then", enum("actions", message.Allow, message.Mask, message.Hold, message.Deny), func(r *Rule) *message.Action { return &r.Then },
+			"What becomes of a finding for which the condition holds.").required("add then: allow, mask, hold or deny"),
+	)
+}
+
+func limitsKind() kind[Limits] {
+	return section(
+		field("message_size", size[int](1<<30), func(l *Limits) *int { return &l.MessageBytes },
+			"The largest message or stream event, after decompression.").or("32MiB"),
+		field("json_depth", count(10_000), func(l *Limits) *int { return &l.JSONDepth },
+			"The deepest nesting of JSON.").or("256"),
+		field("encoding_depth", count(16), func(l *Limits) *int { return &l.EncodingDepth },
+			"How many nested encodings are undone in the search for private values.").or("4"),
+		field("flow_size", size[int64](1<<40), func(l *Limits) *int64 { return &l.FlowBytes },
+			"How much private text one flow tracks by value. Past it, the flow's outside calls need approval.").or("256MiB"),
+		field("in_flight", count(1_000_000), func(l *Limits) *int { return &l.InFlight },
+			"How many requests one caller may have in flight.").or("1024"),
+		field("header_timeout", duration(), func(l *Limits) *time.Duration { return &l.HeaderTimeout },
+			"How long the headers of a request may take to arrive.").or("10s"),
+	)
+}
