@@ -1,0 +1,126 @@
+package a2a
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/protocol/jsonrpc"
+)
+
+// A word is an enum value as each version spells it.
+type word struct{ v10, v03 string }
+
+var (
+	roles  = []word{{"ROLE_USER", "user"}, {"ROLE_AGENT", "agent"}}
+	states = []word{
+		{"TASK_STATE_SUBMITTED", "submitted"}, {"TASK_STATE_WORKING", "working"},
+		{"TASK_STATE_COMPLETED", "completed"}, {"TASK_STATE_FAILED", "failed"},
+		{"TASK_STATE_CANCELED", "canceled"}, {"TASK_STATE_REJECTED", "rejected"},
+		{"TASK_STATE_INPUT_REQUIRED", "input-required"}, {"TASK_STATE_AUTH_REQUIRED", "auth-required"},
+		{"TASK_STATE_UNSPECIFIED", "unknown"},
+	}
+	// eventKinds pairs 1.0's wrapping key with 0.3's "kind".
+	eventKinds = []word{{"task", "task"}, {"message", "message"}, {"statusUpdate", "status-update"}, {"artifactUpdate", "artifact-update"}}
+)
+
+func wordIn(words []word, v jsondoc.Value) (word, bool) {
+	for _, w := range words {
+		if v.Is(w.v10) || v.Is(w.v03) {
+			return w, true
+		}
+	}
+	return word{}, false
+}
+
+// The list is closed because a made-up subtype is well formed too, and can hold
+// anything. Other types are inspected like any text.
+var commonMediaTypes = strings.Fields(`text text/plain text/markdown text/html text/csv text/xml text/calendar text/* */*
+	application/json application/a2a+json application/ld+json application/xml application/yaml application/pdf
+	application/zip application/gzip application/octet-stream application/msword application/vnd.ms-excel
+	application/vnd.openxmlformats-officedocument.wordprocessingml.document
+	application/vnd.openxmlformats-officedocument.spreadsheetml.sheet
+	application/vnd.openxmlformats-officedocument.presentationml.presentation
+	image/png image/jpeg image/gif image/webp image/svg+xml image/*
+	audio/mpeg audio/wav audio/ogg audio/webm audio/* video/mp4 video/webm video/*`)
+
+// The deepest fixed position is a key of a file in a part of a listed task.
+const maxFixedDepth = 10
+
+// isFraming reports whether a leaf is one of the protocol's own words, in a
+// place where the protocol puts such words.
+func isFraming(leaf jsondoc.Value) bool {
+	holder := leaf.Parent()
+	if leaf.IsKey() {
+		return fixedKeys[string(leaf.Text())] != "" && isFixedPlace(holder)
+	}
+	key := leaf.Key()
+	if holder.Kind() == jsondoc.Array {
+		key = holder.Key()
+	}
+	return isErrorInfo(key, leaf) || isFixedValue(fixedKeys[string(key.Text())], leaf) && isFixedPlace(holder)
+}
+
+func isFixedValue(key string, v jsondoc.Value) bool {
+	var ok bool
+	switch key {
+	case "jsonrpc":
+		ok = v.Is("2.0")
+	case "id", "historyLength", "pageSize":
+		ok = jsonrpc.IsCounter(v)
+	case "method":
+		op, _ := operationNamed(v.Str())
+		ok = op != opUnknown
+	case "code":
+		n, _ := v.Int()
+		_, ok = kindWhere(func(k errorKind) bool { return int64(k.code) == n || int64(k.http) == n })
+	case "role":
+		_, ok = wordIn(roles, v)
+	case "state", "status":
+		if _, ok = wordIn(states, v); !ok {
+			_, ok = kindWhere(func(k errorKind) bool { return v.Is(k.status) })
+		}
+	case "kind":
+		_, ok = wordIn(eventKinds, v)
+		ok = ok || v.Is("text") || v.Is("file") || v.Is("data")
+	case "mediaType", "mimeType", "acceptedOutputModes":
+		ok = slices.ContainsFunc(commonMediaTypes, v.Is)
+	case "timestamp":
+		if v.Parent().Key().Is("status") && len(v.Raw()) <= len(`"2006-01-02T15:04:05.999999999+07:00"`) {
+			_, err := time.Parse(time.RFC3339, v.Str())
+			ok = err == nil
+		}
+	}
+	return ok
+}
+
+// isFixedPlace reports whether only fixed keys lead to v.
+func isFixedPlace(v jsondoc.Value) bool {
+	for range maxFixedDepth {
+		if !v.Parent().Exists() {
+			return true
+		}
+		if key := v.Key(); key.Exists() {
+			if name := fixedKeys[string(key.Text())]; name == "" || freeForm(name) {
+				return false
+			}
+		}
+		v = v.Parent()
+	}
+	return false
+}
+
+// isErrorInfo reports whether v is a fixed value in the details of an error.
+func isErrorInfo(key, v jsondoc.Value) bool {
+	var ok bool
+	switch string(key.Text()) {
+	case "@type":
+		ok = v.Is(errorInfoType)
+	case "domain":
+		ok = v.Is(errorDomain)
+	case "reason":
+		_, ok = kindWhere(func(k errorKind) bool { return v.Is(k.reason) })
+	}
+	return ok && v.Parent().Parent().Parent().Key().Is("error")
+}

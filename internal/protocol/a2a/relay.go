@@ -1,0 +1,128 @@
+// Package a2a relays the Agent2Agent protocol. A binding decodes a request into
+// a call, which is translated for one of the agent's interfaces, passed through
+// the gate and sent; each reply takes the same steps back.
+//
+// It distrusts callers and agents alike, and every URL that either supplies. It
+// cannot see a file that a part names by URL, nor what an agent sends by another
+// road.
+package a2a
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"crosswire/internal/message"
+	"crosswire/internal/transport"
+)
+
+// A Peer is an agent behind the gateway.
+type Peer struct {
+	Name    string
+	URL     string            // the agent's card is at this URL or below it
+	Headers map[string]string // sent to the configured host only
+	Client  *http.Client      // for the configured host
+}
+
+// Options holds what all relays share.
+type Options struct {
+	Gate    message.Gate
+	Limits  message.Limits
+	Log     *slog.Logger
+	Guarded *http.Client // for every other URL, given on a peer's or a caller's word
+	Sealer  Sealer
+	Bearer  bool // cards say that the gateway wants a bearer token
+}
+
+// A Sealer encrypts and authenticates under a key that survives a restart.
+type Sealer interface {
+	Seal(purpose string, plain []byte) []byte
+	Open(purpose string, sealed []byte) ([]byte, error)
+}
+
+// A Relay serves one agent to any number of callers at once.
+type Relay struct {
+	peer    Peer
+	opts    Options
+	listing atomic.Pointer[listing] // nil when the card must be read again
+	closed  context.Context
+	stop    context.CancelFunc
+}
+
+// NewRelay returns a relay for p. It does not contact the agent.
+func NewRelay(p Peer, o Options) *Relay {
+	o.Limits = cmp.Or(o.Limits, message.DefaultLimits())
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	p.Client = cmp.Or(p.Client, transport.NewClient())
+	if o.Guarded == nil {
+		o.Guarded, _ = transport.NewGuardedClient(transport.Guard{}) // only an allow list can be wrong
+	}
+	r := &Relay{peer: p, opts: o}
+	r.closed, r.stop = context.WithCancel(context.Background())
+	return r
+}
+
+// Close ends the calls and streams in progress, each with an error.
+func (r *Relay) Close() error {
+	r.stop()
+	return nil
+}
+
+// untilClosed returns a context that also ends when the relay is closed.
+func (r *Relay) untilClosed(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	detach := context.AfterFunc(r.closed, cancel)
+	return ctx, func() { detach(); cancel() }
+}
+
+// Serve answers a request for /a2a/NAME or a path below it. The origin is the
+// gateway's public "scheme://host:port".
+func (r *Relay) Serve(w http.ResponseWriter, req *http.Request, caller message.Caller, origin string) {
+	ctx, cancel := r.untilClosed(req.Context())
+	defer cancel()
+	_, below, _ := strings.Cut(strings.TrimPrefix(req.URL.EscapedPath(), "/a2a/"), "/")
+	below = "/" + strings.Trim(below, "/")
+
+	c := &call{caller: caller, origin: origin, from: rest10}
+	out := &httpResponder{w: w, call: c}
+	defer out.finish()
+	var err error
+	switch reads := req.Method == http.MethodGet || req.Method == http.MethodHead; {
+	case reads && (below == cardPath || below == oldCardPath || below == "/"):
+		r.serveCard(ctx, c, out, req)
+		return
+	default:
+		err = r.decodeJSONRPC(c, req)
+	}
+	r.answer(ctx, c, out, err)
+}
+
+// Info is what an agent's card says about it.
+type Info struct {
+	Name, Version string
+	Interfaces    []string // as in "JSONRPC 1.0"
+	Skills        []string
+}
+
+// Probe reads the agent's card, which passes the gate like any other.
+func (r *Relay) Probe(ctx context.Context, caller message.Caller) (Info, error) {
+	l, err := r.readCard(ctx, caller)
+	if err != nil {
+		return Info{}, err
+	}
+	if !l.card.Exists() {
+		return Info{}, r.noCard()
+	}
+	info := Info{Name: l.card.Get("name").Str(), Version: l.card.Get("version").Str()}
+	for _, e := range l.endpoints {
+		info.Interfaces = append(info.Interfaces, e.binding+" "+e.version)
+	}
+	for skill := range l.card.Get("skills").Elems() {
+		info.Skills = append(info.Skills, cmp.Or(skill.Get("id").Str(), skill.Get("name").Str()))
+	}
+	_, err = r.choose(l, rpc10, opSend)
+	return info, err
+}
