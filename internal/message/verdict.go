@@ -33,10 +33,10 @@ func (v Verdict) Leaves() bool { return v.Action == Allow || v.Action == Mask }
 func (v Verdict) Refusal() string {
 	if v.Action == Hold {
 		return fmt.Sprintf("Crosswire held this message for approval (rule %s, event %s): %s. "+
-			"Nothing was sent. Once a person has run `crosswire approve %s`, repeat exactly the same call.",
+			"Once a person has run `crosswire approve %s`, repeat exactly the same call.",
 			v.Rule, v.Event, v.Reason, v.Event)
 	}
-	return fmt.Sprintf("Crosswire refused this message (rule %s, event %s): %s. Nothing was sent.", v.Rule, v.Event, v.Reason)
+	return fmt.Sprintf("Crosswire refused this message (rule %s, event %s): %s.", v.Rule, v.Event, v.Reason)
 }
 
 // FindingKind names what a check noticed.

@@ -1,0 +1,124 @@
+// Package ledger is the gateway's memory: events, flows, held calls and pins,
+// in a state folder that several processes may share.
+//
+// It distrusts later changes to its events, which Verify finds. It cannot
+// notice a change by someone who also holds the folder's key, or the whole
+// folder being replaced by an older copy.
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+const databaseFile = "ledger.db"
+
+// ErrNotFound is returned for an event, flow or held call that does not exist.
+var ErrNotFound = errors.New("not found")
+
+// Options adjusts a Ledger. The zero value suits a gateway.
+type Options struct {
+	// Scratch skips waiting for the disk, for state that is thrown away.
+	Scratch bool
+	// MustExist makes Open fail with ErrNotFound instead of creating state.
+	MustExist bool
+	Now       func() time.Time
+}
+
+// A Ledger is an open state folder. It is safe for concurrent use.
+type Ledger struct {
+	*Secret
+	db  *database
+	now func() time.Time
+
+	closing sync.RWMutex // held for reading while queue is written to
+	closed  bool
+	queue   chan *queued
+	done    chan struct{}
+}
+
+// Open opens the state in dir, creating or migrating it as needed.
+func Open(ctx context.Context, dir string, o Options) (*Ledger, error) {
+	l, err := open(ctx, dir, o)
+	if err != nil {
+		return nil, fmt.Errorf("open state %q: %w", dir, err)
+	}
+	go l.commitLoop()
+	return l, nil
+}
+
+func open(ctx context.Context, dir string, o Options) (*Ledger, error) {
+	path := filepath.Join(dir, databaseFile)
+	_, err := os.Stat(path)
+	fresh := errors.Is(err, fs.ErrNotExist)
+	if fresh && o.MustExist {
+		return nil, ErrNotFound
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	secret, err := loadSecret(dir, fresh)
+	if err != nil {
+		return nil, err
+	}
+	db, err := openDatabase(ctx, path, o.Scratch)
+	if err != nil {
+		return nil, err
+	}
+	l := &Ledger{Secret: secret, db: db, now: o.Now, queue: make(chan *queued, maxBatch), done: make(chan struct{})}
+	if l.now == nil {
+		l.now = time.Now
+	}
+	if err := db.write(ctx, l.prepare); err != nil {
+		return nil, errors.Join(err, db.close())
+	}
+	return l, nil
+}
+
+func (l *Ledger) prepare(tx *session) error {
+	if err := migrate(tx); err != nil {
+		return err
+	}
+	return l.startChain(tx)
+}
+
+// Close waits for appends that have begun. Later ones fail.
+func (l *Ledger) Close() error {
+	l.closing.Lock()
+	wasClosed := l.closed
+	l.closed = true
+	l.closing.Unlock()
+	if wasClosed {
+		return nil
+	}
+	close(l.queue)
+	<-l.done
+	return l.db.close()
+}
+
+// Tidy drops ended flows, expired holds and, unless retention is 0, the events
+// older than that.
+func (l *Ledger) Tidy(ctx context.Context, retention time.Duration) error {
+	now := l.now()
+	err := l.db.write(ctx, func(tx *session) error {
+		return errors.Join(
+			tx.exec(`DELETE FROM flows WHERE expires <= ?1`, now.UnixMilli()),
+			tx.exec(`DELETE FROM holds WHERE expires <= ?1`, now.UnixMilli()))
+	})
+	for more := retention > 0; more && err == nil; {
+		err = l.db.write(ctx, func(tx *session) (err error) {
+			more, err = l.prune(tx, now.Add(-retention))
+			return err
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("tidy the ledger: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package ledger
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	secretFile   = "secret.key"
+	secretPrefix = "crosswire-secret-v1:"
+	sealVersion  = 1
+)
+
+// A Secret is the state's root key. Each use of it names a purpose, so that
+// what was made for one is worthless for another.
+type Secret struct {
+	root []byte
+	aead cipher.AEAD
+}
+
+// loadSecret reads the folder's key. It makes one only for fresh state: with a
+// new key, stored fingerprints would silently stop matching.
+func loadSecret(dir string, fresh bool) (*Secret, error) {
+	path := filepath.Join(dir, secretFile)
+	if fresh {
+		if err := createSecret(path); err != nil {
+			return nil, fmt.Errorf("create %s: %w", secretFile, err)
+		}
+	}
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is missing, and %s is unusable without it: restore it, or move the folder away to start afresh", secretFile, databaseFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	digits, ok := strings.CutPrefix(strings.TrimSpace(string(text)), secretPrefix)
+	root, err := hex.DecodeString(digits)
+	if !ok || err != nil || len(root) != 32 {
+		return nil, fmt.Errorf("%s is damaged or was written by a later version", secretFile)
+	}
+	s := &Secret{root: root}
+	key := s.Digest("seal")
+	block, err := aes.NewCipher(key[:])
+	if err != nil {
+		return nil, err
+	}
+	s.aead, err = cipher.NewGCMWithRandomNonce(block)
+	return s, err
+}
+
+// createSecret links a complete file into place, so that of several processes
+// starting at once one wins and all read its key.
+func createSecret(path string) error {
+	f, err := os.CreateTemp(filepath.Dir(path), ".secret-*")
+	if err != nil {
+		return err
+	}
+	root := make([]byte, 32)
+	_, _ = rand.Read(root) // never fails
+	_, err = fmt.Fprintf(f, "%s%x\n", secretPrefix, root)
+	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+		if err = os.Link(f.Name(), path); errors.Is(err, fs.ErrExist) {
+			err = nil
+		}
+	}
+	return errors.Join(err, os.Remove(f.Name()))
+}
+
+// Digest returns a keyed hash of parts. With no parts it is a key for purpose.
+func (s *Secret) Digest(purpose string, parts ...[]byte) (sum [32]byte) {
+	mac := hmac.New(sha256.New, s.root)
+	var length [8]byte
+	for _, part := range append([][]byte{[]byte(purpose)}, parts...) {
+		binary.BigEndian.PutUint64(length[:], uint64(len(part)))
+		mac.Write(length[:])
+		mac.Write(part)
+	}
+	mac.Sum(sum[:0])
+	return sum
+}
+
+// Seal encrypts and authenticates plain.
+func (s *Secret) Seal(purpose string, plain []byte) []byte {
+	return s.aead.Seal([]byte{sealVersion}, nil, plain, []byte(purpose))
+}
+
+// Open undoes Seal. It fails if anything was changed, or the purpose differs.
+func (s *Secret) Open(purpose string, sealed []byte) ([]byte, error) {
+	if len(sealed) == 0 || sealed[0] != sealVersion {
+		return nil, errors.New("sealed data has an unknown format")
+	}
+	return s.aead.Open(nil, nil, sealed[1:], []byte(purpose))
+}
