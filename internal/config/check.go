@@ -9,7 +9,7 @@ import (
 
 // check finds the mistakes that involve more than one value.
 func (r *reader) check(c *Config) {
-	if len(c.Callers) == 0 && !r.unusable["callers"] && !isLoopback(c.Listen) {
+	if r.has("listen") && len(c.Callers) == 0 && !r.unusable["callers"] && !isLoopback(c.Listen) {
 		r.conflict("listen", "reaches beyond loopback, but no callers are configured", "add callers with tokens, or listen on 127.0.0.1")
 	}
 	if r.given("tls.cert") != r.given("tls.key") {

@@ -139,10 +139,10 @@ func section[T any](keys ...key[T]) kind[T] {
 func (r *reader) unknownKey(path string, e entry, known []string) {
 	problem, hint := fmt.Sprintf("unknown key %q", keyWord(e.key)), suggest(e.key, "keys here", known)
 	meant, near := nearest(e.key, known)
-	switch before, _, glued := strings.Cut(e.key, ":"); {
+	switch end := strings.IndexAny(e.key, ":= "); {
 	case near:
-	case glued:
-		meant, hint = before, "put a space after the colon"
+	case end > 0 && slices.Contains(known, e.key[:end]):
+		meant, hint = e.key[:end], "write key: value, with a space after the colon"
 	case e.value.shape == empty: // perhaps the tail of a secret, as in {token: abc,def}
 		problem, hint = "unknown key without a value", "put quotes around a value that holds a comma; "+hint
 	case e.key == "args" && slices.Contains(known, "command"):

@@ -48,6 +48,7 @@ type reader struct {
 	lines    map[string]int  // of each key that has a value, by its dotted path
 	unusable map[string]bool // paths whose value is wrong or unknown
 	mistakes []Error
+	garbled  bool // the YAML does not say what was meant, so its values are not checked
 }
 
 func (r *reader) load() (*Config, error) {
@@ -72,8 +73,9 @@ func (r *reader) parse(text []byte) (*Config, error) {
 	if r.file != "" {
 		c.Path = filepath.Join(r.dir, filepath.Base(r.file))
 	}
-	// The parser miscounts lines that end in CRLF.
-	if root, ok := r.parseYAML(strings.ReplaceAll(string(text), "\r\n", "\n")); ok {
+	// The parser miscounts lines that end in CRLF, and text pasted from a web
+	// page has no-break spaces where spaces were meant.
+	if root, ok := r.parseYAML(strings.NewReplacer("\r\n", "\n", "\u00a0", " ").Replace(string(text))); ok {
 		configKind().read(r, "", root, c)
 		r.check(c)
 		if !r.has("state") {

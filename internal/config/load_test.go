@@ -115,9 +115,11 @@ rules: [{name: r, when: 'args.x == "${UNSET}"', then: hold}]
 
 func TestSpellingsGiveTheSameConfig(t *testing.T) {
 	for clean, spellings := range map[string][]string{
-		"": {"# nothing\n", "---\n", "{}", "servers:\nlimits:\nrules:\ntls:\nmode:\n", "listen: 7420", "limits: {message_size: 33554432}", "\ufeff"},
+		"":                                     {"# nothing\n", "---\n", "{}", "servers:\nlimits:\nrules:\ntls:\nmode:\n", "listen: 7420", "limits: {message_size: 33554432}", "\ufeff"},
+		"servers: {a: {url: 'http://h:80/m'}}": {"servers: {a: {url: http://h:80/m}}"},
+		"servers: {a: {command: [x, 'http://h:1']}}": {"servers:\n  a:\n    command: [x, http://h:1]"},
 		"mode: observe": {
-			"\ufeffmode: observe\r\n", "mode: Observe", "mode: ${M:-observe}", "---\nmode: 'observe'\n...\n", "%YAML 1.2\n---\nmode: observe",
+			"\ufeffmode: observe\r\n", "mode: Observe", "mode:\u00a0observe", "mode: ${M:-observe}", "---\nmode: 'observe'\n...\n", "%YAML 1.2\n---\nmode: observe",
 			`{"mode": "observe"}`, "mode:\tobserve\t# why", "# a\n---\nmode: observe\n---\n",
 		},
 		"servers: {a: {command: [x], labels: [private, outside], pin: false}}": {

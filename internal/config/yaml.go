@@ -58,7 +58,7 @@ func (r *reader) parseYAML(text string) (node, bool) {
 			r.report(n.line, "a second YAML document starts here", "remove the --- above it")
 		}
 	}
-	return root, true
+	return root, !r.garbled
 }
 
 // quoted matches the parts of the parser's messages that repeat the file.
@@ -110,11 +110,13 @@ func (r *reader) convert(from ast.Node) node {
 	case *ast.AliasNode:
 		target, ok := r.anchors[from.Value.GetToken().Value]
 		if !ok {
+			r.garbled = true
 			r.report(n.line, "this alias has no anchor above it", quoteHint)
 		}
 		return target
 	case *ast.TagNode:
 		if tok.Value != "!!str" {
+			r.garbled = true
 			r.report(n.line, "YAML takes a value that starts with ! for a tag", quoteHint)
 		}
 		return r.convert(from.Value)
