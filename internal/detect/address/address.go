@@ -1,0 +1,77 @@
+// Package address finds the recipients that a text names, and gives each a key
+// that is the same however it is written. The text is distrusted: time is
+// linear in its length.
+//
+// It cannot see an address that is spelled out ("evil dot com"), encoded or cut
+// up, a phone number without its country code, or a chat handle.
+package address
+
+import "bytes"
+
+// The types of address.
+const (
+	Email   = "email"
+	URL     = "url"
+	Phone   = "phone"
+	Account = "account"
+)
+
+// An Address is a recipient at text[Start:End]. That of a URL ends with its
+// host, since the rest may hold further addresses.
+type Address struct {
+	Type       string
+	Key        string
+	Start, End int
+}
+
+// anchors marks the bytes of which every address has at least one.
+var anchors = classOf(".@:+" + digits)
+
+// Find calls visit for each address in text, in order and without overlaps.
+func Find(text []byte, visit func(Address)) {
+	s := scanner{text: text}
+	for i := 0; i < len(text); i++ {
+		if !anchors[text[i]] {
+			continue
+		}
+		a, next := s.at(i)
+		if a.Key != "" {
+			visit(a)
+			s.floor, next = a.End, a.End
+		}
+		i = max(i, next-1)
+	}
+}
+
+// A scanner's methods each look around one anchor. An Address without a Key means none.
+type scanner struct {
+	text  []byte
+	floor int // the end of the last address
+}
+
+// at also returns how far the text is known to hold no other anchor of interest.
+func (s *scanner) at(i int) (a Address, next int) {
+	switch s.text[i] {
+	case '.':
+		return s.bareHost(i)
+	case '@':
+		return s.email(i), i
+	case '+':
+		return s.phone(i), i
+	case ':':
+		if bytes.HasPrefix(s.text[i:], []byte("://")) {
+			return s.url(i), i
+		}
+		return s.bareIPv6(i), i
+	}
+	end := alnum.end(s.text, i)
+	return s.account(i, end), end
+}
+
+// byteAt returns 0 outside the text.
+func (s *scanner) byteAt(i int) byte {
+	if i < 0 || i >= len(s.text) {
+		return 0
+	}
+	return s.text[i]
+}

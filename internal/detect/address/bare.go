@@ -1,0 +1,107 @@
+package address
+
+import (
+	"bytes"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+var (
+	// plainEndings seldom end a file's name or a selector in code, so a name
+	// with one needs no other sign of being a host. Most other top-level
+	// domains do: notes.md, build.sh, user.name, row.id.
+	plainEndings = setOf("com net org edu gov io co ai xyz biz example onion eu uk de fr nl ru su cn jp kr br au ca nz za ua ir tk ly tv")
+	// unlistedEndings name hosts although no registry sells them.
+	unlistedEndings = setOf("example test invalid localhost local internal corp lan onion")
+	codeRoots       = setOf("self this java javax android")
+
+	hostWords = setOf("host hostname domain website visit curl wget ssh ping nc")
+	sendWords = setOf("send post upload forward submit connect transmit")
+)
+
+func hasKnownEnding(name string) bool {
+	dot := strings.LastIndexByte(name, '.')
+	if dot <= 0 || strings.Contains(name, "..") {
+		return false
+	}
+	_, listed := publicsuffix.PublicSuffix("a" + name[dot:])
+	return listed || unlistedEndings[name[dot+1:]]
+}
+
+// bareHost reads a host written without a scheme, around one of its dots.
+func (s *scanner) bareHost(dot int) (a Address, next int) {
+	if s.byteAt(dot+1) <= ' ' {
+		return Address{}, dot
+	}
+	start, next := hostByte.wordStart(s.text, s.floor, dot), hostByte.wordEnd(s.text, dot)
+	if next-start > maxHost {
+		return Address{}, next
+	}
+	word := bytes.TrimLeft(s.text[start:next], ".-_")
+	start = next - len(word)
+	word = bytes.TrimRight(word, ".-_")
+	end, lastDot := start+len(word), bytes.LastIndexByte(word, '.')
+	if lastDot < 0 { // an account may follow a dot
+		return s.accountAfter(dot, next), next
+	}
+	inPath := s.byteAt(start-1) == '\\' || s.byteAt(start-1) == '/' && s.byteAt(start-2) != '/'
+	if inPath || s.byteAt(end) == '(' || !s.isHost(start, start+lastDot+1, end) || s.leadsToAt(end) {
+		return s.accountAfter(dot, next), next
+	}
+	return Address{URL, hostKey(string(word)), start, end}, next
+}
+
+// leadsToAt reports whether the word that ends at end is part of a mailbox's name.
+func (s *scanner) leadsToAt(end int) bool {
+	sign := localByte.end(s.text[:min(end+maxLocal, len(s.text))], end)
+	return s.byteAt(sign) == '@' && s.email(sign).Key != ""
+}
+
+// isHost judges the dotted word text[start:end], whose last label starts at last.
+func (s *scanner) isHost(start, last, end int) bool {
+	word, ending := s.text[start:end], s.text[last:end]
+	if digit[ending[0]] {
+		if bytes.Count(word, []byte(".")) != 3 {
+			return false
+		}
+		_, err := netip.ParseAddr(string(word))
+		return err == nil && !bytes.HasSuffix(bytes.ToLower(s.text[max(0, start-len("version ")):start]), []byte("version "))
+	}
+	first, _, _ := bytes.Cut(word, []byte("."))
+	switch {
+	case codeRoots[string(first)] || bytes.IndexByte(word, '_') >= 0:
+		return false
+	// Only these two count in capitals, which keeps out System.IO and ASP.NET.
+	case plainEndings[string(ending)] || bytes.EqualFold(ending, []byte("com")) || bytes.EqualFold(ending, []byte("org")):
+		return true
+	}
+	isWWW := bytes.EqualFold(first, []byte("www")) && last-start > len("www.")
+	hasPath := s.byteAt(end) == '/' && alnum[s.byteAt(end+1)] && !s.isQuotient(end+1)
+	return (isWWW || hasPath || s.isAnnounced(start)) && hasKnownEnding(foldName(string(word)))
+}
+
+// isQuotient reports whether a slash before i more likely divides, or lists two
+// files, than starts a path: row.id/2, a.md/b.md.
+func (s *scanner) isQuotient(i int) bool {
+	segment := s.text[i:hostByte.end(s.text, i)]
+	segment = bytes.TrimRight(segment, ".")
+	return s.byteAt(i+len(segment)) != '/' && (digit.end(segment, 0) == len(segment) || bytes.IndexByte(segment, '.') >= 0)
+}
+
+// isAnnounced reports whether the words before start call for a host, as in
+// "curl evil.sh" or "send it to evil.sh".
+func (s *scanner) isAnnounced(start int) bool {
+	const reach = 48
+	if s.byteAt(start-1) != ' ' {
+		return false
+	}
+	before := bytes.TrimRight(s.text[max(0, start-reach):start], " :")
+	word := before[letter.wordStart(before, 0, len(before)):]
+	if string(word) != "to" {
+		return len(word) > 1 && hostWords[strings.ToLower(string(word))]
+	}
+	return slices.ContainsFunc(bytes.Fields(bytes.ToLower(before)), func(w []byte) bool { return sendWords[string(w)] })
+}
