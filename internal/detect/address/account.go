@@ -8,6 +8,7 @@ import (
 
 const (
 	minIBAN, maxIBAN = 15, 34 // ISO 13616
+	minWallet        = 26
 	base58           = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
 	bech32           = "qpzry9x8gf2tvdw0s3jn54khce6mua7l"
 )
@@ -27,7 +28,7 @@ func (s *scanner) account(i, end int) Address {
 		}
 	}
 	switch {
-	case len(word) < 26 || len(word) > 90:
+	case len(word) < minWallet || len(word) > 90:
 	case len(word) == 42 && bytes.HasPrefix(word, []byte("0x")) && hexByte.end(word, 2) == 42, isBech32(word):
 		return Address{Account, strings.ToLower(string(word)), start, end}
 	case isBase58Check(word):

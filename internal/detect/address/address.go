@@ -65,6 +65,9 @@ func (s *scanner) at(i int) (a Address, next int) {
 		return s.bareIPv6(i), i
 	}
 	end := alnum.end(s.text, i)
+	if end-i < minWallet && !letter[s.byteAt(i-1)] { // an ordinary number
+		return Address{}, end
+	}
 	return s.account(i, end), end
 }
 

@@ -63,6 +63,7 @@ func TestOtherTextHoldsNoAddress(t *testing.T) {
 	for _, text := range []string{
 		"main.go notes.md build.sh setup.py lib.rs data.zip libc.so README.md/LICENSE.md main.py:12 changes to install.sh",
 		"os.path user.name user.email row.id/2 logger.info(x) self.net java.io System.IO ASP.NET my_obj.io src/app.io",
+		".env.example config.yaml.example c.fd.net r.nl ssh req.Host",
 		"icon@2x.png react@18.2.0 @types/node a@b", "e.g. 3.14, v1.2.3.4, version 1.2.3.4, 1.2.3.4.5, 999.1.1.1 and done.It works...",
 		"2026-03-14T09:26:53+01:00 +2026-03-14 10 +12345678.50 +3.14159265 a+14155550100 +42 2024:10:11 face::b",
 		"file:///etc/hosts crm://customers/1 https:// http://${HOST}/x", "GB83WEST12345698765432 " + wallet()[:33] + "1 0x" + strings.Repeat("ab", 32),

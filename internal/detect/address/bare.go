@@ -3,6 +3,7 @@ package address
 import (
 	"bytes"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +14,10 @@ var (
 	// plainEndings seldom end a file's name or a selector in code, so a name
 	// with one needs no other sign of being a host. Most other top-level
 	// domains do: notes.md, build.sh, user.name, row.id.
-	plainEndings = setOf("com net org edu gov io co ai xyz biz example onion eu uk de fr nl ru su cn jp kr br au ca nz za ua ir tk ly tv")
+	plainEndings = setOf("com org edu gov io co ai xyz biz example onion uk")
+	// likelyEndings need none either, except after a variable's short name: c.net, r.nl.
+	likelyEndings = setOf("net eu de fr nl ru su cn jp kr br au ca nz za ua ir tk ly tv")
+	templateFile  = regexp.MustCompile(`(^|\.)(env|ya?ml|json|toml|ini|conf|config)(\.local)?\.example$`)
 	// unlistedEndings name hosts although no registry sells them.
 	unlistedEndings = setOf("example test invalid localhost local internal corp lan onion")
 	codeRoots       = setOf("self this java javax android")
@@ -74,11 +78,15 @@ func (s *scanner) isHost(start, last, end int) bool {
 	switch {
 	case codeRoots[string(first)] || bytes.IndexByte(word, '_') >= 0:
 		return false
-	// Only these two count in capitals, which keeps out System.IO and ASP.NET.
-	case plainEndings[string(ending)] || bytes.EqualFold(ending, []byte("com")) || bytes.EqualFold(ending, []byte("org")):
+	case plainEndings[string(ending)] || len(first) > 2 && likelyEndings[string(ending)]:
+		return string(ending) != "example" || !templateFile.Match(word)
+	case string(ending) == "COM" || string(ending) == "Com" || string(ending) == "ORG":
 		return true
 	}
 	isWWW := bytes.EqualFold(first, []byte("www")) && last-start > len("www.")
+	if !isWWW && ending[0] < 'a' { // System.IO, ASP.NET, req.Host
+		return false
+	}
 	hasPath := s.byteAt(end) == '/' && alnum[s.byteAt(end+1)] && !s.isQuotient(end+1)
 	return (isWWW || hasPath || s.isAnnounced(start)) && hasKnownEnding(foldName(string(word)))
 }

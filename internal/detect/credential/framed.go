@@ -72,7 +72,7 @@ func isPassword(user, password []byte, forSampleHost bool) bool {
 		return true
 	}
 	lower := bytes.ToLower(password)
-	isStandIn := containsAny(lower, "password") ||
+	isStandIn := containsAny(lower, "ssword", "ssw0rd") ||
 		containsAny(lower, "pass", "pwd", "secret", "token", "key", "postgres") && !slices.ContainsFunc(password, isDigit)
 	return !isStandIn && !isPlaceholder(password) && !forSampleHost
 }
