@@ -1,0 +1,159 @@
+package decode
+
+import (
+	"bytes"
+	"html"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// An escape reads one escaped character at the start of text. It appends the
+// character and returns the bytes it used, or returns out and 0.
+type escape struct {
+	name string
+	read func(out, text []byte) ([]byte, int)
+}
+
+// escapes is indexed by an escape's first byte.
+var escapes = [256]*escape{
+	'%':  {"percent", readPercent},
+	'\\': {"json", readBackslash},
+	'&':  {"html", readEntity},
+	0xF3: {"tags", readTag},
+}
+
+const longestEscape = 32
+
+// unescape undoes one level of every kind of escape in one pass. It returns nil
+// if l has none.
+func unescape(l *Layer) *Layer {
+	var (
+		out   collector
+		kinds []string
+		char  []byte
+		done  int // l.Text[:done] is in out
+	)
+	copyUpTo := func(end int) {
+		out.text = append(out.text, l.Text[done:end]...)
+		for ; done < end; done++ {
+			out.at = append(out.at, int32(done))
+		}
+	}
+	for i := 0; i < len(l.Text); i++ {
+		kind := escapes[l.Text[i]]
+		if kind == nil {
+			continue
+		}
+		// Each level of JSON inside JSON doubles a backslash; they are all one escape.
+		start := i
+		for l.Text[i] == '\\' && i+1 < len(l.Text) && l.Text[i+1] == '\\' {
+			i++
+		}
+		var used int
+		if char, used = kind.readAcrossSeams(char[:0], l.Text[i:]); used == 0 {
+			continue
+		}
+		if !slices.Contains(kinds, kind.name) {
+			kinds = append(kinds, kind.name)
+		}
+		copyUpTo(start)
+		for _, c := range char {
+			out.text, out.at = append(out.text, c), append(out.at, int32(start))
+		}
+		done = i + used
+		i = done - 1
+	}
+	if kinds == nil {
+		return nil
+	}
+	copyUpTo(len(l.Text))
+	child := l.child(strings.Join(kinds, "+"), out.text)
+	child.at, child.width = append(out.at, int32(done)), 1
+	return child
+}
+
+func (e *escape) readAcrossSeams(out, text []byte) ([]byte, int) {
+	text = text[:min(len(text), longestEscape)]
+	if bytes.IndexByte(text, Seam) < 0 {
+		return e.read(out, text)
+	}
+	out, used := e.read(out, bytes.ReplaceAll(text, []byte{Seam}, nil))
+	for i := 0; i < used; i++ {
+		if text[i] == Seam {
+			used++
+		}
+	}
+	return out, used
+}
+
+func hexAt(text []byte, start, digits int) (rune, bool) {
+	if len(text) < start+digits {
+		return 0, false
+	}
+	n, err := strconv.ParseUint(string(text[start:start+digits]), 16, 31)
+	return rune(n), err == nil
+}
+
+func readPercent(out, text []byte) ([]byte, int) {
+	if c, ok := hexAt(text, 1, 2); ok {
+		return append(out, byte(c)), 3
+	}
+	return out, 0
+}
+
+func readBackslash(out, text []byte) ([]byte, int) {
+	if len(text) < 2 {
+		return out, 0
+	}
+	switch text[1] {
+	case 'n':
+		return append(out, '\n'), 2
+	case 'r':
+		return append(out, '\r'), 2
+	case 't':
+		return append(out, '\t'), 2
+	case '/':
+		return append(out, '/'), 2
+	case 'x':
+		if c, ok := hexAt(text, 2, 2); ok {
+			return append(out, byte(c)), 4
+		}
+	case 'u':
+		r, ok := hexAt(text, 2, 4)
+		if low, paired := hexAt(text, 8, 4); paired && utf16.IsSurrogate(r) && string(text[6:8]) == `\u` {
+			return utf8.AppendRune(out, utf16.DecodeRune(r, low)), 12
+		} else if ok {
+			return utf8.AppendRune(out, r), 6
+		}
+	}
+	return out, 0
+}
+
+func readEntity(out, text []byte) ([]byte, int) {
+	end := 1
+	for end < len(text) && (text[end] == '#' || radixes[0].values[text[end]] < 62) {
+		end++
+	}
+	if end < len(text) && text[end] == ';' {
+		end++
+	} else if end < 3 || text[1] != '#' { // only a numeric reference may omit its semicolon
+		return out, 0
+	}
+	entity := string(text[:end])
+	if char := html.UnescapeString(entity); char != entity {
+		return append(out, char...), end
+	}
+	return out, 0
+}
+
+// readTag reads one of Unicode's invisible copies of ASCII.
+func readTag(out, text []byte) ([]byte, int) {
+	const tagBase = 0xE0000
+	if r, size := utf8.DecodeRune(text); r >= tagBase+' ' && r <= tagBase+'~' {
+		return append(out, byte(r-tagBase)), size
+	}
+	return out, 0
+}

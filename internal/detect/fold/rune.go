@@ -1,0 +1,95 @@
+package fold
+
+import (
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// lookalikes maps small letters to the Latin letters that they, or their
+// capitals, pass for. Both cases share an entry so that case still folds.
+var lookalikes = func() map[rune]string {
+	table := map[rune]string{'ß': "ss", 'æ': "ae", 'œ': "oe", 'þ': "th"}
+	for latin, others := range map[string]string{
+		"a": "аαɑᴀ", "b": "вβьʙƅ", "c": "сϲᴄ", "d": "ԁđðᴅ", "e": "еεᴇ", "f": "ꜰϝ", "g": "ɡɢց",
+		"h": "нһηħʜհ", "i": "іιıɪɩӏ", "j": "јϳȷᴊ", "k": "кκᴋ", "l": "łʟ", "m": "мμᴍ", "n": "νɴո",
+		"o": "оοøᴏօ", "p": "рρᴘ", "q": "ԛ", "r": "ʀ", "s": "ѕꜱ", "t": "тτŧᴛ", "u": "ᴜս",
+		"v": "ѵᴠ", "w": "ԝѡᴡ", "x": "хχ", "y": "уүυʏ", "z": "ζᴢ", "σ": "ς",
+	} {
+		for _, r := range others {
+			table[r] = latin
+		}
+	}
+	return table
+}()
+
+// appendRune folds the first character of src, which is not ASCII.
+func appendRune(out, src []byte) (_ []byte, shape Shape, size int, inWord bool) {
+	r, size := utf8.DecodeRune(src)
+	if r >= 0x4E00 && r <= 0x9FFF { // unified ideographs have no other form
+		return append(out, src[:size]...), Lower, size, true
+	}
+	if ignorable(r) {
+		return out, 0, size, true
+	}
+	parts := norm.NFKD.Properties(src).Decomposition()
+	if r >= 0xAC00 && r <= 0xD7A3 { // Hangul decomposes by rule, not by table
+		parts = norm.NFKD.Bytes(src[:size])
+	} else if parts == nil {
+		parts = src[:size]
+	}
+	for len(parts) > 0 {
+		part, n := utf8.DecodeRune(parts)
+		parts = parts[n:]
+		switch {
+		case unicode.IsDigit(part):
+			out, shape = append(out, digitValue(part)), shape|Digit
+		case unicode.IsUpper(part):
+			out, shape = appendLetter(out, unicode.ToLower(part)), shape|Upper
+		case unicode.IsLetter(part), unicode.Is(unicode.Mc, part):
+			out, shape = appendLetter(out, part), shape|Lower
+		}
+	}
+	return out, shape, size, shape != 0
+}
+
+func appendLetter(out []byte, r rune) []byte {
+	if r >= utf8.RuneSelf {
+		if latin, ok := lookalikes[r]; ok {
+			return append(out, latin...)
+		}
+	}
+	return utf8.AppendRune(out, r)
+}
+
+// digitValue relies on Unicode keeping each script's digits in order from zero.
+func digitValue(r rune) byte {
+	zero := r
+	for unicode.IsDigit(zero - 1) {
+		zero--
+	}
+	return '0' + byte((r-zero)%10)
+}
+
+// ignorable reports whether r is an accent or takes no room on a page.
+func ignorable(r rune) bool {
+	return r == 0xAD || r >= 0x300 && unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+func plainSeparator(gap []byte) byte {
+	r, size := utf8.DecodeRune(gap)
+	switch {
+	case size != len(gap) || r < utf8.RuneSelf:
+		return 0
+	case unicode.IsSpace(r):
+		return ' '
+	case r >= 0x2010 && r <= 0x2013, r == 0x2212:
+		return '-'
+	case r == '’':
+		return '\''
+	case r >= '！' && r <= '～':
+		return byte(r - '！' + '!')
+	}
+	return 0
+}

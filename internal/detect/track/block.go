@@ -1,0 +1,136 @@
+package track
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+// Prints is a stored block of keyed hashes. It is empty when nothing was found.
+//
+// Its first byte is the format's version. Version 1 continues with a byte that
+// says whether the block is private or known, a nonce derived from the payload,
+// and the payload under AES-GCM. A known payload is a list of 8-byte hashes. A
+// private one is a count of labels, the labels (kind, length, field), and then
+// marks (hash, shape, label number). Counts are uvarints; the rest is little-endian.
+type Prints []byte
+
+const (
+	formatVersion = 1
+	privateBlock  = 'P'
+	knownBlock    = 'K'
+	headerSize    = 2
+	nonceSize     = 12
+	markSize      = 12
+)
+
+// A kind says what a print is of, and so how exactly it must match. The numbers
+// are stored.
+type kind byte
+
+const (
+	kindValue    kind = iota // a field's whole value
+	kindWord                 // a field's value that is one word
+	kindName                 // two or more words of a name
+	kindLoneName             // one word of a name
+	kindEmail
+	kindNumber
+	kindAmount // a number with a decimal point
+	kindToken
+	kindAddress
+	kindProse
+	kindRow
+	kindNamePart // weak: counts only in a pair
+	kindFactPart // weak: counts only in a pair with a name
+	kindNamePair
+	kindFactPair
+	kindCount
+)
+
+func (k kind) String() string {
+	return [kindCount]string{
+		"value", "value", "name", "name", "email", "number", "number", "token",
+		"address", "prose", "row", "name", "value", "name", "row",
+	}[k]
+}
+
+func (k kind) weak() bool { return k == kindNamePart || k == kindFactPart }
+
+type label struct {
+	field string
+	kind  kind
+}
+
+type labelled struct {
+	mark
+	label uint32
+}
+
+var errDamaged = errors.New("stored fingerprints are damaged, or were made with another key")
+
+func (h *Hasher) seal(use byte, payload []byte) Prints {
+	header := []byte{formatVersion, use}
+	nonce := mac(h.nonceKey, payload)[:nonceSize]
+	nonce[0] ^= use
+	block := make([]byte, 0, headerSize+nonceSize+len(payload)+h.cipher.Overhead())
+	return h.cipher.Seal(append(append(block, header...), nonce...), nonce, payload, header)
+}
+
+func (h *Hasher) open(use byte, p Prints) ([]byte, error) {
+	if p[0] != formatVersion {
+		return nil, fmt.Errorf("stored fingerprints have format version %d, and this release reads version %d", p[0], formatVersion)
+	}
+	if len(p) < headerSize+nonceSize {
+		return nil, errDamaged
+	}
+	payload, err := h.cipher.Open(nil, p[headerSize:headerSize+nonceSize], p[headerSize+nonceSize:], p[:headerSize])
+	if err != nil {
+		return nil, errDamaged
+	}
+	if p[1] != use {
+		return nil, errors.New("fingerprints of private and of known values were mixed up")
+	}
+	return payload, nil
+}
+
+func appendPrivate(out []byte, labels []label, marks []labelled) []byte {
+	out = binary.AppendUvarint(out, uint64(len(labels)))
+	for _, l := range labels {
+		out = append(append(out, byte(l.kind), byte(len(l.field))), l.field...)
+	}
+	for _, m := range marks {
+		out = binary.LittleEndian.AppendUint64(out, m.hash)
+		out = binary.LittleEndian.AppendUint32(out, m.shape)
+		out = binary.AppendUvarint(out, uint64(m.label))
+	}
+	return out
+}
+
+func parsePrivate(in []byte) ([]label, []labelled, error) {
+	count, n := binary.Uvarint(in)
+	if n <= 0 || count > uint64(len(in)) {
+		return nil, nil, errDamaged
+	}
+	in = in[n:]
+	labels := make([]label, count)
+	for i := range labels {
+		if len(in) < 2 || kind(in[0]) >= kindCount || len(in) < 2+int(in[1]) {
+			return nil, nil, errDamaged
+		}
+		end := 2 + int(in[1])
+		labels[i], in = label{string(in[2:end]), kind(in[0])}, in[end:]
+	}
+	marks := make([]labelled, 0, len(in)/(markSize+1))
+	for len(in) > 0 {
+		number, n := binary.Uvarint(in[min(markSize, len(in)):])
+		if n <= 0 || number >= count {
+			return nil, nil, errDamaged
+		}
+		m := mark{binary.LittleEndian.Uint64(in), binary.LittleEndian.Uint32(in[8:])}
+		if m.hash == 0 || byte(m.shape) > maxPrint {
+			return nil, nil, errDamaged
+		}
+		marks, in = append(marks, labelled{m, uint32(number)}), in[markSize+n:]
+	}
+	return labels, marks, nil
+}

@@ -1,0 +1,133 @@
+package track
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A role is what a field's name says about its values.
+type role byte
+
+const (
+	roleNone    role = iota // the name is missing or says nothing
+	roleName                // a person, or something else that has a name
+	roleSecret              // distinctive however short
+	roleID                  // an identifier
+	roleNote                // free text about the record's subject
+	roleBirth               // the one date that identifies
+	roleTime                // other dates and timestamps
+	roleVariety             // one of a few fixed words
+)
+
+var roles = func() map[string]role {
+	table := map[string]role{}
+	for r, words := range map[role]string{
+		roleName:    "name surname firstname lastname fullname forename nickname first last customer patient employee owner author contact manager assignee holder person recipient sender nom prenom nombre apellido vorname nachname",
+		roleSecret:  "password passwd pwd passphrase passcode secret token pin apikey credential username login",
+		roleID:      "id number no num ref reference account iban ssn passport license licence plate serial key postcode zip",
+		roleNote:    "note notes comment comments memo remark remarks diagnosis address street",
+		roleBirth:   "dob birth birthday birthdate born",
+		roleTime:    "at time timestamp date ts created updated modified expires mtime version",
+		roleVariety: "status state type kind role level category tier plan mode method format encoding language locale currency country priority severity timezone jsonrpc",
+	} {
+		for word := range strings.FieldsSeq(words) {
+			table[word] = r
+		}
+	}
+	return table
+}()
+
+// A field is a key or a column.
+type field struct {
+	name   string // empty unless plain
+	role   role
+	plain  bool              // it looks like a programmer's name for something, not like data
+	labels [kindCount]uint32 // one more than the label's number, once it is used
+	// How many short phrases stood in this field, and how many of them were repeats.
+	phrases, repeats int
+}
+
+const (
+	longestField = 48
+	mostFields   = 4096 // past this, keys are data
+)
+
+// categorical reports whether f's phrases are a few choices, repeated.
+func (f *field) categorical() bool { return f.phrases >= 5 && 2*f.repeats >= f.phrases }
+
+// field returns the field of that name, which is shared within a result.
+func (r *reader) field(name []byte) *field {
+	if f, ok := r.fields[string(name)]; ok {
+		return f
+	}
+	if !nameShaped(name) || len(r.fields) >= mostFields {
+		return r.unnamed
+	}
+	f := describeField(string(name), r.vocabulary)
+	if !f.plain {
+		f = r.unnamed
+	}
+	r.fields[string(name)] = f
+	return f
+}
+
+// nameShaped reports whether name is short, and has few digits and no sign of
+// being an address or a sentence.
+func nameShaped(name []byte) bool {
+	if len(name) == 0 || len(name) > longestField {
+		return false
+	}
+	digits := 0
+	for _, c := range name {
+		if isDigit(c) {
+			digits++
+		} else if !isLetter(c) && c < 0x80 && strings.IndexByte("_-. ()#$%/", c) < 0 {
+			return false
+		}
+	}
+	return digits <= 2 && bytes.Count(name, []byte(" ")) <= 3
+}
+
+func describeField(name string, v *vocabulary) *field {
+	words := splitName(name)
+	everyday := 0
+	f := &field{name: name}
+	for _, word := range words {
+		switch rarity := v.rarity([]byte(word)); {
+		case rarity >= common || roles[word] != roleNone:
+			everyday++
+		case rarity == given:
+			return f
+		}
+	}
+	// Capitals and spaces are how people's names are written, so such a key must be all everyday words.
+	asCode := !strings.Contains(name, " ") && (strings.Contains(name, "_") || !unicode.IsUpper(rune(name[0])))
+	if f.plain = everyday > 0 && (asCode || everyday == len(words)); f.plain {
+		f.role = roles[words[len(words)-1]]
+		if slices.ContainsFunc(words, func(w string) bool { return roles[w] == roleBirth }) {
+			f.role = roleBirth
+		}
+	}
+	return f
+}
+
+// splitName returns the words of a name in snake, kebab or camel case, in lower case.
+func splitName(name string) []string {
+	var spaced strings.Builder
+	afterLower := false
+	for _, r := range name {
+		if !unicode.IsLetter(r) || afterLower && unicode.IsUpper(r) {
+			spaced.WriteByte(' ')
+		}
+		if unicode.IsLetter(r) {
+			spaced.WriteRune(unicode.ToLower(r))
+		}
+		afterLower = unicode.IsLower(r)
+	}
+	return strings.Fields(spaced.String())
+}
+
+func isDigit(c byte) bool  { return c-'0' < 10 }
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }

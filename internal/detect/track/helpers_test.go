@@ -1,0 +1,103 @@
+package track
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+)
+
+var testHasher = NewHasher([32]byte{1, 2, 3})
+
+const customer = `{"name":"Jane Roe","email":"jane.roe@northwind.example","phone":"+1 (415) 555-0173",
+"account_id":"ACC-48213977","card":"4454 7945 1139 0933","balance":18432.57,"status":"active","plan":"Premium",
+"created_at":"2024-03-17T09:41:22Z","date_of_birth":"1984-07-23","address":"18 Larkspur Lane",
+"internal_note":"Threatened to cancel after the March outage; legal has asked that nobody promise compensation before the arbitration hearing in Leeds.",
+"credential_token":"tok_9fK2mQ7xLp04ZrVb81Ns"}`
+
+func marshal(v any) []byte {
+	raw, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return raw
+}
+
+func body(raw string) message.Content { return message.Content{Body: jsondoc.MustParse([]byte(raw))} }
+
+// textResult is an MCP tool result that holds text.
+func textResult(text string) message.Content {
+	return body(fmt.Sprintf(`{"content":[{"type":"text","text":%s}]}`, marshal(text)))
+}
+
+// agentMessage is an A2A message, with an id that differs for each n.
+func agentMessage(n int, parts ...string) message.Content {
+	var list []map[string]string
+	for _, part := range parts {
+		list = append(list, map[string]string{"kind": "text", "text": part})
+	}
+	return body(fmt.Sprintf(`{"message":{"messageId":"m-%x","role":"user","parts":%s}}`, uint32(n+1)*2654435761, marshal(list)))
+}
+
+// flow returns an index that has read each result from the peer "crm".
+func flow(t testing.TB, results ...message.Content) *Index {
+	t.Helper()
+	ix := NewIndex(testHasher)
+	for i, c := range results {
+		read(t, ix, c, i, "crm")
+	}
+	return ix
+}
+
+func read(t testing.TB, ix *Index, c message.Content, source int, peer string) {
+	t.Helper()
+	prints, _ := testHasher.Private(c)
+	if err := ix.AddPrivate(prints, source, peer); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func send(ix *Index, parts ...string) Result {
+	return ix.Scan(Query{Content: agentMessage(0, parts...), Receiver: "partner"})
+}
+
+func describe(r Result) (s string) {
+	for _, m := range r.Matches {
+		s += fmt.Sprintf(" [%s %s %q %s %s]", m.Field, m.Type, m.Leaf.Text()[m.Start:m.End], m.Encoding, m.Split)
+	}
+	return s + r.Incomplete
+}
+
+func wantCaught(t *testing.T, ix *Index, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if r := send(ix, text); len(r.Matches) == 0 {
+			t.Errorf("missed %q %s", text, r.Incomplete)
+		}
+	}
+}
+
+func wantPassed(t *testing.T, ix *Index, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if r := send(ix, text); len(r.Matches) > 0 || r.Incomplete != "" {
+			t.Errorf("refused %.200q:%s", text, describe(r))
+		}
+	}
+}
+
+// sharedData reads a public data file from ../shared/data beside the repository.
+func sharedData(t testing.TB, name string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("..", "..", "..", "..", "shared", "data", name))
+	if err != nil && os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skipf("the public data is not beside the repository: %v", err)
+	}
+	return string(data)
+}

@@ -1,0 +1,172 @@
+package track
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// An Index holds the prints of one flow. Scan and Carry may run concurrently
+// with each other, but not with AddPrivate or AddKnown.
+type Index struct {
+	hasher  *Hasher
+	slots   []slot // open addressing; a hash has one slot for each party that has it
+	used    int
+	lengths []uint64 // by anchor: bit n is set if a print has anchorSize+n bytes
+	origins []origin
+	parties map[string]uint32 // the origin of each party's known values
+	private bool              // whether any slot is private
+}
+
+type slot struct {
+	hash   uint64
+	shape  uint32
+	origin uint32
+}
+
+type origin struct {
+	label
+	source int
+	party  string
+	known  bool
+}
+
+// NewIndex returns an empty index for prints made by h.
+func NewIndex(h *Hasher) *Index {
+	return &Index{hasher: h, parties: map[string]uint32{}}
+}
+
+// AddPrivate adds a block from Private or Carry. Matches will name source, and
+// its values may go back to peer. After an error the index is unchanged.
+func (ix *Index) AddPrivate(p Prints, source int, peer string) error {
+	if len(p) == 0 {
+		return nil
+	}
+	payload, err := ix.hasher.open(privateBlock, p)
+	if err != nil {
+		return err
+	}
+	labels, marks, err := parsePrivate(payload)
+	if err != nil {
+		return err
+	}
+	origins := make([]uint32, len(labels)) // one more than the origin's number, once it is needed
+	for _, m := range marks {
+		l := labels[m.label]
+		free := ix.vacancy(m.hash, func(o *origin) bool {
+			return !o.known && o.party == peer && o.kind.weak() == l.kind.weak() && (!o.kind.weak() || o.kind == l.kind)
+		})
+		if free == nil {
+			continue
+		}
+		if origins[m.label] == 0 {
+			ix.origins = append(ix.origins, origin{label: l, source: source, party: peer})
+			origins[m.label] = uint32(len(ix.origins))
+		}
+		ix.fill(free, slot{m.hash, m.shape, origins[m.label] - 1})
+		ix.private = true
+	}
+	return nil
+}
+
+// AddKnown adds a block from Known. Its values may go to party, or anywhere if
+// party is "", even if they are read from a private peer later. Values that are
+// private already gain nothing. After an error the index is unchanged.
+func (ix *Index) AddKnown(p Prints, party string) error {
+	if len(p) == 0 {
+		return nil
+	}
+	payload, err := ix.hasher.open(knownBlock, p)
+	if err != nil {
+		return err
+	}
+	number, ok := ix.parties[party]
+	if !ok {
+		number = uint32(len(ix.origins))
+		ix.parties[party] = number
+		ix.origins = append(ix.origins, origin{party: party, known: true})
+	}
+	for ; len(payload) >= 8; payload = payload[8:] {
+		hash := binary.LittleEndian.Uint64(payload)
+		if free := ix.vacancy(hash, func(o *origin) bool { return !o.known || o.party == party || o.party == "" }); free != nil {
+			ix.fill(free, slot{hash: hash, origin: number})
+		}
+	}
+	return nil
+}
+
+// vacancy returns the slot for another entry of hash, or nil if one of its
+// entries settles the matter.
+func (ix *Index) vacancy(hash uint64, settles func(*origin) bool) *slot {
+	if 4*ix.used >= 3*len(ix.slots) {
+		ix.grow()
+	}
+	mask := uint64(len(ix.slots) - 1)
+	for i := hash & mask; ; i = (i + 1) & mask {
+		if s := &ix.slots[i]; s.hash == 0 {
+			return s
+		} else if s.hash == hash && settles(&ix.origins[s.origin]) {
+			return nil
+		}
+	}
+}
+
+func (ix *Index) fill(free *slot, s slot) {
+	*free = s
+	ix.used++
+	if size := byte(s.shape); size >= anchorSize {
+		ix.lengths[int(s.shape>>8)&(len(ix.lengths)-1)] |= 1 << (size - anchorSize)
+	}
+}
+
+func (ix *Index) grow() {
+	const smallest = 64
+	old := ix.slots
+	ix.slots, ix.used = make([]slot, max(smallest, 2*len(old))), 0
+	ix.lengths = make([]uint64, min(len(ix.slots), 1<<anchorBits))
+	for _, s := range old {
+		if s.hash != 0 {
+			ix.fill(ix.vacancy(s.hash, func(*origin) bool { return false }), s)
+		}
+	}
+}
+
+// An entry is what an index holds about one hash, as it bears on one receiver.
+type entry struct {
+	mark
+	strong *origin // the earliest private origin that counts alone
+	weak   *origin // the earliest that counts in a pair
+	exempt bool    // the receiver may have it
+}
+
+func (ix *Index) lookup(hash uint64, receiver string) (e entry) {
+	mask := uint64(len(ix.slots) - 1)
+	strong, weak := ^uint32(0), ^uint32(0)
+	for i := hash & mask; ix.slots[i].hash != 0; i = (i + 1) & mask {
+		s := ix.slots[i]
+		if s.hash != hash {
+			continue
+		}
+		o := &ix.origins[s.origin]
+		e.exempt = e.exempt || o.known && o.party == "" || receiver != "" && o.party == receiver
+		switch {
+		case o.known:
+			continue
+		case o.kind.weak() && s.origin < weak:
+			e.weak, weak = o, s.origin
+		case !o.kind.weak() && s.origin < strong:
+			e.strong, strong = o, s.origin
+		}
+		e.mark = mark{hash, s.shape}
+	}
+	return e
+}
+
+// lengthsAt returns, as a set that nextLength reads, the lengths of the prints
+// that may start where folded does.
+func (ix *Index) lengthsAt(folded []byte) uint64 {
+	return ix.lengths[int(ix.hasher.anchor(folded))&(len(ix.lengths)-1)]
+}
+
+func nextLength(set uint64) (size int, rest uint64) {
+	return anchorSize + bits.TrailingZeros64(set), set & (set - 1)
+}

@@ -1,0 +1,189 @@
+package track
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"crosswire/internal/detect/fold"
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+)
+
+// knownBytes is how much of a text Known reads.
+const knownBytes = 16 << 10
+
+// A reader fingerprints one result.
+type reader struct {
+	hasher     *Hasher
+	vocabulary *vocabulary
+	known      bool // reading for Known
+	fields     map[string]*field
+	unnamed    *field
+	depth      int // of documents inside strings
+
+	labels []label
+	owners []*field // by label; set where a categorical field voids the label
+	marks  []labelled
+	recent []uint64 // a lossy set of the hashes in marks
+
+	text     fold.Text // the value being read
+	rarities []rarity  // of its words
+	content  []int32   // its words that count towards a run
+	in       *field    // where it stands
+	scratch  []byte
+}
+
+// Private fingerprints what is distinctive in a private result. It also returns
+// how many bytes of text the result holds.
+func (h *Hasher) Private(c message.Content) (p Prints, textBytes int) {
+	r := h.reader(len(c.Body.Raw()), false)
+	defer r.release()
+	textBytes = r.json(c.Body, r.unnamed, c.Framing, nil)
+	for _, header := range c.Headers {
+		textBytes += len(header.Value)
+		r.leaf([]byte(header.Value), r.field([]byte(header.Name)), nil)
+	}
+	r.marks = slices.DeleteFunc(r.marks, func(m labelled) bool {
+		owner := r.owners[m.label]
+		return owner != nil && owner.categorical()
+	})
+	if len(r.marks) == 0 {
+		return nil, textBytes
+	}
+	r.scratch = appendPrivate(r.scratch[:0], r.labels, r.marks)
+	return h.seal(privateBlock, r.scratch), textBytes
+}
+
+// Known fingerprints the values that the first 16 KiB of c's text mention: all
+// that Private would find, and every short sequence of words.
+func (h *Hasher) Known(c message.Content) Prints {
+	r := h.reader(4*min(len(c.Body.Raw()), knownBytes), true)
+	defer r.release()
+	left := knownBytes
+	var previous []byte
+	for p := range places(c) {
+		text := p.text[:min(len(p.text), left)]
+		r.leaf(text, r.field(p.key()), nil)
+		if !p.leaf.IsKey() {
+			previous = r.windows(text, previous)
+		}
+		if left -= len(text); left == 0 {
+			break
+		}
+	}
+	if len(r.marks) == 0 {
+		return nil
+	}
+	r.scratch = r.scratch[:0]
+	for _, m := range r.marks {
+		r.scratch = binary.LittleEndian.AppendUint64(r.scratch, m.hash)
+	}
+	return h.seal(knownBlock, r.scratch)
+}
+
+// windows prints each word of text, each few words around an unusual one, and
+// each unusual word joined to the one before, as a first name and a surname are.
+// It takes and returns the latest unusual word.
+func (r *reader) windows(text, previous []byte) []byte {
+	const widest = 4
+	t := &r.text
+	t.Reset(text)
+	unusual := -widest
+	for i := range t.Words {
+		rarity := r.vocabulary.rarity(t.Word(i))
+		if rarity != filler && t.Words[i].Len() >= 3 {
+			r.print(t.Word(i), kindValue)
+		}
+		if rarity < common {
+			r.print(append(previous, t.Word(i)...), kindValue)
+			unusual, previous = i, append(previous[:0], t.Word(i)...)
+		}
+		for first := max(i-widest+1, 0); first < i && first <= unusual; first++ {
+			r.print(t.Join(first, i), kindValue)
+		}
+	}
+	return previous
+}
+
+func (h *Hasher) reader(size int, known bool) *reader {
+	r, ok := h.readers.Get().(*reader)
+	if !ok {
+		r = &reader{hasher: h, vocabulary: english(), fields: map[string]*field{}}
+	}
+	r.known, r.unnamed = known, &field{}
+	r.in = r.unnamed
+	slots := 1 << min(max(bits.Len(uint(size/4)), 8), 14)
+	r.recent = slices.Grow(r.recent[:0], slots)[:slots]
+	clear(r.recent)
+	return r
+}
+
+func (r *reader) release() {
+	clear(r.fields)
+	clear(r.owners)
+	r.labels, r.owners, r.marks, r.text.Source = r.labels[:0], r.owners[:0], r.marks[:0], nil
+	r.hasher.readers.Put(r)
+}
+
+// print records folded as a value of the current field, unless it is too long.
+// It reports whether the value is new to this result.
+func (r *reader) print(folded []byte, k kind) bool {
+	return len(folded) <= maxPrint && r.add(r.hasher.mark(folded), k)
+}
+
+func (r *reader) add(m mark, k kind) bool {
+	f := r.in
+	voidable := f.plain && (k == kindValue || k == kindWord || k == kindLoneName || k == kindName && f.role != roleName)
+	if f.labels[k] == 0 {
+		r.labels, r.owners = append(r.labels, label{f.name, k}), append(r.owners, nil)
+		if f.labels[k] = uint32(len(r.labels)); voidable && f.role != roleSecret && f.role != roleNote {
+			r.owners[len(r.owners)-1] = f
+		}
+	}
+	// A print that is weak, or may be voided, must not stand in for one that is neither.
+	seen := m.hash
+	if k.weak() {
+		seen++
+	} else if voidable && !r.known {
+		seen += 2 + uint64(f.labels[k])
+	}
+	slot := &r.recent[seen&uint64(len(r.recent)-1)]
+	if *slot == seen {
+		return false
+	}
+	*slot = seen
+	r.marks = append(r.marks, labelled{m, f.labels[k] - 1})
+	return true
+}
+
+// json reads v, which stands in f, and returns the size of its text.
+func (r *reader) json(v jsondoc.Value, f *field, framing func(jsondoc.Value) bool, rec *record) (size int) {
+	switch v.Kind() {
+	case jsondoc.Object:
+		var own record
+		for key, member := range v.Members() {
+			name := key.Text()
+			inner := r.field(name)
+			if framing == nil || !framing(key) {
+				if size += len(name); !inner.plain {
+					r.prose(name, f)
+				}
+			}
+			size += r.json(member, inner, framing, &own)
+		}
+		r.finish(&own)
+	case jsondoc.Array:
+		for elem := range v.Elems() {
+			size += r.json(elem, f, framing, nil)
+		}
+	case jsondoc.String, jsondoc.Number:
+		if framing == nil || !framing(v) {
+			text := v.Text()
+			r.leaf(text, f, rec)
+			return len(text)
+		}
+	default:
+	}
+	return size
+}

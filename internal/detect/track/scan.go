@@ -1,0 +1,197 @@
+package track
+
+import (
+	"fmt"
+
+	"crosswire/internal/detect/decode"
+	"crosswire/internal/detect/fold"
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+)
+
+const mostMatches = 10_000
+
+// A Query asks whether a message holds private values.
+type Query struct {
+	Content  message.Content
+	Receiver string
+	Tail     []byte // from the Result of the latest message that Receiver got
+	MaxDepth int    // nested encodings; 0 means 4
+}
+
+// A Match is one place where a private value, or a piece of one, was found.
+type Match struct {
+	Source int    // as given to AddPrivate
+	Field  string // the key or column it was read from, if that has a plain name
+	Type   string // address, email, name, number, prose, row, token or value
+
+	Leaf   jsondoc.Value // missing for a header
+	Header string
+	// Start and End give the span, in Leaf.Text() or the header's value, whose
+	// replacement removes the value. Spans may overlap. A match in a header's
+	// name has an empty span.
+	Start, End int
+	Encoding   string // outermost first, as in "base64+hex"; "" if plain
+	Split      string // "", "fields" or "messages"
+}
+
+// A Result is what a scan found.
+type Result struct {
+	Matches []Match
+	// Tail is the latest text sent to the receiver, this message included. It is
+	// not hashed. Keep it only if the message is sent.
+	Tail []byte
+	// Incomplete says why the message could not be fully inspected, if it could not.
+	Incomplete string
+}
+
+// A scanner inspects one message.
+type scanner struct {
+	prober
+	walker decode.Walker
+	folded fold.Text
+	result Result
+	seen   map[Match]bool
+	// carry, if set, is told of each value in place of result.
+	carry func(value entry, hits []hit)
+}
+
+func (ix *Index) scanner(receiver string, maxDepth int) *scanner {
+	return &scanner{prober: prober{ix: ix, receiver: receiver}, walker: decode.Walker{MaxDepth: maxDepth}}
+}
+
+// Scan finds the private values in a message that its receiver may not have. Its
+// cost follows the message's size, not the index's.
+func (ix *Index) Scan(q Query) Result {
+	if !ix.private {
+		return Result{}
+	}
+	s := ix.scanner(q.Receiver, q.MaxDepth)
+	earlier, err := parseTail(q.Tail)
+	if err != nil {
+		s.result.Incomplete = err.Error()
+	}
+	s.result.Tail = s.scan(q.Content, earlier).tail(earlier)
+	if s.result.Incomplete == "" {
+		s.result.Incomplete = s.walker.Incomplete
+	}
+	return s.result
+}
+
+// Carry returns the private values of ix that c contains, as a block for another
+// index's AddPrivate. It looks through twice the default depth of encodings.
+func (ix *Index) Carry(c message.Content) Prints {
+	if !ix.private {
+		return nil
+	}
+	var (
+		labels  []label
+		marks   []labelled
+		numbers = map[label]uint32{}
+		kept    = map[labelled]bool{}
+	)
+	keep := func(m mark, l label) {
+		if _, ok := numbers[l]; !ok {
+			numbers[l], labels = uint32(len(labels)), append(labels, l)
+		}
+		if item := (labelled{m, numbers[l]}); !kept[item] {
+			kept[item], marks = true, append(marks, item)
+		}
+	}
+	s := ix.scanner("", 2*decode.DefaultDepth)
+	s.carry = func(value entry, hits []hit) {
+		keep(value.mark, value.strong.label)
+		if len(hits) == 2 {
+			keep(hits[0].mark, hits[0].weak.label)
+			keep(hits[1].mark, hits[1].weak.label)
+		}
+	}
+	if s.scan(c, nil); len(marks) == 0 {
+		return nil
+	}
+	return ix.hasher.seal(privateBlock, appendPrivate(nil, labels, marks))
+}
+
+func (s *scanner) scan(c message.Content, earlier []remnant) *streams {
+	joined := newStreams(s.ix.hasher, earlier)
+	for p := range places(c) {
+		if s.full() {
+			break
+		}
+		s.inspect(p.text, func(o *origin, l *decode.Layer, spans []span) {
+			for _, at := range spans {
+				s.report(o, &p, at, l.Encoding, "")
+			}
+		})
+		joined.add(p)
+	}
+	s.scanStreams(joined)
+	return joined
+}
+
+type span struct{ start, end int }
+
+// A sink is told of a value, the layer it was found in, and where its one or two
+// parts lie in the outermost text.
+type sink func(o *origin, l *decode.Layer, spans []span)
+
+func (s *scanner) inspect(text []byte, to sink) {
+	if len(text) < 3 {
+		return
+	}
+	s.walker.Walk(text, func(l *decode.Layer) {
+		if !s.full() {
+			s.folded.Reset(l.Text)
+			s.search(&s.folded, l, to)
+		}
+	})
+}
+
+// search probes t, which holds some or all of the words of l.
+func (s *scanner) search(t *fold.Text, l *decode.Layer, to sink) {
+	s.found = func(value entry, hits ...hit) {
+		if s.carry != nil {
+			s.carry(value, hits)
+			return
+		}
+		spans := make([]span, len(hits))
+		for i, h := range hits {
+			spans[i].start, spans[i].end = l.Span(t.Span(h.from, h.to))
+		}
+		to(value.strong, l, spans)
+	}
+	s.probe(t, l.Reversed)
+}
+
+func (s *scanner) full() bool { return len(s.result.Matches) >= mostMatches }
+
+func (s *scanner) report(o *origin, p *place, at span, encoding, split string) {
+	if p.isName && !p.leaf.Exists() {
+		at = span{}
+	}
+	m := Match{Source: o.source, Field: o.field, Type: o.kind.String(), Leaf: p.leaf, Header: p.header, Start: at.start, End: at.end}
+	if s.seen[m] || s.full() { // Digits, for one, are found again after ROT13.
+		return
+	}
+	if s.seen == nil {
+		s.seen = map[Match]bool{}
+	}
+	s.seen[m] = true
+	m.Encoding, m.Split = encoding, split
+	if n := len(s.result.Matches); n > 0 && extend(&s.result.Matches[n-1], m) {
+		return
+	}
+	if s.result.Matches = append(s.result.Matches, m); s.full() {
+		s.result.Incomplete = fmt.Sprintf("the message holds %d or more private values", mostMatches)
+	}
+}
+
+// extend widens last to cover m, if they overlap and differ in nothing else.
+func extend(last *Match, m Match) bool {
+	start, end := m.Start, m.End
+	if m.Start, m.End = last.Start, last.End; m != *last || start > last.End || end < last.Start {
+		return false
+	}
+	last.Start, last.End = min(start, last.Start), max(end, last.End)
+	return true
+}

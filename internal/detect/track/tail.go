@@ -1,0 +1,71 @@
+package track
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+)
+
+// A tail is a version byte followed by remnants: a 4-byte stream id, a 2-byte
+// length and the text, little-endian.
+const (
+	tailVersion = 1
+	longestTail = 4096
+	remnantHead = 6
+)
+
+// A remnant is the end of a stream, kept for the next message.
+type remnant struct {
+	id   uint32
+	text []byte
+}
+
+func parseTail(tail []byte) ([]remnant, error) {
+	if len(tail) == 0 {
+		return nil, nil
+	}
+	unreadable := errors.New("the record of earlier messages is damaged or from a newer release")
+	if tail[0] != tailVersion || len(tail) > longestTail {
+		return nil, unreadable
+	}
+	var remnants []remnant
+	for tail = tail[1:]; len(tail) > 0; {
+		if len(tail) < remnantHead {
+			return nil, unreadable
+		}
+		end := remnantHead + int(binary.LittleEndian.Uint16(tail[4:]))
+		if end > len(tail) {
+			return nil, unreadable
+		}
+		remnants, tail = append(remnants, remnant{binary.LittleEndian.Uint32(tail), tail[remnantHead:end]}), tail[end:]
+	}
+	return remnants, nil
+}
+
+// tail keeps the ends of as many streams as fit: this message's content first,
+// then its envelope, then the streams it did not touch.
+func (ss *streams) tail(earlier []remnant) []byte {
+	out := []byte{tailVersion}
+	var kept []uint32
+	keep := func(id uint32, text []byte) {
+		text = text[max(len(text)-edge, 0):]
+		if len(text) > 0 && len(out)+remnantHead+len(text) <= longestTail && !slices.Contains(kept, id) {
+			kept = append(kept, id)
+			out = binary.LittleEndian.AppendUint32(out, id)
+			out = append(binary.LittleEndian.AppendUint16(out, uint16(len(text))), text...)
+		}
+	}
+	for _, envelope := range []bool{false, true} {
+		for _, st := range ss.list {
+			if st.envelope == envelope && st.id != valueStream && st.id != nameStream {
+				keep(st.id, st.text)
+			}
+		}
+	}
+	for _, r := range earlier {
+		if !slices.ContainsFunc(ss.list, func(st *stream) bool { return st.id == r.id }) {
+			keep(r.id, r.text)
+		}
+	}
+	return out
+}

@@ -1,0 +1,179 @@
+package track
+
+import (
+	"bytes"
+
+	"crosswire/internal/detect/fold"
+)
+
+// A record holds the weak values of one row or object: the words of a name, and
+// numbers that are too round to count alone.
+type record struct {
+	names    [3]part
+	facts    [4]part
+	numNames int
+	numFacts int
+	latest   [maxPrint / 2]byte // the folded word of the latest name
+}
+
+type part struct {
+	mark
+	in *field
+}
+
+// value reads a field's value. It leaves r.text folded from text.
+func (r *reader) value(text []byte, f *field, rec *record) {
+	if len(text) > proseBlock {
+		r.prose(text, f)
+		return
+	}
+	t := &r.text
+	t.Reset(text)
+	r.in = f
+	if len(t.Bytes) < 3 {
+		return
+	}
+	if f.role == roleSecret && len(t.Bytes) >= 4 && r.vocabulary.rarity(t.Bytes) < common || f.role == roleBirth && len(t.Bytes) >= 6 && isDigit(t.Bytes[len(t.Bytes)-1]) {
+		r.print(t.Bytes, kindToken)
+	}
+	if len(t.Words) > 1 {
+		r.phrase()
+		return
+	}
+	switch w := t.Words[0]; {
+	case w.Shape == fold.Digit:
+		r.integerValue(rec)
+	case w.Shape&fold.Digit != 0 || w.Len() >= longWord:
+		r.words()
+		r.identifier()
+	default:
+		r.wordValue(rec)
+	}
+}
+
+func (r *reader) integerValue(rec *record) {
+	digits := r.text.Bytes
+	switch {
+	case r.in.role == roleTime:
+	case r.in.role == roleID && len(digits) >= 5 && !trivial(digits) && significant(digits) > 1:
+		r.print(digits, kindNumber)
+		r.national(digits, false)
+	case distinctive(digits):
+		r.words()
+	case rec != nil && rec.numFacts < len(rec.facts) && len(digits) >= 4 && len(digits) <= maxPrint && !isYear(digits):
+		rec.facts[rec.numFacts] = part{r.hasher.mark(digits), r.in}
+		rec.numFacts++
+	}
+}
+
+// identifier prints a short code that its field's name vouches for.
+func (r *reader) identifier() {
+	if b := r.text.Bytes; r.in.role == roleID && len(b) >= 5 && countDigits(b) >= 2 && countDigits(b) < len(b) {
+		r.print(b, kindToken)
+	}
+}
+
+func (r *reader) wordValue(rec *record) {
+	f, word := r.in, r.text.Bytes
+	if f.role == roleVariety || f.role == roleTime {
+		return
+	}
+	rarity := r.vocabulary.rarity(word)
+	titled := r.text.Words[0].Shape&fold.Initial != 0 || word[0] >= 0x80
+	if rec != nil && rarity != filler && (f.role == roleName && (titled || rarity < common) || !f.plain && titled && rarity < common) {
+		r.namePart(rec)
+	}
+	switch {
+	case rarity != rare:
+	case f.role == roleName && titled && len(word) >= 4:
+		f.count(r.print(word, kindLoneName))
+	case f.plain && len(word) >= 7:
+		f.count(r.print(word, kindWord))
+	}
+}
+
+func (f *field) count(isNew bool) {
+	if f.phrases++; !isNew {
+		f.repeats++
+	}
+}
+
+// namePart notes one word of a name, and prints it joined to the one before.
+func (r *reader) namePart(rec *record) {
+	word := r.text.Bytes
+	if rec.numNames == len(rec.names) || len(word) > len(rec.latest) {
+		return
+	}
+	if rec.numNames > 0 {
+		r.scratch = append(append(r.scratch[:0], rec.latest[:byte(rec.names[rec.numNames-1].shape)]...), word...)
+		r.print(r.scratch, kindName)
+	}
+	copy(rec.latest[:], word)
+	rec.names[rec.numNames] = part{r.hasher.mark(word), r.in}
+	rec.numNames++
+}
+
+// finish prints the pairs of rec's weak values, and empties it.
+func (r *reader) finish(rec *record) {
+	names := rec.names[:rec.numNames]
+	for i, name := range names {
+		for _, other := range names[:i] {
+			r.pair(other, name, kindNamePart, kindNamePair)
+		}
+		for _, fact := range rec.facts[:rec.numFacts] {
+			r.pair(name, fact, kindFactPart, kindFactPair)
+		}
+	}
+	rec.numNames, rec.numFacts = 0, 0
+}
+
+func (r *reader) pair(name, other part, otherKind, pairKind kind) {
+	r.in = other.in
+	if name.hash != other.hash && r.add(mark{hash: r.hasher.pair(name.hash, other.hash)}, pairKind) {
+		r.add(other.mark, otherKind)
+		r.in = name.in
+		r.add(name.mark, kindNamePart)
+	}
+}
+
+// phrase reads a value of several words.
+func (r *reader) phrase() {
+	const longestPhrase = 12
+	t, f := &r.text, r.in
+	r.words()
+	if f.role == roleTime || f.role == roleBirth || len(t.Words) > longestPhrase || len(t.Bytes) < anchorSize {
+		r.identifier()
+		return
+	}
+	if bytes.IndexByte(t.Source, ' ') < 0 && t.Bytes[0] < 0x80 {
+		r.identifier()
+		if f.role != roleName || t.Words[0].Shape&fold.Initial == 0 || t.Separator(1) == '.' {
+			return
+		}
+	}
+	var counts [filler + 1]int
+	numbers := 0
+	for i, w := range t.Words {
+		if w.Shape&fold.Digit != 0 {
+			numbers++
+		} else if w.Len() > 2 {
+			counts[r.rarities[i]]++
+		}
+	}
+	unusual := counts[rare] + counts[given]
+	content := unusual + counts[common]
+	switch {
+	case f.role == roleName && unusual > 0:
+		r.print(t.Bytes, kindName)
+		if len(t.Words) == 2 { // "Roe, Jane"
+			r.scratch = append(append(r.scratch[:0], t.Word(1)...), t.Word(0)...)
+			r.print(r.scratch, kindName)
+		}
+	case f.role == roleVariety && content < 4:
+		r.identifier()
+	case unusual > 0 && content+numbers >= 2, content >= 4, f.role == roleNote && content+numbers >= 2:
+		f.count(r.print(t.Bytes, kindValue))
+	default:
+		r.identifier()
+	}
+}
