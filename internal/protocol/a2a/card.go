@@ -2,6 +2,7 @@ package a2a
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -43,7 +44,8 @@ func (r *Relay) serveCard(ctx context.Context, c *call, out *httpResponder, req 
 	case !l.card.Exists():
 		_ = out.write(statusReply(http.StatusNotFound, "NOT_FOUND", r.noCard().Error(), nil))
 	default:
-		writeCard(out.w, req, r.rewriteCard(l.card, c.origin).Raw())
+		version := versionOf(cmp.Or(req.URL.Query().Get(versionHeader), req.Header.Get(versionHeader)))
+		writeCard(out.w, req, r.rewriteCard(l.card, c.origin, version).Raw())
 	}
 }
 
@@ -51,6 +53,7 @@ func writeCard(w http.ResponseWriter, req *http.Request, card []byte) {
 	header := w.Header()
 	header.Set("Content-Type", "application/json")
 	header.Set("Cache-Control", fmt.Sprintf("private, max-age=%.0f", cardLifetime.Seconds()))
+	header.Set("Vary", versionHeader)
 	header.Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(card)))
 	http.ServeContent(w, req, "", time.Time{}, bytes.NewReader(card))
 }

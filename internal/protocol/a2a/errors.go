@@ -90,14 +90,17 @@ func (r *Relay) badStatus(status int) error {
 
 // failure returns the reply that reports one of the gateway's own errors.
 func (r *Relay) failure(c *call, err error) reply {
-	e, ok := errors.AsType[*jsonrpc.Error](err)
-	switch {
-	case !ok && r.closed.Err() != nil:
-		e = jsonrpc.Errorf(jsonrpc.CodeInternal, "the gateway is stopping or reloading; try again")
-	case !ok:
-		e = jsonrpc.Errorf(jsonrpc.CodeInternal, "%v", err)
+	if _, ok := errors.AsType[*agentError](err); ok && r.closed.Err() != nil {
+		err = errors.New("the gateway is stopping or reloading; try again")
 	}
-	return c.errorReply(e)
+	return c.errorReply(asProtocolError(err))
+}
+
+func asProtocolError(err error) *jsonrpc.Error {
+	if e, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		return e
+	}
+	return jsonrpc.Errorf(jsonrpc.CodeInternal, "%v", err)
 }
 
 // errorReply writes an error in the caller's dialect.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
@@ -80,9 +81,17 @@ func (r *Relay) exchange(ctx context.Context, c *call, out responder) error {
 		r.fault(ctx, r.describe(c.caller, c.methodIn(c.from.version), message.Request), err)
 		return err
 	}
+	// The gate hears of a failure from Fault alone, since send's error may be no
+	// more than the refusal of a reply.
 	var broke error
-	verdict, err := r.opts.Gate.Pass(ctx, r.describeRequest(c, to, body), func(body jsondoc.Value) error {
-		broke = r.send(ctx, c, to, body, out.open, func(rep reply) error { return r.deliver(ctx, c, to, rep, out) })
+	m := r.describeRequest(c, to, body)
+	verdict, err := r.opts.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
+		var req *http.Request
+		if req, broke = r.encode(ctx, c, to, body); broke != nil {
+			r.fault(ctx, m, broke)
+		} else {
+			broke = r.send(c, to, req, out.open, func(rep reply) error { return r.deliver(ctx, c, to, rep, out) })
+		}
 		return nil
 	})
 	if _, ok := errors.AsType[*agentError](broke); ok && ctx.Err() == nil {
@@ -110,14 +119,14 @@ func (r *Relay) deliver(ctx context.Context, c *call, from *endpoint, rep reply,
 	m := r.describe(c.caller, c.methodIn(from.version), message.Response)
 	if c.op == opExtendedCard && !rep.failed {
 		return r.admitCard(ctx, m, "extended", from.result(rep.body), func(card jsondoc.Value) error {
-			return out.write(reply{body: c.wrap(r.rewriteCard(card, c.origin).Raw())})
+			return out.write(reply{body: c.wrap(r.rewriteCard(card, c.origin, c.from.version).Raw())})
 		})
 	}
 	rep, err := translateReply(c, from.dialect, rep)
 	if err != nil {
 		return r.blame("sent a reply that cannot be translated: %v", err)
 	}
-	m.Body, m.Headers = rep.body, rep.headers
+	m.Body, m.Headers = r.revealHooks(c, rep.body), rep.headers
 	return r.admit(ctx, m, func(body jsondoc.Value) error {
 		rep.body = body
 		return out.write(rep)

@@ -9,31 +9,6 @@ import (
 	"crosswire/internal/protocol/jsonrpc"
 )
 
-// A word is an enum value as each version spells it.
-type word struct{ v10, v03 string }
-
-var (
-	roles  = []word{{"ROLE_USER", "user"}, {"ROLE_AGENT", "agent"}}
-	states = []word{
-		{"TASK_STATE_SUBMITTED", "submitted"}, {"TASK_STATE_WORKING", "working"},
-		{"TASK_STATE_COMPLETED", "completed"}, {"TASK_STATE_FAILED", "failed"},
-		{"TASK_STATE_CANCELED", "canceled"}, {"TASK_STATE_REJECTED", "rejected"},
-		{"TASK_STATE_INPUT_REQUIRED", "input-required"}, {"TASK_STATE_AUTH_REQUIRED", "auth-required"},
-		{"TASK_STATE_UNSPECIFIED", "unknown"},
-	}
-	// eventKinds pairs 1.0's wrapping key with 0.3's "kind".
-	eventKinds = []word{{"task", "task"}, {"message", "message"}, {"statusUpdate", "status-update"}, {"artifactUpdate", "artifact-update"}}
-)
-
-func wordIn(words []word, v jsondoc.Value) (word, bool) {
-	for _, w := range words {
-		if v.Is(w.v10) || v.Is(w.v03) {
-			return w, true
-		}
-	}
-	return word{}, false
-}
-
 // The list is closed because a made-up subtype is well formed too, and can hold
 // anything. Other types are inspected like any text.
 var commonMediaTypes = strings.Fields(`text text/plain text/markdown text/html text/csv text/xml text/calendar text/* */*

@@ -117,7 +117,14 @@ func newGateway(t testing.TB, agentURL string, adjust ...func(*Peer, *Options)) 
 	g.origin = serve(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		name := req.Header.Get("X-Caller")
 		caller, origin := message.Caller{Name: name, Flow: name + "/flow"}, "http://"+req.Host
-		g.relay.Serve(w, req, caller, origin)
+		switch {
+		case strings.HasPrefix(req.URL.Path, GRPCPath):
+			ServeGRPC(w, req, caller, origin, map[string]*Relay{"tick": g.relay}, o)
+		case strings.HasPrefix(req.URL.Path, "/hooks/"):
+			g.relay.ServeHook(w, req)
+		default:
+			g.relay.Serve(w, req, caller, origin)
+		}
 	})).URL
 	g.url = g.origin + "/a2a/tick"
 	t.Cleanup(func() { _ = g.relay.Close() })

@@ -36,3 +36,13 @@ func array(elems [][]byte) []byte {
 
 // given reports whether v is present and not null.
 func given(v jsondoc.Value) bool { return v.Exists() && v.Kind() != jsondoc.Null }
+
+// mustEdit makes edits that cannot repeat a key: removals, replaced values, and
+// one Set for each key.
+func mustEdit(v jsondoc.Value, edits []jsondoc.Edit) jsondoc.Value {
+	edited, err := v.With(edits...)
+	if err != nil {
+		panic(err)
+	}
+	return edited
+}

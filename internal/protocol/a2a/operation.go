@@ -66,7 +66,7 @@ const (
 	opExtendedCard
 )
 
-var methodNames = [...]struct{ v10, v03 string }{
+var methodNames = [...]word{
 	opSend:         {"SendMessage", "message/send"},
 	opStream:       {"SendStreamingMessage", "message/stream"},
 	opGetTask:      {"GetTask", "tasks/get"},
@@ -93,12 +93,7 @@ func operationNamed(method string) (operation, string) {
 	return opUnknown, ""
 }
 
-func (op operation) name(version string) string {
-	if version == v03 {
-		return methodNames[op].v03
-	}
-	return methodNames[op].v10
-}
+func (op operation) name(version string) string { return methodNames[op].in(version) }
 
 func (op operation) sends() bool   { return op == opSend || op == opStream }
 func (op operation) streams() bool { return op == opStream || op == opSubscribe }

@@ -47,10 +47,13 @@ type Sealer interface {
 type Relay struct {
 	peer    Peer
 	opts    Options
+	clients map[clientKind]*http.Client
 	listing atomic.Pointer[listing] // nil when the card must be read again
 	closed  context.Context
 	stop    context.CancelFunc
 }
+
+type clientKind struct{ configured, grpc bool }
 
 // NewRelay returns a relay for p. It does not contact the agent.
 func NewRelay(p Peer, o Options) *Relay {
@@ -60,7 +63,12 @@ func NewRelay(p Peer, o Options) *Relay {
 	if o.Guarded == nil {
 		o.Guarded, _ = transport.NewGuardedClient(transport.Guard{}) // only an allow list can be wrong
 	}
-	r := &Relay{peer: p, opts: o}
+	r := &Relay{peer: p, opts: o, clients: map[clientKind]*http.Client{
+		{configured: true}:             p.Client,
+		{configured: true, grpc: true}: overHTTP2(p.Client),
+		{}:                             o.Guarded,
+		{grpc: true}:                   overHTTP2(o.Guarded),
+	}}
 	r.closed, r.stop = context.WithCancel(context.Background())
 	return r
 }
@@ -68,6 +76,11 @@ func NewRelay(p Peer, o Options) *Relay {
 // Close ends the calls and streams in progress, each with an error.
 func (r *Relay) Close() error {
 	r.stop()
+	for kind, client := range r.clients {
+		if kind.grpc { // the others belong to whoever supplied them
+			client.CloseIdleConnections()
+		}
+	}
 	return nil
 }
 
@@ -89,15 +102,18 @@ func (r *Relay) Serve(w http.ResponseWriter, req *http.Request, caller message.C
 	c := &call{caller: caller, origin: origin, from: rest10}
 	out := &httpResponder{w: w, call: c}
 	defer out.finish()
-	var err error
+	op, params := findRoute(req.Method, below)
 	switch reads := req.Method == http.MethodGet || req.Method == http.MethodHead; {
 	case reads && (below == cardPath || below == oldCardPath || below == "/"):
 		r.serveCard(ctx, c, out, req)
-		return
+	case below == "/":
+		r.answer(ctx, c, out, r.decodeJSONRPC(c, req))
+	case op != opUnknown:
+		out.mediaType = answerType(req.Header)
+		r.answer(ctx, c, out, r.decodeREST(c, req, op, params))
 	default:
-		err = r.decodeJSONRPC(c, req)
+		_ = out.write(statusReply(http.StatusNotFound, "NOT_FOUND", "A2A 1.0 defines no such method and path", nil))
 	}
-	r.answer(ctx, c, out, err)
 }
 
 // Info is what an agent's card says about it.

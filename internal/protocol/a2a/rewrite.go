@@ -1,10 +1,12 @@
 package a2a
 
 import (
+	"net"
 	"net/url"
 	"slices"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/transport"
 )
 
 // The members of a card that say where the agent is, how to log in to it and who
@@ -17,43 +19,77 @@ var (
 	}, securityKeys...)
 )
 
-// rewriteCard returns the card that callers get. It has the members of both
-// versions, and every interface in it is the gateway's.
-func (r *Relay) rewriteCard(card jsondoc.Value, origin string) jsondoc.Value {
+// rewriteCard returns the card that a caller gets: every interface in it is the
+// gateway's. A caller that names version 1.0 gets only that version's members.
+// Any other may speak either, and gets those of both.
+func (r *Relay) rewriteCard(card jsondoc.Value, origin, version string) jsondoc.Value {
 	extended := card.Get("supportsAuthenticatedExtendedCard").Kind() == jsondoc.True ||
 		card.Get("capabilities", "extendedAgentCard").Kind() == jsondoc.True
-	edits := removals(card, replacedKeys)
+	t := &converter{edits: removals(card, replacedKeys)}
 	for skill := range card.Get("skills").Elems() {
-		edits = append(edits, removals(skill, securityKeys)...)
+		t.edits = append(t.edits, removals(skill, securityKeys)...)
 	}
-	card = mustEdit(card, edits)
+	t.fill(card, "capabilities", "{}")
+	card = mustEdit(card, t.edits)
 
+	t = new(converter)
 	route := origin + "/a2a/" + url.PathEscape(r.peer.Name)
-	edits = []jsondoc.Edit{
-		jsondoc.Set(card, "supportedInterfaces", array([][]byte{
-			interfaceAt(route, rpc10).bytes(),
-			interfaceAt(route, rpc03).bytes(),
-		})),
-		jsondoc.Set(card, "url", jsondoc.Quote(route)),
-		jsondoc.Set(card, "preferredTransport", jsondoc.Quote(bindJSONRPC)),
-		jsondoc.Set(card, "protocolVersion", jsondoc.Quote("0.3.0")),
-	}
+	t.set(card, "supportedInterfaces", array([][]byte{
+		interfaceAt(route, rpc10).bytes(),
+		interfaceAt(route, rest10).bytes(),
+		interfaceAt(grpcAddress(origin), grpc10).str("tenant", r.peer.Name).bytes(),
+		interfaceAt(route, rpc03).bytes(),
+	}))
 	if extended {
-		edits = append(edits,
-			jsondoc.Set(card, "supportsAuthenticatedExtendedCard", []byte("true")),
-			jsondoc.Set(card.Get("capabilities"), "extendedAgentCard", []byte("true")))
+		t.set(card.Get("capabilities"), "extendedAgentCard", []byte("true"))
+	}
+	bearer := object{}.raw("httpAuthSecurityScheme", []byte(`{"scheme":"Bearer"}`))
+	if version == v10 {
+		t.remove(card.Get("capabilities", "stateTransitionHistory"))
+	} else {
+		t.addOldMembers(card, route, extended)
+		bearer = bearer.str("type", "http").str("scheme", "Bearer")
 	}
 	if r.opts.Bearer {
-		edits = append(edits,
-			jsondoc.Set(card, "securitySchemes", []byte(`{"bearer":{"type":"http","scheme":"Bearer","httpAuthSecurityScheme":{"scheme":"Bearer"}}}`)),
-			jsondoc.Set(card, "securityRequirements", []byte(`[{"schemes":{"bearer":{"list":[]}}}]`)),
-			jsondoc.Set(card, "security", []byte(`[{"bearer":[]}]`)))
+		t.set(card, "securitySchemes", object{}.raw("bearer", bearer.bytes()).bytes())
+		t.set(card, "securityRequirements", []byte(`[{"schemes":{"bearer":{"list":[]}}}]`))
+		if version != v10 {
+			t.set(card, "security", []byte(`[{"bearer":[]}]`))
+		}
 	}
-	return mustEdit(card, edits)
+	return mustEdit(card, t.edits)
+}
+
+// addOldMembers adds what 0.3 requires, and protobuf leaves out when it is empty.
+func (t *converter) addOldMembers(card jsondoc.Value, route string, extended bool) {
+	t.set(card, "url", jsondoc.Quote(route))
+	t.set(card, "preferredTransport", jsondoc.Quote(bindJSONRPC))
+	t.set(card, "protocolVersion", jsondoc.Quote("0.3.0"))
+	if extended {
+		t.set(card, "supportsAuthenticatedExtendedCard", []byte("true"))
+	}
+	t.fill(card, "description", `""`)
+	t.fill(card, "version", `""`)
+	for _, list := range []string{"defaultInputModes", "defaultOutputModes", "skills"} {
+		t.fill(card, list, "[]")
+	}
+	for skill := range card.Get("skills").Elems() {
+		t.fill(skill, "description", `""`)
+		t.fill(skill, "tags", "[]")
+	}
 }
 
 func interfaceAt(address string, d dialect) object {
 	return object{}.str("url", address).str("protocolBinding", d.binding).str("protocolVersion", d.version)
+}
+
+// grpcAddress returns "host:port": the SDKs hand the address to gRPC unparsed.
+func grpcAddress(origin string) string {
+	u, err := url.Parse(origin)
+	if err != nil {
+		return origin
+	}
+	return net.JoinHostPort(u.Hostname(), transport.Port(u))
 }
 
 func removals(object jsondoc.Value, folded []string) []jsondoc.Edit {
@@ -64,14 +100,4 @@ func removals(object jsondoc.Value, folded []string) []jsondoc.Edit {
 		}
 	}
 	return edits
-}
-
-// mustEdit makes edits that cannot repeat a key: removals, replaced values, and
-// one Set for each key.
-func mustEdit(v jsondoc.Value, edits []jsondoc.Edit) jsondoc.Value {
-	edited, err := v.With(edits...)
-	if err != nil {
-		panic(err)
-	}
-	return edited
 }

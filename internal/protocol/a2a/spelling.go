@@ -17,7 +17,7 @@ var fixedKeys = spellings(`jsonrpc id method params result error code message da
 	text raw url filename mediaType file bytes uri name mimeType
 	task statusUpdate artifactUpdate state timestamp artifacts history artifact artifactId description
 	append lastChunk final tasks pageSize pageToken nextPageToken totalSize statusTimestampAfter includeArtifacts
-	taskPushNotificationConfig pushNotificationConfig pushNotificationConfigId configs
+	taskPushNotificationConfig pushNotificationConfig pushNotificationConfigId config configs
 	token authentication scheme schemes credentials`)
 
 // foldedKeys maps what is left of a fixed key without case and separators to it.

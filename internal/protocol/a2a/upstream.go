@@ -13,14 +13,28 @@ import (
 	"crosswire/internal/transport"
 )
 
-// send delivers a body that has passed the gate. It calls opened if a stream
-// begins, and each for every reply, stopping at the first error.
-func (r *Relay) send(ctx context.Context, c *call, to *endpoint, body jsondoc.Value, opened func(), each func(reply) error) error {
-	req, err := newRequest(ctx, http.MethodPost, to.url, body.Raw())
-	if err != nil {
-		return err
+// encode returns the request that carries a body which has passed the gate.
+func (r *Relay) encode(ctx context.Context, c *call, to *endpoint, body jsondoc.Value) (req *http.Request, err error) {
+	if body, err = r.sealHooks(ctx, c, to.dialect, body); err != nil {
+		return nil, err
 	}
-	c.annotate(req, to)
+	switch to.binding {
+	case bindGRPC:
+		req, err = newGRPCRequest(ctx, to.url, c.op, body)
+	case bindREST:
+		req, err = newRESTRequest(ctx, to.url, c.op, body)
+	default:
+		req, err = newRequest(ctx, http.MethodPost, to.url, body.Raw())
+	}
+	if err == nil {
+		c.annotate(req, to)
+	}
+	return req, err
+}
+
+// send calls opened if a stream begins, and each for every reply, stopping at
+// the first error.
+func (r *Relay) send(c *call, to *endpoint, req *http.Request, opened func(), each func(reply) error) error {
 	resp, err := r.do(to, req)
 	if err != nil {
 		return err
@@ -29,9 +43,14 @@ func (r *Relay) send(ctx context.Context, c *call, to *endpoint, body jsondoc.Va
 	switch {
 	case resp.StatusCode == http.StatusUnauthorized:
 		return r.badStatus(resp.StatusCode)
+	case to.binding == bindGRPC:
+		return r.readGRPCReplies(c.op, resp, opened, each)
 	case resp.StatusCode == http.StatusOK && transport.MediaType(resp.Header) == "text/event-stream":
+		if !c.op.streams() && c.op != opUnknown {
+			return r.blame("answered with a stream where one reply was due")
+		}
 		opened()
-		return r.readEvents(to, resp, each)
+		return r.readEvents(c.op, to, resp, each)
 	}
 	rep, err := r.readReply(c, to, resp)
 	if err != nil {
@@ -54,7 +73,7 @@ func newRequest(ctx context.Context, method string, u *url.URL, body []byte) (*h
 
 // annotate adds the protocol's headers, and those that are forwarded.
 func (c *call) annotate(req *http.Request, to *endpoint) {
-	if c.op.streams() || c.op == opUnknown {
+	if to.binding != bindGRPC && (c.op.streams() || c.op == opUnknown) {
 		req.Header.Set("Accept", "text/event-stream, application/json")
 	}
 	switch {
@@ -72,7 +91,8 @@ func (c *call) annotate(req *http.Request, to *endpoint) {
 		own := req.URL.Query()
 		query := req.URL.Query()
 		for _, q := range c.query {
-			if !own.Has(q.Name) {
+			// A REST agent could take a fixed key in the query for the parameter.
+			if !own.Has(q.Name) && (to.framed() || foldedKeys[fold(q.Name)] == "") {
 				query.Add(q.Name, q.Value)
 			}
 		}
@@ -82,10 +102,7 @@ func (c *call) annotate(req *http.Request, to *endpoint) {
 
 // do is the one place where a request leaves for an agent.
 func (r *Relay) do(to *endpoint, req *http.Request) (*http.Response, error) {
-	client := r.opts.Guarded
-	if to.configured {
-		client = r.peer.Client
-	}
+	client := r.clients[clientKind{configured: to.configured, grpc: to.binding == bindGRPC}]
 	if to.credentials {
 		for name, value := range r.peer.Headers {
 			req.Header.Set(name, value)
@@ -112,7 +129,7 @@ func (r *Relay) readReply(c *call, to *endpoint, resp *http.Response) (reply, er
 			raw, resp.StatusCode = []byte("{}"), http.StatusOK
 		}
 	}
-	rep, err := r.parseReply(to, raw)
+	rep, err := r.parseReply(c.op, to, raw)
 	if !succeeded && (!rep.failed || resp.StatusCode < http.StatusBadRequest) {
 		return reply{}, r.badStatus(resp.StatusCode)
 	}
@@ -120,7 +137,7 @@ func (r *Relay) readReply(c *call, to *endpoint, resp *http.Response) (reply, er
 	return rep, err
 }
 
-func (r *Relay) readEvents(to *endpoint, resp *http.Response, each func(reply) error) error {
+func (r *Relay) readEvents(op operation, to *endpoint, resp *http.Response, each func(reply) error) error {
 	events := transport.NewEventReader(resp.Body, r.opts.Limits.MessageBytes)
 	headers := pick(resp.Header, extensionHeaders)
 	for {
@@ -133,18 +150,18 @@ func (r *Relay) readEvents(to *endpoint, resp *http.Response, each func(reply) e
 		case len(event.Data) == 0 || event.Name == "ping":
 			continue
 		}
-		rep, err := r.parseReply(to, event.Data)
+		rep, err := r.parseReply(op, to, event.Data)
 		if err != nil {
 			return err
 		}
 		rep.event, rep.headers, headers = true, headers, nil
-		if err := each(rep); err != nil {
+		if err := each(rep); err != nil || rep.failed {
 			return err
 		}
 	}
 }
 
-func (r *Relay) parseReply(to *endpoint, raw []byte) (reply, error) {
+func (r *Relay) parseReply(op operation, to *endpoint, raw []byte) (reply, error) {
 	if !to.framed() {
 		body, err := jsondoc.Parse(raw, r.opts.Limits.JSONDepth)
 		if err == nil && body.Kind() != jsondoc.Object {
@@ -156,6 +173,9 @@ func (r *Relay) parseReply(to *endpoint, raw []byte) (reply, error) {
 		return reply{body: body, failed: body.Get("error").Kind() == jsondoc.Object}, nil
 	}
 	frame, err := jsonrpc.Parse(raw, r.opts.Limits.JSONDepth)
+	if op == opDeletePush && frame.ID().Exists() && len(membersExcept(frame.Value, "jsonrpc", "id")) == 0 {
+		err = nil // the Go SDK leaves an empty result out
+	}
 	if err == nil && !frame.IsResponse() {
 		err = errors.New("it is a request")
 	}
