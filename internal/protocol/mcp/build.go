@@ -1,0 +1,94 @@
+package mcp
+
+import (
+	"bytes"
+	"slices"
+
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/protocol/jsonrpc"
+)
+
+// A field is a key and its JSON text. One with nil text is left out.
+type field struct {
+	key string
+	raw []byte
+}
+
+func text(key, value string) field { return field{key, jsondoc.Quote(value)} }
+
+func literal(key, json string) field { return field{key, []byte(json)} }
+
+func object(fields ...field) []byte {
+	var members [][]byte
+	for _, f := range fields {
+		if f.raw != nil {
+			members = append(members, slices.Concat(jsondoc.Quote(f.key), []byte(":"), f.raw))
+		}
+	}
+	return enclose("{", members, "}")
+}
+
+func array(elems ...[]byte) []byte { return enclose("[", elems, "]") }
+
+func enclose(open string, parts [][]byte, end string) []byte {
+	return slices.Concat([]byte(open), bytes.Join(parts, []byte(",")), []byte(end))
+}
+
+// edit applies edits that the relay wrote, which never add a key twice.
+func edit(f jsonrpc.Frame, edits ...jsondoc.Edit) jsonrpc.Frame {
+	edited, err := f.With(edits...)
+	if err != nil {
+		panic(err)
+	}
+	return edited
+}
+
+// put is jsondoc.Set, but does nothing if the member is already raw.
+func put(object jsondoc.Value, key string, raw []byte) jsondoc.Edit {
+	if bytes.Equal(object.Get(key).Raw(), raw) {
+		return jsondoc.Edit{}
+	}
+	return jsondoc.Set(object, key, raw)
+}
+
+// putIn returns the edits that set fields in the object at path below v, and
+// create the objects that are missing on the way.
+func putIn(v jsondoc.Value, path []string, fields ...field) []jsondoc.Edit {
+	for i, key := range path {
+		if v.Get(key).Kind() != jsondoc.Object {
+			raw := object(fields...)
+			for _, outer := range slices.Backward(path[i+1:]) {
+				raw = object(field{outer, raw})
+			}
+			return []jsondoc.Edit{jsondoc.Set(v, key, raw)}
+		}
+		v = v.Get(key)
+	}
+	var edits []jsondoc.Edit
+	for _, f := range fields {
+		if f.raw != nil {
+			edits = append(edits, put(v, f.key, f.raw))
+		}
+	}
+	return edits
+}
+
+func withParams(f jsonrpc.Frame, fields ...field) jsonrpc.Frame {
+	return edit(f, putIn(f.Value, []string{"params"}, fields...)...)
+}
+
+func withMeta(f jsonrpc.Frame, fields ...field) jsonrpc.Frame {
+	return edit(f, putIn(f.Value, []string{"params", "_meta"}, fields...)...)
+}
+
+func withID(f jsonrpc.Frame, id []byte) jsonrpc.Frame { return edit(f, put(f.Value, "id", id)) }
+
+func emptyResult(req jsonrpc.Frame) jsonrpc.Frame { return newResult(req) }
+
+// newResult answers req with a result that is valid in req's era.
+func newResult(req jsonrpc.Frame, fields ...field) jsonrpc.Frame {
+	if isStateless(req) {
+		fields = append(fields, text("resultType", "complete"))
+	}
+	return jsonrpc.NewResult(req.ID().Raw(), object(fields...))
+}

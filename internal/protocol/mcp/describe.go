@@ -1,0 +1,176 @@
+package mcp
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+	"crosswire/internal/protocol/jsonrpc"
+)
+
+// A subject is what a frame is about: the method and the tool that it asks for
+// or answers.
+type subject struct {
+	method  string
+	tool    string
+	anyTool bool
+}
+
+func subjectOf(req jsonrpc.Frame) subject {
+	s := subject{method: req.Method()}
+	if s.method == methodCallTool {
+		s.tool = req.Params().Get("name").Str()
+	}
+	s.anyTool = s.method == methodUpdateTask
+	return s
+}
+
+// describe puts a frame in the gate's terms, apart from its caller and peer.
+func describe(f jsonrpc.Frame, direction message.Direction, s subject) *message.Message {
+	m := &message.Message{Protocol: "mcp", Method: s.method, Direction: direction, Tool: s.tool, AnyTool: s.anyTool}
+	if !f.Exists() {
+		return m
+	}
+	m.Body, m.Framing, m.Volatile = f.Value, framing(f, direction), volatile(f)
+	switch {
+	case f.IsResponse():
+		m.Kind = responseKind(f, s.method)
+		if direction == message.Response {
+			m.AnyTool = m.AnyTool || strings.HasPrefix(s.method, "tasks/")
+			describeDefinitions(m, f.Result())
+		}
+	case direction == message.Request:
+		m.Kind, m.Arguments = requestKind(s.method), arguments(f, s.method)
+	default:
+		m.Kind = eventKind(f, s.method)
+	}
+	m.AnyTool = m.AnyTool && m.Kind != message.Control
+	return m
+}
+
+func requestKind(method string) message.Kind {
+	switch method {
+	case methodInitialize, methodDiscover, methodPing, methodSetLevel, methodListen, methodListTasks,
+		methodListTools, methodListPrompts, methodListResources, methodListTemplates, notifyInitialized, notifyRoots:
+		return message.Control
+	case notifyCancelled, notifyProgress, notifyTaskStatus, methodUnsubscribe,
+		methodGetTask, methodTaskResult, methodCancelTask, methodUpdateTask:
+		return message.Data
+	}
+	return message.Call
+}
+
+// eventKind is the kind of a server's notification or question.
+func eventKind(f jsonrpc.Frame, method string) message.Kind {
+	switch method {
+	case methodPing, methodListRoots, notifyTools, notifyPrompts, notifyResources, notifyAcknowledged:
+		if onlyFraming(f.Params(), framing(f, message.Response)) {
+			return message.Control
+		}
+	}
+	return message.Data
+}
+
+func responseKind(f jsonrpc.Frame, method string) message.Kind {
+	switch method {
+	case methodDiscover:
+		// Even an error, which is how a stateful server tells its era.
+		return message.Control
+	case methodInitialize, methodListTools, methodListPrompts:
+		if f.Result().Exists() {
+			return message.Control
+		}
+	case methodPing, methodSetLevel, methodSubscribe, methodUnsubscribe, methodListen:
+		if f.Result().Exists() && onlyFraming(f.Result(), framing(f, message.Response)) {
+			return message.Control
+		}
+	}
+	if errorCode(f) == jsonrpc.CodeMethodNotFound && requestKind(method) == message.Control {
+		return message.Control
+	}
+	return message.Data
+}
+
+func onlyFraming(v jsondoc.Value, isFraming func(jsondoc.Value) bool) bool {
+	subscription := v.Get("_meta", metaSubscription) // the client's own id
+	for leaf := range v.Leaves() {
+		if leaf != subscription && !isFraming(leaf) {
+			return false
+		}
+	}
+	return true
+}
+
+func arguments(f jsonrpc.Frame, method string) jsondoc.Value {
+	switch {
+	case method == methodCallTool || method == methodGetPrompt:
+		return f.Params().Get("arguments")
+	case requestKind(method) == message.Call:
+		return f.Params()
+	}
+	return jsondoc.Value{}
+}
+
+func volatile(f jsonrpc.Frame) []jsondoc.Value {
+	values := append(make([]jsondoc.Value, 0, 3), f.ID(), f.Params().Get("requestState"))
+	for key, value := range meta(f).Members() {
+		switch string(key.Text()) {
+		case metaProgress, metaLogLevel, "traceparent", "tracestate", "baggage", "claudecode/toolUseId", "vscode.requestId":
+			values = append(values, value)
+		}
+	}
+	return slices.DeleteFunc(values, func(v jsondoc.Value) bool { return !v.Exists() })
+}
+
+func describeDefinitions(m *message.Message, result jsondoc.Value) {
+	switch m.Method {
+	case methodInitialize, methodDiscover:
+		if v := result.Get("instructions"); v.Exists() && v.Kind() != jsondoc.Null {
+			m.Definitions = []message.Definition{{Kind: message.Instructions, Value: v}}
+		}
+	case methodListTools:
+		for tool := range result.Get("tools").Elems() {
+			m.Definitions = append(m.Definitions, message.Definition{
+				Kind: message.ToolDefinition, Name: tool.Get("name").Str(), Value: tool,
+				ReadOnly: tool.Get("annotations", "readOnlyHint").Kind() == jsondoc.True,
+			})
+		}
+		m.LastPage = result.Exists() && result.Get("nextCursor").Str() == ""
+	}
+}
+
+// checkParams refuses params that a server could read otherwise than the gate.
+func checkParams(f jsonrpc.Frame) error {
+	params := f.Params()
+	name := jsonrpc.Shadowed(params, "name", "arguments", "uri", "_meta", "taskId", "requestId", "inputResponses", "requestState")
+	if name == "" {
+		name = jsonrpc.Shadowed(params.Get("_meta"), metaVersion, metaProgress)
+	}
+	switch {
+	case name != "":
+		return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "invalid params: a key differs from %q only in letter case", name)
+	case f.Method() == methodCallTool && params.Get("name").Kind() != jsondoc.String:
+		return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, `invalid params: "name" must be a string`)
+	}
+	return nil
+}
+
+// checkResult refuses a result in which a client could find definitions that
+// the gate was not shown.
+func checkResult(method string, result jsondoc.Value) error {
+	if method != methodInitialize && method != methodDiscover && method != methodListTools {
+		return nil
+	}
+	name := jsonrpc.Shadowed(result, "tools", "instructions", "nextCursor")
+	for tool := range result.Get("tools").Elems() {
+		if name == "" {
+			name = jsonrpc.Shadowed(tool, "name", "annotations")
+		}
+	}
+	if name != "" {
+		return fmt.Errorf("invalid result: a key differs from %q only in letter case", name)
+	}
+	return nil
+}

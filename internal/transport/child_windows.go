@@ -1,0 +1,59 @@
+package transport
+
+import (
+	"os/exec"
+	"sync"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// A group is a job object, which ends its processes when its handle closes,
+// even if the gateway crashes. A descendant escapes it only by starting in the
+// instant before its parent is assigned.
+type group struct {
+	job  windows.Handle
+	once *sync.Once
+}
+
+func startGroup(cmd *exec.Cmd) (group, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return group{}, err
+	}
+	g := group{job: job, once: new(sync.Once)}
+	if err := g.start(cmd); err != nil {
+		g.end(0)
+		return group{}, err
+	}
+	return g, nil
+}
+
+func (g group) start(cmd *exec.Cmd) error {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err := windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(cmd.Process.Pid))
+	if err == nil {
+		err = windows.AssignProcessToJobObject(g.job, process)
+		_ = windows.CloseHandle(process)
+	}
+	if err != nil {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}
+	return err
+}
+
+// end kills every process in the job: Windows has no signal that asks politely.
+func (g group) end(time.Duration) {
+	g.once.Do(func() { _ = windows.CloseHandle(g.job) })
+}
