@@ -2,6 +2,8 @@ module crosswire
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	cel.dev/cel-go v0.33.4
 	github.com/a2aproject/a2a-go/v2 v2.7.0
