@@ -2,7 +2,6 @@ package a2a
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -33,7 +32,7 @@ type listing struct {
 	read      time.Time
 }
 
-func (r *Relay) serveCard(ctx context.Context, c *call, out *httpResponder, req *http.Request) {
+func (r *Relay) serveCard(ctx context.Context, c *call, out *httpResponder, req *http.Request, version string) {
 	l, err := r.readCard(ctx, c.caller)
 	_, broken := errors.AsType[*agentError](err)
 	switch {
@@ -44,7 +43,6 @@ func (r *Relay) serveCard(ctx context.Context, c *call, out *httpResponder, req 
 	case !l.card.Exists():
 		_ = out.write(statusReply(http.StatusNotFound, "NOT_FOUND", r.noCard().Error(), nil))
 	default:
-		version := versionOf(cmp.Or(req.URL.Query().Get(versionHeader), req.Header.Get(versionHeader)))
 		writeCard(out.w, req, r.rewriteCard(l.card, c.origin, version).Raw())
 	}
 }
@@ -145,7 +143,8 @@ func (r *Relay) fetchCard(ctx context.Context, place *url.URL) (jsondoc.Value, e
 	defer func() { _ = resp.Body.Close() }()
 	switch resp.StatusCode {
 	case http.StatusOK:
-	case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone, http.StatusNotImplemented:
+	case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotAcceptable,
+		http.StatusGone, http.StatusUnsupportedMediaType, http.StatusNotImplemented:
 		return none, nil
 	default:
 		return none, r.badStatus(resp.StatusCode)

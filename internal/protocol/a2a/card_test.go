@@ -32,7 +32,10 @@ func TestEveryInterfaceNamesTheGatewayOnce(t *testing.T) {
 			}
 		}
 	}
-	wantNotIn(t, get(t, g.url+cardPath, versionHeader, v10), "preferredTransport")
+	for _, card := range []string{get(t, g.url+cardPath, versionHeader, v10), get(t, g.url+"/1.0"+cardPath)} {
+		wantIn(t, card, "supportedInterfaces")
+		wantNotIn(t, card, "preferredTransport")
+	}
 	post(t, g.url, rpc("tasks/get", `{"id":"t"}`))
 	if got := agent.last(t).uri; got != "/a2a/tock" {
 		t.Errorf("the call went to %s", got)

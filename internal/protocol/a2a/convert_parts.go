@@ -48,15 +48,17 @@ func (t *converter) partTo03(part jsondoc.Value) {
 func (t *converter) partTo10(part jsondoc.Value) {
 	t.remove(part.Get("kind"))
 	if file := part.Get("file"); file.Kind() == jsondoc.Object {
-		t.remove(file)
-		for key, member := range file.Members() {
-			name := key.Str()
-			if w, ok := wordIn(fileKeys, key); ok {
-				name = w.v10
+		var moved []string
+		for _, key := range fileKeys {
+			moved = append(moved, key.v03)
+			if member := file.Get(key.v03); given(member) {
+				t.set(part, key.v10, member.Raw())
 			}
-			if given(member) {
-				t.set(part, name, member.Raw())
-			}
+		}
+		if unknown := membersExcept(file, moved...); len(unknown) > 0 {
+			t.set(part, "file", unknown.bytes())
+		} else {
+			t.remove(file)
 		}
 	}
 	flag, value := part.Get("metadata", wrappedDataFlag), part.Get("data", "value")

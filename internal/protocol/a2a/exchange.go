@@ -17,7 +17,7 @@ type call struct {
 	origin  string
 	from    dialect
 	op      operation
-	method  string        // as the caller named it
+	method  string        // for the record, if op is unknown
 	body    jsondoc.Value // in the caller's dialect
 	id      jsondoc.Value // missing outside JSON-RPC
 	version string        // the A2A-Version that the caller gave, if any

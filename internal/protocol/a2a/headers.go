@@ -1,6 +1,7 @@
 package a2a
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"net/url"
@@ -75,6 +76,11 @@ func headersIn(version string, headers []message.Header) []message.Header {
 		}
 	}
 	return slices.Compact(headers)
+}
+
+// askedVersion returns the version that a request names, or 0.3 if it names none.
+func askedVersion(req *http.Request) string {
+	return versionOf(cmp.Or(req.URL.Query().Get(versionHeader), req.Header.Get(versionHeader)))
 }
 
 // versionOf returns the version that a header or a card means.

@@ -3,6 +3,7 @@ package a2a
 import (
 	"cmp"
 	"net/http"
+	"regexp"
 	"slices"
 
 	"crosswire/internal/protocol/jsonrpc"
@@ -12,10 +13,13 @@ import (
 // These methods of version 0.1 can set a webhook, which would not be relayed.
 var retiredMethods = []string{"tasks/send", "tasks/sendSubscribe", "tasks/pushNotification/set"}
 
+// A method's name is recorded in events, so an extension's must look like a name.
+var plainMethod = regexp.MustCompile(`^[A-Za-z][A-Za-z/._-]{0,62}[0-9]?$`)
+
 // decodeJSONRPC fills in c as far as the request can be read.
 func (r *Relay) decodeJSONRPC(c *call, req *http.Request) error {
 	c.from = rpc03
-	if req.Header.Get(versionHeader) != "" && versionOf(req.Header.Get(versionHeader)) != v03 {
+	if askedVersion(req) != v03 {
 		c.from = rpc10
 	}
 	if req.Method != http.MethodPost {
@@ -37,6 +41,9 @@ func (r *Relay) decodeJSONRPC(c *call, req *http.Request) error {
 	}
 	// The versions share no method name, and some clients omit the header.
 	op, version := operationNamed(frame.Method())
-	c.op, c.method, c.from.version = op, frame.Method(), cmp.Or(version, c.from.version)
+	c.op, c.method, c.from.version = op, "unknown", cmp.Or(version, c.from.version)
+	if plainMethod.MatchString(frame.Method()) {
+		c.method = frame.Method()
+	}
 	return c.readHeaders(req.Header, req.URL.Query())
 }

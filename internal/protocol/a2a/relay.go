@@ -104,8 +104,10 @@ func (r *Relay) Serve(w http.ResponseWriter, req *http.Request, caller message.C
 	defer out.finish()
 	op, params := findRoute(req.Method, below)
 	switch reads := req.Method == http.MethodGet || req.Method == http.MethodHead; {
+	case reads && below == "/"+v10+cardPath: // for strict clients that send no version
+		r.serveCard(ctx, c, out, req, v10)
 	case reads && (below == cardPath || below == oldCardPath || below == "/"):
-		r.serveCard(ctx, c, out, req)
+		r.serveCard(ctx, c, out, req, askedVersion(req))
 	case below == "/":
 		r.answer(ctx, c, out, r.decodeJSONRPC(c, req))
 	case op != opUnknown:

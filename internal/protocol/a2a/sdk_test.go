@@ -258,7 +258,7 @@ func TestPushConfigsAndNotificationsGoThroughTheGateway(t *testing.T) {
 		webhook := newFake(p, "", func(http.ResponseWriter, *http.Request) { arrived <- true })
 		task := p.task(text("ask"))
 		config := &sdk.PushConfig{TaskID: task.ID, ID: "c1", URL: webhook.url + "/in?k=1", Token: "tok", Auth: &sdk.PushAuthInfo{Scheme: "Bearer", Credentials: "cred"}}
-		want := marshal(config)
+		want := strings.TrimPrefix(marshal(config), "{") // a gRPC client adds its tenant in front
 		created, err := p.CreateTaskPushConfig(p.Context(), config)
 		check(p, err)
 		got, err := p.GetTaskPushConfig(p.Context(), &sdk.GetTaskPushConfigRequest{TaskID: task.ID, ID: "c1"})
@@ -266,7 +266,7 @@ func TestPushConfigsAndNotificationsGoThroughTheGateway(t *testing.T) {
 		list, err := p.ListTaskPushConfigs(p.Context(), &sdk.ListTaskPushConfigRequest{TaskID: task.ID})
 		check(p, err)
 		for _, v := range []any{created, got, list} {
-			wantIn(p, marshal(v), want[strings.Index(want, `"taskId"`):])
+			wantIn(p, marshal(v), want)
 		}
 		check(p, p.DeleteTaskPushConfig(p.Context(), &sdk.DeleteTaskPushConfigRequest{TaskID: task.ID, ID: "c1"}))
 		list, err = p.ListTaskPushConfigs(p.Context(), &sdk.ListTaskPushConfigRequest{TaskID: task.ID})

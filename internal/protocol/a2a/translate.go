@@ -62,7 +62,7 @@ func translateReply(c *call, from dialect, rep reply) (reply, error) {
 	case rep.failed:
 		rep.event = rep.event || c.op.streams() && c.from == rpc03
 	default:
-		rep.status = 0
+		rep.status, rep.event = 0, c.op.streams()
 		if rep.body, err = translateResult(c, from, rep.body); err != nil {
 			return rep, err
 		}
