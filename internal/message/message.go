@@ -35,7 +35,8 @@ type Undecided struct {
 
 func (e *Undecided) Error() string { return "crosswire did not forward this message: " + e.Reason }
 
-// A Caller is an authenticated client of the gateway.
+// A Caller is an authenticated client of the gateway. The zero Caller is
+// anonymous, and may only read public cards.
 type Caller struct {
 	Name string
 	// Flow names everything this caller has read: its name, followed by "/"

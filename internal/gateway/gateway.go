@@ -1,0 +1,137 @@
+// Package gateway is the one path that every message takes, on every protocol
+// and in both directions: inspect, decide, record, and only then send.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"crosswire/internal/guard"
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/ledger"
+	"crosswire/internal/message"
+)
+
+// A Gateway implements message.Gate.
+type Gateway struct {
+	ledger *ledger.Ledger
+	guard  *guard.Guard
+	policy atomic.Pointer[guard.Policy]
+	log    *slog.Logger
+}
+
+// New returns a Gateway that records in l and decides by p.
+func New(l *ledger.Ledger, p *guard.Policy, log *slog.Logger) *Gateway {
+	g := &Gateway{ledger: l, guard: guard.New(l), log: log}
+	g.SetPolicy(p)
+	return g
+}
+
+// SetPolicy replaces the policy. Each message is judged by one policy alone.
+func (g *Gateway) SetPolicy(p *guard.Policy) { g.policy.Store(p) }
+
+// Pass implements message.Gate.
+func (g *Gateway) Pass(ctx context.Context, m *message.Message, send func(jsondoc.Value) error) (message.Verdict, error) {
+	// A reply that has arrived is recorded even if its caller has just gone.
+	verdict, body, err := g.decide(context.WithoutCancel(ctx), m)
+	if err != nil {
+		g.log.ErrorContext(ctx, "message not forwarded", "peer", m.Peer, "error", err)
+		return message.Verdict{}, undecided(err)
+	}
+	if !verdict.Leaves() {
+		return verdict, nil
+	}
+	return verdict, send(body)
+}
+
+var errNotRecorded = errors.New("the ledger cannot be written")
+
+func undecided(err error) error {
+	if errors.Is(err, errNotRecorded) {
+		return &message.Undecided{Reason: errNotRecorded.Error() + "; the gateway's log has the cause"}
+	}
+	return &message.Undecided{Reason: "it could not be checked against the ledger; the gateway's log has the cause"}
+}
+
+// decide returns once the message's event is committed.
+func (g *Gateway) decide(ctx context.Context, m *message.Message) (message.Verdict, jsondoc.Value, error) {
+	policy := g.policy.Load()
+	in, err := g.guard.Inspect(ctx, policy, m)
+	if err != nil {
+		g.Fault(ctx, m, undecided(err))
+		return message.Verdict{}, jsondoc.Value{}, err
+	}
+	defer in.Release()
+
+	record, err := g.settle(ctx, in, policy.Observes())
+	if err == nil {
+		err = g.ledger.Append(record)
+	}
+	if err != nil {
+		return message.Verdict{}, jsondoc.Value{}, fmt.Errorf("%w: %w", errNotRecorded, err)
+	}
+	e := &record.Event
+	if e.Action != message.Allow {
+		g.log.InfoContext(ctx, outcome(e), "event", e.ID, "rule", e.Rule, "caller", e.Caller, "peer", e.Peer)
+	}
+	verdict := message.Verdict{Action: e.Action, Rule: e.Rule, Reason: e.Reason, Event: e.ID}
+	if e.Observed {
+		verdict.Action = message.Allow
+	}
+	if m.Direction == message.Response && m.Kind != message.Control {
+		verdict.Reason += "; only the reply was stopped, so the call may have taken effect"
+	}
+	return verdict, in.Body, nil
+}
+
+// settle returns the message's record. A held message that a person has
+// approved uses up its approval and leaves.
+func (g *Gateway) settle(ctx context.Context, in *guard.Inspection, observe bool) (*ledger.Record, error) {
+	if observe || in.Action != message.Hold {
+		return in.Record(observe || in.Action == message.Allow || in.Action == message.Mask), nil
+	}
+	hold, err := in.Hold()
+	if err != nil {
+		return nil, err
+	}
+	approval, err := g.ledger.Claim(ctx, hold.Digest)
+	if err != nil {
+		return nil, err
+	}
+	record := in.Record(approval != "")
+	if approval == "" {
+		record.Hold = hold
+	} else {
+		record.Event.Action, record.Event.Approval, record.Event.Reason = message.Allow, approval, "a person approved it"
+	}
+	return record, nil
+}
+
+func outcome(e *ledger.Event) string {
+	done := map[message.Action]string{message.Mask: "masked", message.Hold: "held", message.Deny: "refused"}[e.Action]
+	if e.Observed {
+		return "would have " + done
+	}
+	return done
+}
+
+// Fault implements message.Gate.
+func (g *Gateway) Fault(ctx context.Context, m *message.Message, cause error) {
+	record := &ledger.Record{Event: guard.Describe(m)}
+	record.Event.Action, record.Event.Reason = message.Failed, cause.Error()
+	if err := g.ledger.Append(record); err != nil {
+		g.log.ErrorContext(ctx, "fault not recorded", "peer", m.Peer, "fault", cause, "error", err)
+	}
+}
+
+// Tidy applies retention and frees the memory of flows that are not in use.
+func (g *Gateway) Tidy(ctx context.Context, retention time.Duration) {
+	g.guard.Evict(10 * time.Minute)
+	if err := g.ledger.Tidy(ctx, retention); err != nil && ctx.Err() == nil {
+		g.log.ErrorContext(ctx, "retention not applied", "error", err)
+	}
+}

@@ -1,0 +1,113 @@
+// Package guard inspects messages and decides what becomes of them. Checks
+// produce findings; the user's rules and then the profile turn those into an action.
+//
+// It distrusts everything in a message. It cannot see a private value that a
+// model has put in other words, or anything that does not pass the gateway.
+package guard
+
+import (
+	"context"
+	"sync"
+
+	"crosswire/internal/detect/track"
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/ledger"
+	"crosswire/internal/message"
+)
+
+// A Guard holds what outlives a policy: the in-memory copies of flows and what
+// peers have claimed about their tools. It is safe for concurrent use.
+type Guard struct {
+	ledger   *ledger.Ledger
+	hasher   *track.Hasher
+	flows    flowCache
+	readOnly sync.Map // toolKey to bool, from annotations
+}
+
+// New returns a Guard over the state in l.
+func New(l *ledger.Ledger) *Guard {
+	hasher := track.NewHasher(l.Digest("fingerprints"))
+	return &Guard{ledger: l, hasher: hasher, flows: flowCache{hasher: hasher, byName: map[string]*flow{}}}
+}
+
+// A finding is a message.Finding with what is needed to mask it.
+type finding struct {
+	message.Finding
+	leaf jsondoc.Value // where it is, if in one place
+	mask masking
+	span [2]int // in the leaf's text, for maskSpan
+}
+
+// An Inspection is the guard's work on one message. The caller stores Record,
+// sends Body if the decision allows it, and must call Release in between.
+type Inspection struct {
+	Decision
+	Body jsondoc.Value // the message's body after masking
+
+	guard    *Guard
+	policy   *Policy
+	m        *message.Message
+	content  message.Content // m's, with more of it known to be framing
+	from, to party
+	labels   message.Labels // of the peer and the tool
+
+	flow     *flow // the sender's, if a check needs it; locked until Release
+	lastTail []byte
+	nextTail []byte
+	findings []finding
+	pins     []ledger.Pin
+	blocks   []ledger.Block
+	secret   map[jsondoc.Value]bool // leaves that must not be quoted in an event
+	args     any                    // the arguments, once a rule has read them
+}
+
+// Inspect runs every check on m under the policy, and decides. An error means
+// that it could not, and that nothing needs releasing.
+func (g *Guard) Inspect(ctx context.Context, p *Policy, m *message.Message) (*Inspection, error) {
+	in := &Inspection{guard: g, policy: p, m: m, content: m.Content, Body: m.Body}
+	if err := in.run(ctx); err != nil {
+		in.Release()
+		return nil, err
+	}
+	// A tail is read, extended and stored under one lock, so that the halves
+	// of a value cannot pass each other. Nothing else needs the commit to wait.
+	if in.nextTail == nil {
+		in.Release()
+	}
+	return in, nil
+}
+
+func (in *Inspection) run(ctx context.Context) error {
+	if err := in.identify(); err != nil {
+		return err
+	}
+	if err := in.checkPins(ctx); err != nil {
+		return err
+	}
+	if err := in.openFlow(ctx); err != nil {
+		return err
+	}
+	in.checkLeaks(in.content)
+	in.checkRecipients()
+	in.checkHistory()
+	in.checkUntrustedText()
+
+	in.decide()
+	if in.Action != message.Deny && !in.policy.observe {
+		in.applyMasks()
+	}
+	if in.Action != message.Deny || in.policy.observe {
+		in.remember()
+	}
+	return nil
+}
+
+func (in *Inspection) report(f finding) { in.findings = append(in.findings, f) }
+
+// Release lets the sender's next message be inspected. It may be called again.
+func (in *Inspection) Release() {
+	if in.flow != nil {
+		in.guard.flows.release(in.flow)
+		in.flow = nil
+	}
+}

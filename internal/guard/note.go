@@ -1,0 +1,86 @@
+package guard
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+)
+
+// A note is the Data of a ledger block: a version byte, then sections, each a
+// tag, a length and that many bytes.
+type note []byte
+
+const noteVersion = 1
+
+type section byte
+
+// The sections. These numbers are stored.
+const (
+	privateValues section = 1 // track.Prints: they must stay inside
+	ownValues     section = 2 // track.Prints: the flow's owner sent them
+	toldValues    section = 3 // track.Prints: the sender knows them
+
+	// The rest are lists of keyed hashes.
+	trustedAddresses   section = 4
+	untrustedAddresses section = 5
+	ownAddresses       section = 6 // the flow's owner sent them
+	writtenAddresses   section = 7 // the flow's owner sent them in a mutating call
+	toldCredentials    section = 8 // the sender issued them
+)
+
+var errBadNote = errors.New("a stored block is damaged or was written by a later version")
+
+func (n *note) add(tag section, data []byte) {
+	if len(data) == 0 {
+		return
+	}
+	if len(*n) == 0 {
+		*n = append(*n, noteVersion)
+	}
+	*n = append(binary.AppendUvarint(append(*n, byte(tag)), uint64(len(data))), data...)
+}
+
+func (n note) each(visit func(section, []byte) error) error {
+	if len(n) == 0 {
+		return nil
+	}
+	if n[0] != noteVersion {
+		return errBadNote
+	}
+	for rest := n[1:]; len(rest) > 0; {
+		size, width := binary.Uvarint(rest[1:])
+		if width <= 0 || size > uint64(len(rest)-1-width) {
+			return errBadNote
+		}
+		end := 1 + width + int(size)
+		if err := visit(section(rest[0]), rest[1+width:end]); err != nil {
+			return err
+		}
+		rest = rest[end:]
+	}
+	return nil
+}
+
+// A mark is the keyed hash of an address or a credential.
+type mark [8]byte
+
+func (g *Guard) mark(purpose, text string) mark {
+	sum := g.ledger.Digest(purpose, []byte(text))
+	return mark(sum[:8])
+}
+
+// marks returns the stored form of a set of texts. It is sorted, so that the
+// same message always gives the same block.
+func (g *Guard) marks(purpose string, texts map[string]bool) []byte {
+	sorted := make([]uint64, 0, len(texts))
+	for text := range texts {
+		m := g.mark(purpose, text)
+		sorted = append(sorted, binary.BigEndian.Uint64(m[:]))
+	}
+	slices.Sort(sorted)
+	list := make([]byte, 0, 8*len(sorted))
+	for _, m := range sorted {
+		list = binary.BigEndian.AppendUint64(list, m)
+	}
+	return list
+}

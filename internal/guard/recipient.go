@@ -1,0 +1,86 @@
+package guard
+
+import (
+	"crosswire/internal/detect/address"
+	"crosswire/internal/detect/track"
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+)
+
+// A sighting is where a flow has met one recipient or host.
+type sighting struct {
+	source    int // the first untrusted message that held it
+	untrusted bool
+	trusted   bool
+	// written is set once the caller has stored a suspect address somewhere.
+	// Reading it back from there must not make it look trusted.
+	written bool
+}
+
+func (s sighting) suspect() bool { return s.untrusted && !s.trusted }
+
+func (s sighting) after(tag section, source int) sighting {
+	switch tag {
+	case untrustedAddresses:
+		if !s.untrusted {
+			s.untrusted, s.source = true, source
+		}
+	case trustedAddresses:
+		s.trusted = s.trusted || !s.written
+	default: // the caller sent it
+		s.written = s.written || tag == writtenAddresses && s.suspect()
+		s.trusted = !s.suspect()
+	}
+	return s
+}
+
+// eachAddress visits the addresses in a text that stands at leaf.
+func eachAddress(leaf jsondoc.Value, text []byte, visit func(address.Address)) {
+	address.Find(text, visit)
+	if leaf.Parent().Kind() == jsondoc.Array {
+		leaf = leaf.Parent()
+	}
+	if key := leaf.Key(); key.Exists() {
+		if a, ok := address.Recipient(key.Str(), text); ok {
+			visit(a)
+		}
+	}
+}
+
+// addressesIn returns the identities of the addresses in c. With decode it
+// also finds those that an encoding hides.
+func (in *Inspection) addressesIn(c message.Content, decode bool) map[string]bool {
+	found := map[string]bool{}
+	add := func(a address.Address) { found[a.Key] = true }
+	if decode {
+		track.Texts(c, in.policy.config.Limits.EncodingDepth, func(leaf jsondoc.Value, _, _ string, text []byte) { eachAddress(leaf, text, add) })
+		return found
+	}
+	for leaf := range c.Body.Leaves() {
+		if leaf.Kind() == jsondoc.String && (c.Framing == nil || !c.Framing(leaf)) {
+			eachAddress(leaf, leaf.Text(), add)
+		}
+	}
+	return found
+}
+
+// checkRecipients looks for a destination that only a stranger has named.
+func (in *Inspection) checkRecipients() {
+	acts := in.m.Kind == message.Call && (in.mutates() || in.leavesInside())
+	if !acts || !in.flow.labels().Has(message.Private|message.Untrusted) {
+		return
+	}
+	seen := map[string]bool{}
+	track.Texts(in.content, in.policy.config.Limits.EncodingDepth, func(leaf jsondoc.Value, _, encoding string, text []byte) {
+		eachAddress(leaf, text, func(a address.Address) {
+			if seen[a.Key] {
+				return
+			}
+			seen[a.Key] = true
+			if s := in.flow.addresses[in.guard.mark("address", a.Key)]; s.suspect() {
+				source := in.flow.sources[s.source]
+				in.report(finding{Finding: message.Finding{Kind: message.UntrustedRecipient, Type: a.Type, Encoding: encoding, Source: &source}, leaf: leaf})
+			}
+		})
+	})
+}
