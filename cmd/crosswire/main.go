@@ -1,0 +1,10 @@
+// Command crosswire is a firewall for AI agents, on their MCP and A2A wires.
+package main
+
+import (
+	"os"
+
+	"crosswire/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"crosswire/internal/ledger"
+)
+
+func (a *app) approveCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "approve [ID]",
+		Short: "Let a held call through once, or list the held calls",
+		Long: "Let a held call through. The approval covers exactly that call, once, when the agent repeats it.\n" +
+			"`crosswire explain ID` shows the call first. With no ID, list the calls that wait.",
+		Args: cobra.MaximumNArgs(1),
+	}
+	asJSON := jsonFlag(command)
+	reject := command.Flags().Bool("reject", false, "drop the held call, and its approval if it has one")
+	command.RunE = a.withLedger(func(ctx context.Context, l *ledger.Ledger, args []string) error {
+		settle, done := l.Approve, "Approved. It passes once, when the agent repeats it:"
+		switch {
+		case *reject && len(args) == 0:
+			return badInput(errors.New("--reject needs the ID of a held call"), "")
+		case len(args) == 0:
+			return a.listHolds(ctx, l, *asJSON)
+		case *reject:
+			settle, done = l.Reject, "Rejected:"
+		}
+		h, err := settle(ctx, args[0])
+		if errors.Is(err, ledger.ErrNotFound) {
+			return badInput(err, "only a held call can be approved, once, within a day; `crosswire approve` lists those that wait")
+		}
+		if err != nil {
+			return err
+		}
+		if h.Approved = !*reject; *asJSON {
+			return writeJSON(a.stdout, newHeldCall(h))
+		}
+		a.line("%s", done)
+		a.line("  %s", summary(h.Event))
+		a.printJSON("  ", h.Body)
+		return nil
+	})
+	return command
+}
+
+type heldCall struct {
+	ledger.Event
+	Approved bool           `json:"approved"`
+	Message  jsontext.Value `json:"message"`
+}
+
+func newHeldCall(h ledger.Hold) heldCall { return heldCall{h.Event, h.Approved, h.Body} }
+
+func (a *app) listHolds(ctx context.Context, l *ledger.Ledger, asJSON bool) error {
+	holds, err := l.Holds(ctx)
+	if err != nil {
+		return err
+	}
+	var calls []heldCall
+	rows := [][]string{{"ID", "HELD", "STATE", "RULE", "CALL"}}
+	for _, h := range holds {
+		state := "waiting"
+		if h.Approved {
+			state = "approved"
+		}
+		calls = append(calls, newHeldCall(h))
+		rows = append(rows, []string{h.Event.ID, clock(h.Event.Time), state, h.Event.Rule, summary(h.Event)})
+	}
+	switch {
+	case asJSON:
+		return writeJSON(a.stdout, calls)
+	case len(holds) == 0:
+		a.note("no call is waiting for approval")
+		return nil
+	}
+	return a.table(rows)
+}

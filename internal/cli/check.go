@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crosswire/internal/config"
+	"crosswire/internal/ledger"
+	"crosswire/internal/message"
+	"crosswire/internal/server"
+)
+
+type checkReport struct {
+	Config   string         `json:"config"`
+	Peers    []server.Reach `json:"peers"`
+	Warnings []string       `json:"warnings"`
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "check",
+		Short: "Validate the config and reach its peers",
+		Long:  "Validate the config and reach its peers. It leaves no events, pins or flows behind.",
+		Args:  cobra.NoArgs,
+	}
+	asJSON := jsonFlag(command)
+	offline := command.Flags().Bool("offline", false, "only validate; start and contact no peer")
+	timeout := command.Flags().Duration("timeout", 30*time.Second, "how long peers have to answer")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		c, err := a.requireConfig()
+		if err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeoutCause(command.Context(), *timeout, fmt.Errorf("no answer within %s (--timeout)", *timeout))
+		defer cancel()
+		report := checkReport{Config: c.Path}
+		if report.Peers, err = rehearse(ctx, *c, !*offline); err != nil {
+			return err
+		}
+		report.Warnings = warnings(c, report.Peers)
+		if *asJSON {
+			err = writeJSON(a.stdout, report)
+		} else {
+			err = a.printCheck(report)
+		}
+		if failed := slices.DeleteFunc(report.Peers, func(r server.Reach) bool { return r.OK }); len(failed) > 0 {
+			return refused(fmt.Errorf("%s could not be reached", count(len(failed), "peer")), "")
+		}
+		return err
+	}
+	return command
+}
+
+// rehearse builds the gateway on state that it throws away, after making sure
+// that the real state, if there is any, opens.
+func rehearse(ctx context.Context, c config.Config, probe bool) (reaches []server.Reach, err error) {
+	if l, err := ledger.Open(ctx, c.State, ledger.Options{MustExist: true}); err == nil {
+		_ = l.Close() // nothing was written
+	} else if !errors.Is(err, ledger.ErrNotFound) {
+		return nil, err
+	}
+	if c.State, err = os.MkdirTemp("", "crosswire-check-"); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(c.State)) }()
+	c.Mode = config.Observe // a rule must not make a peer look unreachable
+	s, err := server.New(ctx, &c, server.Options{Scratch: true})
+	if err != nil {
+		return nil, err
+	}
+	if probe {
+		reaches = s.Probe(ctx)
+	}
+	return reaches, s.Close()
+}
+
+// warnings lists what is valid but guards less than its author may think.
+func warnings(c *config.Config, reaches []server.Reach) (found []string) {
+	for _, r := range reaches {
+		for _, tool := range slices.Sorted(maps.Keys(c.Servers[r.Peer].Tools)) {
+			if r.OK && !slices.Contains(r.Offers, tool) {
+				found = append(found, fmt.Sprintf("server %q offers no tool %q, so its labels have no effect; it offers %s", r.Peer, tool, list(r.Offers)))
+			}
+		}
+	}
+	var used message.Labels
+	for _, s := range c.Servers {
+		used |= s.Labels
+		for _, tool := range s.Tools {
+			used |= tool.Labels
+		}
+	}
+	for _, agent := range c.Agents {
+		used |= agent.Labels
+	}
+	for _, caller := range c.Callers {
+		used |= caller.Labels
+	}
+	for _, missing := range (message.Private | message.Outside).Names() {
+		if !slices.Contains(used.Names(), missing) {
+			found = append(found, fmt.Sprintf("nothing is labelled %s, so no value is kept from leaving", missing))
+		}
+	}
+	if c.Mode == config.Observe {
+		found = append(found, "mode is observe, so nothing is stopped")
+	}
+	return found
+}
+
+func (a *app) printCheck(report checkReport) error {
+	a.line("%s is valid", report.Config)
+	for _, warning := range report.Warnings {
+		a.note("warning: %s", warning)
+	}
+	if len(report.Peers) == 0 {
+		return nil
+	}
+	rows := [][]string{{"PEER", "PROTOCOL", "LABELS", "STATUS"}}
+	for _, r := range report.Peers {
+		status, offers := "failed: "+r.Error, "skill"
+		if r.Protocol == "mcp" {
+			offers = "tool"
+		}
+		if r.OK {
+			status = fmt.Sprintf("ok: %s; %s", count(len(r.Offers), offers), r.Speaks)
+		}
+		rows = append(rows, []string{r.Peer, r.Protocol, list(r.Labels), status})
+	}
+	return a.table(rows)
+}

@@ -1,0 +1,128 @@
+// Package cli holds the commands and their output. It distrusts the text that
+// peers and callers have left in the ledger, and escapes it before a terminal
+// sees it.
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"crosswire/internal/config"
+	"crosswire/internal/ledger"
+)
+
+const defaultConfigFile = "crosswire.yaml"
+
+// An app is one run of the program.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	getenv         func(string) (string, bool)
+	colour         bool
+
+	configFile, stateDir string // from flags
+}
+
+// Main runs the command line of this process and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.LookupEnv, colour: wantsColour(os.Stdout)}
+
+	started := false
+	root := a.commands()
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		err = badInput(err, "see `"+command.CommandPath()+" --help`")
+	}
+	return a.report(err)
+}
+
+func (a *app) commands() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "crosswire",
+		Short:         "A firewall for AI agents",
+		Long:          "Crosswire sits on an agent's MCP and A2A wires and keeps private data from leaving.\nRun `crosswire demo` to see it work.",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().StringVarP(&a.configFile, "config", "c", "", "the config `file` (default ./"+defaultConfigFile+", if there is one)")
+	root.PersistentFlags().StringVar(&a.stateDir, "state", "", "the state `folder`, in place of the config's")
+	root.AddCommand(
+		a.serveCommand(), a.wrapCommand(), a.checkCommand(),
+		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
+	)
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// A loader is config.Load or config.LoadState.
+type loader func(string, func(string) (string, bool)) (*config.Config, error)
+
+// configPath returns the file named by the flag, else the default one if it
+// exists, else "".
+func (a *app) configPath() string {
+	if a.configFile != "" {
+		return a.configFile
+	}
+	if _, err := os.Stat(defaultConfigFile); errors.Is(err, fs.ErrNotExist) {
+		return ""
+	}
+	return defaultConfigFile
+}
+
+// readConfig reads the file at path, or gives the defaults if path is "".
+func (a *app) readConfig(path string, load loader) (c *config.Config, err error) {
+	if path == "" {
+		c, err = config.Default(a.getenv)
+	} else {
+		c, err = load(path, a.getenv)
+	}
+	if err == nil && a.stateDir != "" {
+		c.State, err = filepath.Abs(a.stateDir)
+	}
+	if err != nil {
+		return nil, badInput(err, "")
+	}
+	return c, nil
+}
+
+// withLedger runs a command on the state. Finding none usually means that the
+// wrong config was read, so that is pointed out.
+func (a *app) withLedger(run func(context.Context, *ledger.Ledger, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		ctx := command.Context()
+		c, err := a.readConfig(a.configPath(), config.LoadState)
+		if err != nil {
+			return err
+		}
+		l, err := ledger.Open(ctx, c.State, ledger.Options{MustExist: true})
+		if errors.Is(err, ledger.ErrNotFound) {
+			a.note("no gateway has used the state folder %q yet; -c or --state names another", c.State)
+			l, err = ledger.Open(ctx, c.State, ledger.Options{})
+		}
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(ctx, l, args), l.Close())
+	}
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"crosswire/internal/config"
+)
+
+// The exit statuses.
+const (
+	exitDone     = 0
+	exitRefused  = 1 // or a gate failed
+	exitBadInput = 2
+	exitFailed   = 3 // could not run
+)
+
+// A failure is an error with its exit status and, if known, its remedy.
+type failure struct {
+	error
+	status int
+	hint   string
+}
+
+func (f *failure) Unwrap() error { return f.error }
+
+func badInput(err error, hint string) error { return &failure{err, exitBadInput, hint} }
+
+func refused(err error, hint string) error { return &failure{err, exitRefused, hint} }
+
+// report prints err, and returns the exit status that it calls for.
+func (a *app) report(err error) int {
+	if err == nil {
+		return exitDone
+	}
+	a.printError(err)
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f.status
+	}
+	if errors.As(err, new(*config.Error)) {
+		return exitBadInput
+	}
+	return exitFailed
+}
+
+// printError gives each of several joined errors its own line and hint.
+func (a *app) printError(err error) {
+	hint := ""
+	switch e := err.(type) { //nolint:errorlint // each layer is printed in its own way
+	case interface{ Unwrap() []error }:
+		for _, each := range e.Unwrap() {
+			a.printError(each)
+		}
+		return
+	case *failure:
+		a.printError(e.error)
+		hint = e.hint
+	default:
+		fmt.Fprintf(a.stderr, "crosswire: error: %s\n", printable(strings.Join(strings.Fields(err.Error()), " ")))
+		if remedy, ok := errors.AsType[*config.Error](err); ok {
+			hint = remedy.Remedy()
+		}
+	}
+	if hint != "" {
+		fmt.Fprintf(a.stderr, "crosswire: hint: %s\n", printable(hint))
+	}
+}
+
+// note tells the user something that is not a command's result.
+func (a *app) note(format string, args ...any) {
+	fmt.Fprintf(a.stderr, "crosswire: %s\n", printable(fmt.Sprintf(format, args...)))
+}

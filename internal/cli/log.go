@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"crosswire/internal/ledger"
+	"crosswire/internal/message"
+)
+
+// An eventFilter selects events. Its zero value selects all.
+type eventFilter struct {
+	caller, peer string
+	actions      []string
+}
+
+func (f *eventFilter) keeps(e ledger.Event) bool {
+	return (f.caller == "" || f.caller == e.Caller) && (f.peer == "" || f.peer == e.Peer) &&
+		(len(f.actions) == 0 || slices.Contains(f.actions, string(e.Action)))
+}
+
+func (f *eventFilter) check() error {
+	for _, action := range f.actions {
+		if !slices.Contains([]message.Action{message.Allow, message.Mask, message.Hold, message.Deny, message.Failed}, message.Action(action)) {
+			return badInput(fmt.Errorf("--action: there is no action %q", action), "the actions are allow, mask, hold, deny and error")
+		}
+	}
+	return nil
+}
+
+func (a *app) logCommand() *cobra.Command {
+	command := &cobra.Command{Use: "log", Short: "Print the events, oldest first", Args: cobra.NoArgs}
+	var filter eventFilter
+	asJSON := command.Flags().Bool("json", false, "print one JSON object a line")
+	follow := command.Flags().BoolP("follow", "f", false, "keep printing events as they happen")
+	last := command.Flags().UintP("last", "n", 0, "print only this many of the latest events")
+	command.Flags().StringVar(&filter.caller, "caller", "", "only the events of the caller of this `name`")
+	command.Flags().StringVar(&filter.peer, "peer", "", "only the events of the peer of this `name`")
+	command.Flags().StringSliceVar(&filter.actions, "action", nil, "only events with these `actions`, as in deny,hold")
+	command.RunE = a.withLedger(func(ctx context.Context, l *ledger.Ledger, _ []string) (err error) {
+		if err := filter.check(); err != nil {
+			return err
+		}
+		show := func(e ledger.Event) error {
+			if !filter.keeps(e) {
+				return nil
+			}
+			return a.printEvent(e, *asJSON)
+		}
+		var position int64
+		if command.Flags().Changed("last") {
+			var latest []ledger.Event
+			latest, position, err = l.Latest(ctx, int(*last), filter.keeps)
+			for _, e := range latest {
+				err = cmp.Or(err, show(e))
+			}
+		}
+		for err == nil {
+			if position, err = l.Events(ctx, position, show); !*follow {
+				return err
+			}
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(200 * time.Millisecond):
+			}
+		}
+		return err
+	})
+	command.AddCommand(a.verifyCommand())
+	return command
+}
+
+func (a *app) printEvent(e ledger.Event, asJSON bool) error {
+	if asJSON {
+		line, err := e.JSON()
+		if err == nil {
+			_, err = fmt.Fprintf(a.stdout, "%s\n", line)
+		}
+		return err
+	}
+	text := summary(e)
+	switch {
+	case e.Action == message.Failed:
+		text += "  " + e.Reason
+	case e.Rule != "":
+		text += "  [" + e.Rule + "]"
+	}
+	if e.Observed {
+		text += " (observed only)"
+	}
+	_, err := fmt.Fprintf(a.stdout, "%s  %s  %s  %s\n",
+		clock(e.Time), printable(e.ID), a.paint(actionColour(e.Action), fmt.Sprintf("%-5s", printable(string(e.Action)))), printable(text))
+	return err
+}
+
+// summary says in a few words what an event is about.
+func summary(e ledger.Event) string {
+	if e.Protocol == ledger.Operator {
+		return strings.Join(strings.Fields(fmt.Sprintln("operator:", e.Method, cmp.Or(e.Approval, e.Flow, e.Peer), e.Reason)), " ")
+	}
+	arrow := "->"
+	if e.Direction == message.Response {
+		arrow = "<-"
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s %s %s  %s %s %s", cmp.Or(e.Flow, "(anonymous)"), arrow, e.Peer, e.Protocol, e.Method, e.Tool))
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "verify",
+		Short: "Check that no event was edited, removed or reordered",
+		Args:  cobra.NoArgs,
+		RunE: a.withLedger(func(ctx context.Context, l *ledger.Ledger, _ []string) error {
+			events, err := l.Verify(ctx)
+			if errors.As(err, new(*ledger.Broken)) {
+				return refused(err, "")
+			}
+			if err == nil {
+				a.line("ok: %s verified", count(events, "event"))
+			}
+			return err
+		}),
+	}
+}

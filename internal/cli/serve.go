@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"crosswire/internal/config"
+	"crosswire/internal/server"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the gateway",
+		Long:  "Run the gateway. SIGHUP reloads the config; a bad file changes nothing.",
+		Args:  cobra.NoArgs,
+	}
+	stdio := command.Flags().Bool("stdio", false, "serve MCP to one client on standard input and output, and do not listen")
+	only := command.Flags().String("server", "", "with --stdio, offer the server of this `name` alone, with its names unchanged")
+	caller := command.Flags().String("caller", "", "with --stdio, the `name` of the caller that the client is")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		c, err := a.requireConfig()
+		if err != nil {
+			return err
+		}
+		if !*stdio {
+			if *only != "" || *caller != "" {
+				return badInput(errors.New("--server and --caller go with --stdio"), "")
+			}
+			return a.runGateway(command.Context(), c, server.Options{}, a.listen(c))
+		}
+		if _, ok := c.Servers[*only]; *only != "" && !ok {
+			return badInput(fmt.Errorf("no server is named %q", *only), "the servers are "+list(slices.Sorted(maps.Keys(c.Servers))))
+		}
+		return a.runStdio(command.Context(), c, server.Options{}, *only, *caller)
+	}
+	return command
+}
+
+func (a *app) requireConfig() (*config.Config, error) {
+	path := a.configPath()
+	if path == "" {
+		return nil, badInput(errors.New("there is no "+defaultConfigFile+" here"), "name a config with -c FILE, or guard one server with `crosswire wrap -- COMMAND`")
+	}
+	return a.readConfig(path, config.Load)
+}
+
+type serving func(context.Context, *server.Server) error
+
+// runGateway builds the gateway, serves until ctx ends and closes it.
+func (a *app) runGateway(ctx context.Context, c *config.Config, o server.Options, serve serving) error {
+	o.Log, o.Stderr = slog.New(slog.NewTextHandler(a.stderr, nil)), a.stderr
+	hangups := make(chan os.Signal, 1)
+	// With SIGPIPE caught, a client that closes its end gives a write error,
+	// and children are still ended.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	s, err := server.New(ctx, c, o)
+	if err != nil {
+		return err
+	}
+	if c.Mode == config.Observe {
+		a.note("observe mode: what would be stopped is recorded, and nothing is stopped")
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	served := make(chan error, 1)
+	go func() { served <- serve(ctx, s) }()
+	for {
+		select {
+		case err := <-served:
+			if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+				err = nil
+			}
+			return errors.Join(err, s.Close())
+		case <-hangups:
+			if o.Wrapping {
+				stop()
+			} else {
+				a.reload(s)
+			}
+		}
+	}
+}
+
+func (a *app) reload(s *server.Server) {
+	c, err := a.requireConfig()
+	if err == nil {
+		err = s.Reload(c)
+	}
+	if err != nil {
+		a.printError(err)
+		a.note("the config was not reloaded; the previous one stays in force")
+		return
+	}
+	a.note("reloaded %s", c.Path)
+}
+
+func (a *app) listen(c *config.Config) serving {
+	return func(ctx context.Context, s *server.Server) error {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+		if err != nil {
+			return &failure{err, exitFailed, "set `listen` to an address that is free"}
+		}
+		base := "http://" + listener.Addr().String()
+		if c.TLS != (config.TLS{}) {
+			base = "https://" + listener.Addr().String()
+		}
+		a.note("listening on %s, profile %s, state in %s", base, c.Profile, c.State)
+		for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
+			a.note("  %s/mcp/%s  %s", base, name, c.Servers[name].Labels.Names())
+		}
+		for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+			a.note("  %s/a2a/%s  %s", base, name, c.Agents[name].Labels.Names())
+		}
+		return s.Serve(ctx, listener)
+	}
+}
+
+// runStdio serves one client, which is trusted to be the caller that it names:
+// whoever can start this process can read its config.
+func (a *app) runStdio(ctx context.Context, c *config.Config, o server.Options, only, caller string) error {
+	names := slices.Sorted(maps.Keys(c.Callers))
+	if len(names) == 0 {
+		names = []string{config.LocalCaller}
+	}
+	if caller == "" && len(names) == 1 {
+		caller = names[0]
+	}
+	if !slices.Contains(names, caller) {
+		return badInput(errors.New("--caller must say which caller this client is"), "the callers are "+list(names))
+	}
+	return a.runGateway(ctx, c, o, func(ctx context.Context, s *server.Server) error {
+		return s.ServeStdio(ctx, only, caller, a.stdin, a.stdout)
+	})
+}

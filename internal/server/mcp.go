@@ -1,0 +1,82 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+
+	"crosswire/internal/config"
+	"crosswire/internal/message"
+	"crosswire/internal/protocol/mcp"
+)
+
+// An mcpRoute offers one backend to callers.
+type mcpRoute struct {
+	backend mcp.Backend
+	handler *mcp.Handler
+}
+
+func (s *Server) newMCPRoute(backend mcp.Backend, c *config.Config) mcpRoute {
+	return mcpRoute{backend, mcp.NewHandler(backend, c.Limits.Limits, s.log)}
+}
+
+type mcpPeer struct {
+	mcpRoute
+	settings mcp.Peer
+	relay    *mcp.Relay
+}
+
+// newMCPPeer returns old if it connects in the same way.
+func (s *Server) newMCPPeer(name string, c *config.Config, old *mcpPeer) *mcpPeer {
+	server := c.Servers[name]
+	settings := mcp.Peer{Name: name, Command: server.Command, Env: server.Env, Dir: server.Dir, URL: server.URL, Headers: server.Headers}
+	if old != nil && reflect.DeepEqual(old.settings, settings) {
+		return old
+	}
+	peer := settings
+	peer.Client = s.client
+	if s.options.Wrapping {
+		peer.InheritEnv, peer.Stderr = true, s.options.Stderr
+	}
+	relay := mcp.NewRelay(peer, s.gate, c.Limits.Limits, s.log)
+	return &mcpPeer{s.newMCPRoute(relay, c), settings, relay}
+}
+
+func (p *mcpPeer) Close() error { return errors.Join(p.handler.Close(), p.relay.Close()) }
+
+// mcpRoute finds the named server, or all of them merged if name is "".
+func (s *Server) mcpRoute(name string) (mcpRoute, error) {
+	if peer, ok := s.current.Load().servers[name]; ok {
+		return peer.mcpRoute, nil
+	}
+	return mcpRoute{}, fmt.Errorf("unknown peer: no MCP server named %q is configured", name)
+}
+
+func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request, caller message.Caller) {
+	route, err := s.mcpRoute(r.PathValue("name"))
+	if err != nil {
+		s.unknownPeer(w, r, caller, "mcp", err)
+		return
+	}
+	// A stream of notifications never ends by itself, so shutdown does not wait for it.
+	if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen" {
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(s.draining, cancel)()
+		r = r.WithContext(ctx)
+	}
+	route.handler.Serve(w, r, caller)
+}
+
+// ServeStdio offers the named server, or all of them merged if name is "", to
+// one client on in and out. It returns when the client or ctx is done.
+func (s *Server) ServeStdio(ctx context.Context, name, caller string, in io.Reader, out io.Writer) error {
+	route, err := s.mcpRoute(name)
+	if err != nil {
+		return err
+	}
+	return mcp.ServeStdio(ctx, route.backend, message.Caller{Name: caller, Flow: caller}, in, out, s.current.Load().config.Limits.Limits, s.log)
+}

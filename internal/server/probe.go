@@ -1,0 +1,57 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"crosswire/internal/config"
+	"crosswire/internal/message"
+)
+
+// A Reach is the outcome of contacting one peer.
+type Reach struct {
+	Peer     string   `json:"peer"`
+	Protocol string   `json:"protocol"`
+	Labels   []string `json:"labels"`
+	OK       bool     `json:"ok"`
+	Error    string   `json:"error,omitempty"`
+	Speaks   string   `json:"speaks,omitempty"` // the revision or bindings that it offers
+	Offers   []string `json:"offers"`           // its tools or skills
+}
+
+// Probe contacts every peer at once, as the local caller.
+func (s *Server) Probe(ctx context.Context) []Reach {
+	current := s.current.Load()
+	caller := message.Caller{Name: config.LocalCaller, Flow: config.LocalCaller}
+	reaches := make([]Reach, 0, len(current.servers)+len(current.agents))
+	var probing sync.WaitGroup
+	probe := func(name, protocol string, labels message.Labels, contact func() (string, []string, error)) {
+		reaches = append(reaches, Reach{Peer: name, Protocol: protocol, Labels: labels.Names()})
+		reach := &reaches[len(reaches)-1]
+		probing.Go(func() {
+			var err error
+			if reach.Speaks, reach.Offers, err = contact(); err != nil {
+				reach.Error = cmp.Or(context.Cause(ctx), err).Error()
+			}
+			reach.OK = err == nil
+		})
+	}
+	for name, peer := range current.servers {
+		probe(name, "mcp", current.config.Servers[name].Labels, func() (string, []string, error) {
+			info, err := peer.relay.Probe(ctx, caller)
+			return info.Protocol, info.Tools, err
+		})
+	}
+	for name, peer := range current.agents {
+		probe(name, "a2a", current.config.Agents[name].Labels, func() (string, []string, error) {
+			info, err := peer.relay.Probe(ctx, caller)
+			return strings.Join(info.Interfaces, ", "), info.Skills, err
+		})
+	}
+	probing.Wait()
+	slices.SortFunc(reaches, func(a, b Reach) int { return cmp.Compare(a.Peer, b.Peer) })
+	return reaches
+}

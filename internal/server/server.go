@@ -1,0 +1,143 @@
+// Package server builds a running gateway from a config: its ledger, its peers
+// and its routes.
+//
+// It distrusts every HTTP request until the caller is authenticated. It cannot
+// tell apart two programs that share a token, or two local users when no
+// callers are configured.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"crosswire/internal/config"
+	"crosswire/internal/gateway"
+	"crosswire/internal/guard"
+	"crosswire/internal/ledger"
+	"crosswire/internal/transport"
+)
+
+// Options adjusts a Server. The zero value suits `crosswire serve`.
+type Options struct {
+	Log *slog.Logger
+	// Scratch is for state that is thrown away: commits do not wait for the disk.
+	Scratch bool
+	// Wrapping makes children behave as if the client had started them: they
+	// get this process's environment, and write to Stderr.
+	Wrapping bool
+	Stderr   io.Writer
+}
+
+// A Server is a gateway that is ready for callers. It is safe for concurrent use.
+type Server struct {
+	options Options
+	log     *slog.Logger
+	ledger  *ledger.Ledger
+	gate    *gateway.Gateway
+	client  *http.Client
+	routes  *http.ServeMux
+
+	changing sync.Mutex // held to replace or close the setup
+	current  atomic.Pointer[setup]
+	inFlight sync.Map // caller name to *atomic.Int64
+
+	draining   context.Context // ends when no more requests are taken
+	startDrain context.CancelFunc
+	tidying    sync.WaitGroup
+}
+
+// New checks c's rules and opens its state. No peer is contacted or started
+// until a caller needs it.
+func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
+	policy, err := guard.NewPolicy(c)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{options: o, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), client: transport.NewClient()}
+	if s.ledger, err = ledger.Open(ctx, c.State, ledger.Options{Scratch: o.Scratch}); err != nil {
+		return nil, err
+	}
+	s.gate = gateway.New(s.ledger, policy, s.log)
+	first, err := s.newSetup(c, &setup{})
+	if err != nil {
+		return nil, errors.Join(err, s.ledger.Close())
+	}
+	s.current.Store(first)
+	s.routes = s.newRoutes()
+	s.draining, s.startDrain = context.WithCancel(context.WithoutCancel(ctx))
+	s.tidying.Go(s.tidy)
+	return s, nil
+}
+
+func (s *Server) tidy() {
+	// The first round waits a moment, so that it does not slow the start.
+	timer := time.NewTimer(2 * time.Second)
+	defer timer.Stop()
+	for {
+		select {
+		case <-s.draining.Done():
+			return
+		case <-timer.C:
+			s.gate.Tidy(s.draining, s.current.Load().config.Retention)
+			timer.Reset(10 * time.Minute)
+		}
+	}
+}
+
+// Reload replaces the config. Peers whose connection settings are the same keep
+// their sessions and children. After an error nothing has changed.
+func (s *Server) Reload(c *config.Config) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	old := s.current.Load()
+	if key := needsRestart(old.config, c); key != "" {
+		return &config.Error{File: c.Path, Problem: fmt.Sprintf("%s cannot change while the gateway runs", key), Hint: "restart it"}
+	}
+	policy, err := guard.NewPolicy(c)
+	if err != nil {
+		return err
+	}
+	next, err := s.newSetup(c, old)
+	if err != nil {
+		return err
+	}
+	s.gate.SetPolicy(policy)
+	s.current.Store(next)
+	if err := old.closeExcept(next); err != nil {
+		s.log.Warn("a replaced peer did not close cleanly", "error", err)
+	}
+	return nil
+}
+
+func needsRestart(old, next *config.Config) string {
+	switch {
+	case old.Listen != next.Listen:
+		return "listen"
+	case old.State != next.State:
+		return "state"
+	case (old.TLS == config.TLS{}) != (next.TLS == config.TLS{}):
+		return "whether tls is on"
+	case old.Limits.Limits != next.Limits.Limits || old.Limits.HeaderTimeout != next.Limits.HeaderTimeout:
+		return "limits.message_size, json_depth and header_timeout"
+	}
+	return ""
+}
+
+// Close ends every call, session and child, and closes the ledger.
+func (s *Server) Close() error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	s.startDrain()
+	err := errors.Join(s.current.Load().closeExcept(&setup{}))
+	s.tidying.Wait()
+	s.client.CloseIdleConnections()
+	return errors.Join(err, s.ledger.Close())
+}

@@ -1,0 +1,70 @@
+package server
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+
+	"crosswire/internal/config"
+	"crosswire/internal/transport"
+)
+
+// A setup is all that one config gives rise to. It is immutable.
+type setup struct {
+	config      *config.Config
+	callers     callers
+	certificate *tls.Certificate
+	guarded     *http.Client
+	servers     map[string]*mcpPeer
+	agents      map[string]*agentPeer
+}
+
+// newSetup builds c's peers, taking over those of old that c leaves unchanged.
+func (s *Server) newSetup(c *config.Config, old *setup) (*setup, error) {
+	next := &setup{config: c, callers: newCallers(c), servers: map[string]*mcpPeer{}, agents: map[string]*agentPeer{}}
+	if c.TLS != (config.TLS{}) {
+		certificate, err := tls.LoadX509KeyPair(c.TLS.Cert, c.TLS.Key)
+		if err != nil {
+			return nil, &config.Error{File: c.Path, Problem: fmt.Sprintf("tls: %v", err), Hint: "cert and key name PEM files"}
+		}
+		next.certificate = &certificate
+	}
+	var err error
+	if next.guarded, err = transport.NewGuardedClient(transport.Guard{Allow: c.AllowAddresses}); err != nil {
+		return nil, &config.Error{File: c.Path, Problem: fmt.Sprintf("allow_addresses: %v", err)}
+	}
+	for name := range c.Servers {
+		next.servers[name] = s.newMCPPeer(name, c, old.servers[name])
+	}
+	for name := range c.Agents {
+		next.agents[name] = s.newAgentPeer(name, next, old.agents[name])
+	}
+	return next, nil
+}
+
+// closeExcept closes the peers that next has not taken over. They close
+// together, as each may wait for a child.
+func (s *setup) closeExcept(next *setup) error {
+	var closers []io.Closer
+	for name, peer := range s.servers {
+		if next.servers[name] != peer {
+			closers = append(closers, peer)
+		}
+	}
+	for name, peer := range s.agents {
+		if next.agents[name] != peer {
+			closers = append(closers, peer.relay)
+		}
+	}
+	errs := make([]error, len(closers))
+	var closing sync.WaitGroup
+	for i, closer := range closers {
+		closing.Go(func() { errs[i] = closer.Close() })
+	}
+	closing.Wait()
+	s.guarded.CloseIdleConnections()
+	return errors.Join(errs...)
+}
