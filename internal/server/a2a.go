@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"reflect"
 
+	"crosswire/internal/config"
 	"crosswire/internal/message"
 	"crosswire/internal/protocol/a2a"
 )
@@ -19,21 +20,34 @@ type agentSettings struct {
 	peer    a2a.Peer
 	bearer  bool
 	allowed []string
+	public  string
 }
 
 // newAgentPeer returns old if its settings are the same.
 func (s *Server) newAgentPeer(name string, next *setup, old *agentPeer) *agentPeer {
 	c := next.config
 	agent := c.Agents[name]
-	settings := agentSettings{a2a.Peer{Name: name, URL: agent.URL, Headers: agent.Headers}, len(c.Callers) > 0, c.AllowAddresses}
+	settings := agentSettings{a2a.Peer{Name: name, URL: agent.URL, Headers: agent.Headers}, len(c.Callers) > 0, c.AllowAddresses, c.PublicURL}
 	if old != nil && reflect.DeepEqual(old.settings, settings) {
 		return old
 	}
 	peer := settings.peer
 	peer.Client = s.client
-	return &agentPeer{settings, a2a.NewRelay(peer, a2a.Options{
-		Gate: s.gate, Limits: c.Limits.Limits, Log: s.log, Guarded: next.guarded, Sealer: s.ledger, Bearer: settings.bearer,
-	})}
+	return &agentPeer{settings, a2a.NewRelay(peer, s.a2aOptions(next))}
+}
+
+func (s *Server) a2aOptions(from *setup) a2a.Options {
+	c := from.config
+	return a2a.Options{
+		Gate: s.gate, Limits: c.Limits.Limits, Log: s.log, Guarded: from.guarded, Sealer: s.ledger,
+		Bearer: len(c.Callers) > 0, PublicURL: c.PublicURL, HasCaller: s.hasCaller,
+	}
+}
+
+func (s *Server) hasCaller(name string) bool {
+	callers := s.current.Load().config.Callers
+	_, ok := callers[name]
+	return ok || len(callers) == 0 && name == config.LocalCaller
 }
 
 func (s *Server) routeA2A(routes *http.ServeMux) {
@@ -42,6 +56,30 @@ func (s *Server) routeA2A(routes *http.ServeMux) {
 	// A client reads the card to learn how to authenticate.
 	routes.Handle("GET /a2a/{name}/.well-known/agent-card.json", s.public(s.serveA2A))
 	routes.Handle("GET /a2a/{name}/.well-known/agent.json", s.public(s.serveA2A))
+	routes.Handle("GET /a2a/{name}/1.0/.well-known/agent-card.json", s.public(s.serveA2A))
+	routes.Handle(a2a.GRPCPath, s.authenticated(s.serveGRPC))
+	// A notification's Authorization header is for the webhook, not the gateway.
+	routes.HandleFunc("/hooks/{name}/", func(w http.ResponseWriter, r *http.Request) {
+		s.limit(w, r, message.Caller{}, s.serveHook)
+	})
+}
+
+func (s *Server) serveGRPC(w http.ResponseWriter, r *http.Request, caller message.Caller) {
+	current := s.current.Load()
+	relays := make(map[string]*a2a.Relay, len(current.agents))
+	for name, peer := range current.agents {
+		relays[name] = peer.relay
+	}
+	a2a.ServeGRPC(w, r, caller, current.origin(r), relays, s.a2aOptions(current))
+}
+
+func (s *Server) serveHook(w http.ResponseWriter, r *http.Request, _ message.Caller) {
+	peer, ok := s.current.Load().agents[r.PathValue("name")]
+	if !ok {
+		refuse(w, nil, http.StatusNotFound, "this gateway did not issue this push notification URL")
+		return
+	}
+	peer.relay.ServeHook(w, r)
 }
 
 func (s *Server) serveA2A(w http.ResponseWriter, r *http.Request, caller message.Caller) {

@@ -13,16 +13,17 @@ import (
 
 // A call is a request as any binding decodes it.
 type call struct {
-	caller  message.Caller
-	origin  string
-	from    dialect
-	op      operation
-	method  string        // for the record, if op is unknown
-	body    jsondoc.Value // in the caller's dialect
-	id      jsondoc.Value // missing outside JSON-RPC
-	version string        // the A2A-Version that the caller gave, if any
-	headers []message.Header
-	query   []message.Header
+	caller     message.Caller
+	origin     string // the gateway's, as the caller knows it
+	hookOrigin string // the gateway's, as agents are told it
+	from       dialect
+	op         operation
+	method     string        // for the record, if op is unknown
+	body       jsondoc.Value // in the caller's dialect
+	id         jsondoc.Value // missing outside JSON-RPC
+	version    string        // the A2A-Version that the caller gave, if any
+	headers    []message.Header
+	query      []message.Header
 }
 
 // methodIn returns the call's method as a version names it.

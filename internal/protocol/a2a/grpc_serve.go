@@ -25,7 +25,7 @@ func ServeGRPC(w http.ResponseWriter, req *http.Request, caller message.Caller, 
 		http.Error(w, "this route serves gRPC: POST application/grpc over HTTP/2", http.StatusUnsupportedMediaType)
 		return
 	}
-	c := &call{caller: caller, origin: origin, from: grpc10}
+	c := &call{caller: caller, origin: origin, hookOrigin: o.hookOrigin(req), from: grpc10}
 	out := &grpcResponder{w: w, call: c}
 	defer out.finish()
 	var r *Relay

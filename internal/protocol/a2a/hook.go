@@ -38,10 +38,10 @@ func (r *Relay) ServeHook(w http.ResponseWriter, req *http.Request) {
 	out := &httpResponder{w: w, call: c}
 	h, ok := r.openHook(req.URL.EscapedPath())
 	switch {
-	case !ok:
+	case !ok || r.opts.HasCaller != nil && !r.opts.HasCaller(h.Caller):
 		// Anyone can send this, so it must not fill the ledger.
 		r.opts.Log.Debug("refused a push notification for an unknown hook", "agent", r.peer.Name)
-		_ = out.write(statusReply(http.StatusNotFound, "NOT_FOUND", "this gateway did not issue this push notification URL", nil))
+		_ = out.write(statusReply(http.StatusNotFound, "NOT_FOUND", "this gateway did not issue this push notification URL, or its caller is gone", nil))
 	case req.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
 		_ = out.write(statusReply(http.StatusMethodNotAllowed, "UNIMPLEMENTED", "a push notification must use POST", nil))

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"net"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -27,6 +29,19 @@ type hook struct {
 
 func (r *Relay) hookPurpose() string { return "a2a hook 1 " + r.peer.Name }
 func (r *Relay) hookPath() string    { return "/hooks/" + url.PathEscape(r.peer.Name) + "/" }
+
+// hookOrigin does not use the request's Host. A caller chooses that, and could
+// have the agent post straight to any address.
+func (o Options) hookOrigin(req *http.Request) string {
+	local, _ := req.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	switch {
+	case o.PublicURL != "" || local == nil:
+		return o.PublicURL
+	case req.TLS != nil:
+		return "https://" + local.String()
+	}
+	return "http://" + local.String()
+}
 
 func digest(secret string) []byte {
 	sum := sha256.Sum256([]byte(secret))
@@ -81,7 +96,7 @@ func (r *Relay) sealHooks(ctx context.Context, c *call, to dialect, body jsondoc
 			return body, err
 		}
 		sealed := base64.RawURLEncoding.EncodeToString(r.opts.Sealer.Seal(r.hookPurpose(), plain))
-		edits = append(edits, jsondoc.Set(config, "url", jsondoc.Quote(c.origin+r.hookPath()+sealed)))
+		edits = append(edits, jsondoc.Set(config, "url", jsondoc.Quote(c.hookOrigin+r.hookPath()+sealed)))
 	}
 	return body.With(edits...)
 }

@@ -57,7 +57,7 @@ func TestWebhookIsSealedWhereverItIsSet(t *testing.T) {
 		rpc("message/send", `{"configuration":{"push_notification_config":`+config+`}}`),
 	} {
 		before := len(agent.requests())
-		post(t, g.url, body)
+		post(t, g.url, body, "Host", "chosen.example")
 		got := agent.requests()[before].body
 		wantIn(t, got, g.origin+"/hooks/tick/")
 		wantNotIn(t, got, webhook.url)
@@ -117,6 +117,9 @@ func TestHookWorksAfterARestartAndIsInspected(t *testing.T) {
 	if m := passed[len(passed)-1]; m.Caller != (message.Caller{Name: "ann", Flow: "ann/flow"}) || m.Direction != message.Response || len(m.Headers) != 0 {
 		t.Errorf("the gate saw %+v", m)
 	}
+
+	without := newGateway(t, agent.url, allowLoopback(t), func(_ *Peer, o *Options) { o.HasCaller = func(name string) bool { return name != "ann" } })
+	wantIn(t, post(t, strings.Replace(issued, first.origin, without.origin, 1), event), "its caller is gone")
 
 	strict := newGateway(t, agent.url, guardedBy(t, new(fakeNetwork).guard()))
 	wantIn(t, post(t, strings.Replace(issued, first.origin, strict.origin, 1), event), "allow_addresses")

@@ -35,6 +35,13 @@ type Options struct {
 	Guarded *http.Client // for every other URL, given on a peer's or a caller's word
 	Sealer  Sealer
 	Bearer  bool // cards say that the gateway wants a bearer token
+
+	// PublicURL is the origin at which agents reach the gateway. Without it they
+	// are given the local address of the caller's connection.
+	PublicURL string
+	// HasCaller reports whether a caller still exists. The hooks of one that does
+	// not are refused, since its labels are no longer known. Nil accepts all.
+	HasCaller func(name string) bool
 }
 
 // A Sealer encrypts and authenticates under a key that survives a restart.
@@ -99,7 +106,7 @@ func (r *Relay) Serve(w http.ResponseWriter, req *http.Request, caller message.C
 	_, below, _ := strings.Cut(strings.TrimPrefix(req.URL.EscapedPath(), "/a2a/"), "/")
 	below = "/" + strings.Trim(below, "/")
 
-	c := &call{caller: caller, origin: origin, from: rest10}
+	c := &call{caller: caller, origin: origin, hookOrigin: r.opts.hookOrigin(req), from: rest10}
 	out := &httpResponder{w: w, call: c}
 	defer out.finish()
 	op, params := findRoute(req.Method, below)
