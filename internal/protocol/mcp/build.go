@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 
 	"crosswire/internal/jsondoc"
@@ -91,4 +92,43 @@ func newResult(req jsonrpc.Frame, fields ...field) jsonrpc.Frame {
 		fields = append(fields, text("resultType", "complete"))
 	}
 	return jsonrpc.NewResult(req.ID().Raw(), object(fields...))
+}
+
+func textContent(s string) []byte { return array(object(text("type", "text"), text("text", s))) }
+
+func hasElems(array jsondoc.Value) bool {
+	for range array.Elems() {
+		return true
+	}
+	return false
+}
+
+// union combines two sets of capabilities or two filters: it joins objects and
+// arrays, and prefers true to false and a to b.
+func union(a, b jsondoc.Value) []byte {
+	switch {
+	case a.Kind() == jsondoc.Object && b.Kind() == jsondoc.Object:
+		others := map[string]jsondoc.Value{}
+		for key, value := range b.Members() {
+			others[key.Str()] = value
+		}
+		var members []field
+		for key, value := range a.Members() {
+			members = append(members, field{key.Str(), union(value, others[key.Str()])})
+			delete(others, key.Str())
+		}
+		for _, key := range slices.Sorted(maps.Keys(others)) {
+			members = append(members, field{key, others[key].Raw()})
+		}
+		return object(members...)
+	case a.Kind() == jsondoc.Array && b.Kind() == jsondoc.Array:
+		var elems [][]byte
+		for _, elem := range slices.AppendSeq(slices.Collect(a.Elems()), b.Elems()) {
+			elems = append(elems, elem.Raw())
+		}
+		return array(elems...)
+	case !a.Exists() || a.Kind() == jsondoc.False && b.Kind() == jsondoc.True:
+		return b.Raw()
+	}
+	return a.Raw()
 }

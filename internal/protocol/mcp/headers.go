@@ -101,6 +101,8 @@ func isTraceHeader(name string) bool {
 	return name == "Traceparent" || name == "Tracestate" || name == "Baggage"
 }
 
+func isParamHeader(h message.Header) bool { return strings.HasPrefix(h.Name, headerParam) }
+
 func forwarded(header http.Header) ([]message.Header, error) {
 	var kept []message.Header
 	for _, name := range slices.Sorted(maps.Keys(header)) {

@@ -97,19 +97,14 @@ func (l *link) Call(ctx context.Context, req Request) (jsonrpc.Frame, error) {
 	refused, ok := errors.AsType[*refusal](err)
 	// A client that asked for a task cannot read a plain result.
 	if ok && req.Method() == methodCallTool && !req.Params().Get("task").Exists() {
-		content := array(object(text("type", "text"), text("text", refused.text)))
-		return newResult(req.Frame, field{"content", content}, literal("isError", "true")), nil
+		return newResult(req.Frame, field{"content", textContent(refused.text)}, literal("isError", "true")), nil
 	}
 	return reply, err
 }
 
 func (l *link) exchange(ctx context.Context, req Request) (jsonrpc.Frame, error) {
-	client := req.Client
-	if client == nil {
-		client = l.client
-	}
 	var c *call
-	c, req.Frame = l.calls.add(req, client)
+	c, req.Frame = l.calls.add(req, req.clientOr(l.client))
 	defer l.calls.remove(c)
 	req, err := l.admit(ctx, req, c.subject)
 	if err == nil {

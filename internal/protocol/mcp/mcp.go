@@ -72,6 +72,13 @@ func (r Request) sent() {
 	}
 }
 
+func (r Request) clientOr(fallback Client) Client {
+	if r.Client == nil {
+		return fallback
+	}
+	return r.Client
+}
+
 // with returns r with the edits made to its frame.
 func (r Request) with(edits ...jsondoc.Edit) Request {
 	r.Frame = edit(r.Frame, edits...)

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"crosswire/internal/jsondoc"
@@ -56,6 +57,9 @@ func shakeHands(ctx context.Context, conn Conn, capabilities, clientInfo []byte)
 	hello, err := resultOf(conn.Call(ctx, ownRequest(methodInitialize, params)))
 	if err != nil {
 		return hello, err
+	}
+	if !hello.Get("protocolVersion").Exists() {
+		return hello, errors.New("the server's answer to initialize names no protocol version")
 	}
 	return hello, conn.Notify(ctx, Request{Frame: notification(notifyInitialized, nil)})
 }

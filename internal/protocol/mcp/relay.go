@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"crosswire/internal/message"
 	"crosswire/internal/protocol/jsonrpc"
@@ -41,6 +42,8 @@ type Relay struct {
 	log     *slog.Logger
 	mirrors mirrors
 
+	discoverWait time.Duration
+
 	mu     sync.Mutex
 	links  map[*link]bool
 	closed bool
@@ -53,13 +56,13 @@ func NewRelay(p Peer, gate message.Gate, limits message.Limits, log *slog.Logger
 	}
 	return &Relay{
 		peer: p, gate: gate, limits: limits, log: log.With("peer", p.Name),
-		mirrors: mirrors{tools: map[string][]binding{}}, links: map[*link]bool{},
+		mirrors: mirrors{tools: map[string][]binding{}}, links: map[*link]bool{}, discoverWait: 3 * time.Second,
 	}
 }
 
 // Open implements Backend.
 func (r *Relay) Open(caller message.Caller, client Client) Conn {
-	return newSupervisor(r, caller, client)
+	return newAdapter(r, caller, client)
 }
 
 // Fault implements Backend.

@@ -14,28 +14,12 @@ import (
 )
 
 const (
-	maxBackoff = 30 * time.Second
 	// A request waits this long for a restart that is due, and fails otherwise.
 	restartWait = 2 * time.Second
 	// After this many failures in a row, only a request brings a restart.
 	maxUnaskedRestarts = 5
 	maxSubscriptions   = 10_000
 )
-
-// backoff is the pause after a number of failures in a row.
-func backoff(failures int) time.Duration {
-	return min(50*time.Millisecond<<min(failures, 16), maxBackoff)
-}
-
-// pause waits for d, and reports false if ctx ends first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
-	}
-}
 
 // notDelivered marks a request that the server is known not to have acted on.
 type notDelivered struct{ error }
@@ -49,7 +33,7 @@ type supervisor struct {
 	client Client
 	life   context.Context
 	end    context.CancelFunc
-	turn   chan struct{} // held while dialling
+	turn   turn // held while dialling
 
 	mu        sync.Mutex
 	link      *link
@@ -61,7 +45,7 @@ type supervisor struct {
 }
 
 func newSupervisor(r *Relay, caller message.Caller, client Client) *supervisor {
-	s := &supervisor{relay: r, caller: caller, client: client, turn: make(chan struct{}, 1), settings: map[string]Request{}}
+	s := &supervisor{relay: r, caller: caller, client: client, turn: newTurn(), settings: map[string]Request{}}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }
@@ -77,11 +61,24 @@ func (s *supervisor) Call(ctx context.Context, req Request) (jsonrpc.Frame, erro
 		if _, ok := errors.AsType[*notDelivered](err); ok && !retried {
 			continue
 		}
+		if !retried && s.learnMirrors(ctx, req, outcome{reply, err}) {
+			continue
+		}
 		if reply.Result().Exists() {
 			s.remember(req)
 		}
 		return reply, err
 	}
+}
+
+// learnMirrors lists the tools if the server missed headers that the relay must
+// write for its client, and reports whether the call can now have them.
+func (s *supervisor) learnMirrors(ctx context.Context, req Request, o outcome) bool {
+	if errorCode(o.frame()) != codeHeaderMismatch || req.Mirrored || req.Method() != methodCallTool {
+		return false
+	}
+	_, err := listAll(ctx, s, ownStateless(methodListTools), "tools", s.relay.limits)
+	return err == nil && s.relay.mirrors.of(req.Frame) != nil
 }
 
 // Notify implements Conn.
@@ -140,12 +137,10 @@ func (s *supervisor) connect(ctx context.Context, req Request) (*link, error) {
 	if l := s.current(); l != nil {
 		return l, nil
 	}
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	if err := s.turn.take(ctx); err != nil {
+		return nil, err
 	}
+	defer s.turn.give()
 	if l := s.current(); l != nil {
 		return l, nil
 	}
