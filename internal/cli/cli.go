@@ -62,6 +62,7 @@ func (a *app) commands() *cobra.Command {
 	root.PersistentFlags().StringVarP(&a.configFile, "config", "c", "", "the config `file` (default ./"+defaultConfigFile+", if there is one)")
 	root.PersistentFlags().StringVar(&a.stateDir, "state", "", "the state `folder`, in place of the config's")
 	root.AddCommand(
+		a.demoCommand(),
 		a.serveCommand(), a.wrapCommand(), a.checkCommand(),
 		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
 	)

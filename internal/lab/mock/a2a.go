@@ -1,0 +1,56 @@
+package mock
+
+import (
+	"context"
+	"iter"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2asrv"
+)
+
+// NewAgent starts an A2A 1.0 agent on JSON-RPC. For each message it completes a
+// task, whose artifact is what reply makes of the message's text. Reply may be
+// called concurrently.
+func NewAgent(name string, reply func(text string) string) (*Peer, error) {
+	return Start(func(url string) http.Handler {
+		card := &a2a.AgentCard{
+			Name: name, Description: "Answers messages", Version: "1",
+			SupportedInterfaces: []*a2a.AgentInterface{a2a.NewAgentInterface(url+"/rpc", a2a.TransportProtocolJSONRPC)},
+			Capabilities:        a2a.AgentCapabilities{Streaming: true},
+			DefaultInputModes:   []string{"text/plain"},
+			DefaultOutputModes:  []string{"text/plain"},
+			Skills:              []a2a.AgentSkill{{ID: "answer", Name: "Answer", Description: "Answers a message", Tags: []string{"mock"}}},
+		}
+		routes := http.NewServeMux()
+		routes.Handle(a2asrv.WellKnownAgentCardPath, a2asrv.NewStaticAgentCardHandler(card))
+		routes.Handle("/rpc", a2asrv.NewJSONRPCHandler(a2asrv.NewHandler(executor(reply), a2asrv.WithLogger(slog.New(slog.DiscardHandler)))))
+		return routes
+	})
+}
+
+type executor func(string) string
+
+func (reply executor) Execute(_ context.Context, c *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
+	return func(yield func(a2a.Event, error) bool) {
+		_ = yield(a2a.NewSubmittedTask(c, c.Message), nil) &&
+			yield(a2a.NewArtifactEvent(c, a2a.NewTextPart(reply(textOf(c.Message.Parts)))), nil) &&
+			yield(a2a.NewStatusUpdateEvent(c, a2a.TaskStateCompleted, nil), nil)
+	}
+}
+
+func (executor) Cancel(_ context.Context, c *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
+	return func(yield func(a2a.Event, error) bool) {
+		yield(a2a.NewStatusUpdateEvent(c, a2a.TaskStateCanceled, nil), nil)
+	}
+}
+
+func textOf(parts a2a.ContentParts) string {
+	var text strings.Builder
+	for _, part := range parts {
+		text.WriteString(part.Text())
+	}
+	return text.String()
+}
