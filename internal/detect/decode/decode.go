@@ -36,10 +36,17 @@ type Layer struct {
 	Reversed bool
 
 	parent *Layer
-	at     []int32 // where each byte of Text, and its end, lies in the parent; nil if in step
-	width  int     // the least number of the parent's bytes behind one of these
-	packed bool    // compressed: at holds only the two ends of what it all came from
+	at     []position // of each byte of Text, and of its end; nil if in step with the parent
+	packed bool       // compressed: at holds only the two ends of what it all came from
 }
+
+// A position is where a byte starts in the parent's text, in half bytes: it is
+// odd if the byte starts inside a symbol that also ends the byte before it.
+type position int32
+
+func whole(offset int) position { return position(2 * offset) }
+func (p position) floor() int   { return int(p) / 2 }
+func (p position) ceil() int    { return int(p+1) / 2 }
 
 // Span returns the part of the outermost text that Text[start:end] came from.
 // The span must not be empty.
@@ -49,11 +56,11 @@ func (l *Layer) Span(start, end int) (int, int) {
 		case l.Reversed:
 			start, end = size-end, size-start
 		case l.packed:
-			start, end = int(l.at[0]), int(l.at[1])
+			start, end = l.at[0].floor(), l.at[1].ceil()
 		case l.at != nil:
 			// The two may be out of order where they lie in different alignments of one run.
-			first, last := int(l.at[start]), int(l.at[end-1])
-			start, end = min(first, last), min(max(int(l.at[end]), max(first, last)+l.width), size)
+			first, last := l.at[start].floor(), l.at[end-1].floor()
+			start, end = min(first, last, size-1), min(max(l.at[end].ceil(), first+1, last+1), size)
 		}
 	}
 	return start, end

@@ -39,7 +39,7 @@ func unescape(l *Layer) *Layer {
 	copyUpTo := func(end int) {
 		out.text = append(out.text, l.Text[done:end]...)
 		for ; done < end; done++ {
-			out.at = append(out.at, int32(done))
+			out.at = append(out.at, whole(done))
 		}
 	}
 	for i := 0; i < len(l.Text); i++ {
@@ -61,7 +61,7 @@ func unescape(l *Layer) *Layer {
 		}
 		copyUpTo(start)
 		for _, c := range char {
-			out.text, out.at = append(out.text, c), append(out.at, int32(start))
+			out.text, out.at = append(out.text, c), append(out.at, whole(start))
 		}
 		done = i + used
 		i = done - 1
@@ -71,7 +71,7 @@ func unescape(l *Layer) *Layer {
 	}
 	copyUpTo(len(l.Text))
 	child := l.child(strings.Join(kinds, "+"), out.text)
-	child.at, child.width = append(out.at, int32(done)), 1
+	child.at = append(out.at, whole(done))
 	return child
 }
 

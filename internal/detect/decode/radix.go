@@ -96,7 +96,7 @@ func (r *radix) unpack(out, symbols []byte) []byte {
 // A collector gathers decoded stretches of text, one to a line.
 type collector struct {
 	text []byte
-	at   []int32
+	at   []position
 }
 
 // A run is a sequence of one radix's symbols in a text.
@@ -131,7 +131,7 @@ func (w *Walker) decodeRuns(l *Layer, r *radix) (text, inflated *Layer) {
 	}
 	if len(plain.text) > 0 {
 		text = l.child(r.name, plain.text)
-		text.at, text.width = append(plain.at, plain.at[len(plain.at)-1]), 2
+		text.at = append(plain.at, plain.at[len(plain.at)-1])
 	}
 	if len(zipped.text) > 0 {
 		inflated = l.child(r.name+"+gzip", zipped.text)
@@ -182,14 +182,14 @@ func (w *Walker) decodePieces(r run, plain *collector) {
 // and returns their total size. Data starts at symbol shift of r.
 func (c *collector) add(r run, shift int, data []byte, least int) (kept int) {
 	symbol, at := 0, r.start
-	locate := func(offset int) int32 {
+	locate := func(offset int) position {
 		for want := shift + offset*8/r.bits; symbol < want && at >= 0; symbol++ {
 			at = r.next(r.text, at)
 		}
-		if at < 0 || at > r.end {
-			return int32(r.end)
+		if at < 0 || at >= r.end {
+			return whole(r.end)
 		}
-		return int32(at)
+		return whole(at) + position(min(offset*8%r.bits, 1))
 	}
 	for start, end := nextText(data, 0, least); start < end; start, end = nextText(data, end, least) {
 		c.text = append(append(c.text, data[start:end]...), '\n')
@@ -216,9 +216,9 @@ func (w *Walker) inflate(r run, data []byte, zipped *collector) {
 		zipped.text = append(append(zipped.text, data[start:end]...), '\n')
 	}
 	if len(zipped.at) == 0 {
-		zipped.at = []int32{int32(r.start), 0}
+		zipped.at = []position{whole(r.start), 0}
 	}
-	zipped.at[1] = int32(r.end)
+	zipped.at[1] = whole(r.end)
 }
 
 // nextText returns the first stretch of printable UTF-8 in data[from:] that has

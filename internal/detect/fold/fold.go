@@ -6,6 +6,7 @@
 package fold
 
 import (
+	"encoding/binary"
 	"slices"
 	"sort"
 	"unicode/utf8"
@@ -39,60 +40,48 @@ type Text struct {
 	Words  []Word
 }
 
-// ascii holds a folded byte in its low half and its Shape in its high half.
-var ascii = func() (table [256]uint16) {
-	for c := uint16('a'); c <= 'z'; c++ {
-		table[c], table[c-'a'+'A'] = c|uint16(Lower)<<8, c|uint16(Upper)<<8
-	}
-	for c := uint16('0'); c <= '9'; c++ {
-		table[c] = c | uint16(Digit)<<8
-	}
-	return table
-}()
-
 // Reset folds src, which must be shorter than 128 MiB, reusing t's memory.
 func (t *Text) Reset(src []byte) {
-	out, words := slices.Grow(t.Bytes[:0], len(src)), t.Words[:0]
+	t.Source, t.Bytes, t.Words = src, t.Bytes[:0], t.Words[:0]
 	for i := 0; i < len(src); {
-		first := ascii[src[i]]
+		first := asciiShape[src[i]]
 		if first == 0 && src[i] < utf8.RuneSelf {
 			i++
 			continue
 		}
-		start, from := i, len(out)
-		rest := src[i:]
-		room := out[from : from+len(rest)]
-		var seen uint16
-		n := 0
-		for ; n < len(rest); n++ {
-			c := ascii[rest[n]]
-			if c == 0 {
-				break
+		start, from := i, len(t.Bytes)
+		var lowers, uppers, digits uint64
+		for n := 8; n == 8; i += n {
+			x := eight(src, i)
+			var l, d uint64
+			l, d, n = classify(x)
+			lowers, uppers, digits = lowers|l&(x<<2), uppers|l&^(x<<2), digits|d
+			size := len(t.Bytes)
+			if size+8 > cap(t.Bytes) {
+				t.Bytes = slices.Grow(t.Bytes, len(src)-i+8)
 			}
-			room[n] = byte(c)
-			seen |= c
+			binary.LittleEndian.PutUint64(t.Bytes[size:size+8], x|small)
+			t.Bytes = t.Bytes[:size+n]
 		}
-		out, i = out[:from+n], i+n
-		shape, end := Shape(seen>>8)|Shape(first>>8)&Upper<<2, i
+		shape, end := bit(lowers, Lower)|bit(uppers, Upper)|bit(digits, Digit)|first&Upper*(Initial/Upper), i
 		if i < len(src) && src[i] >= utf8.RuneSelf {
-			out, shape, end, i = finishWord(out, shape, src, i)
-			out = slices.Grow(out, len(src)-i)
+			t.Bytes, shape, end, i = finishWord(t.Bytes, shape, src, i)
+		} else {
+			i++
 		}
-		if len(out) > from {
-			words = append(words, Word{int32(start), int32(end), int32(from), int32(len(out)), shape})
+		if len(t.Bytes) > from {
+			t.Words = append(t.Words, Word{int32(start), int32(end), int32(from), int32(len(t.Bytes)), shape})
 		}
 	}
-	t.Source, t.Bytes, t.Words = src, out, words
 }
 
 // finishWord folds from src[i] to the next separator. It returns where the word
 // ends and where that separator ends.
 func finishWord(out []byte, shape Shape, src []byte, i int) (_ []byte, _ Shape, end, next int) {
 	for i < len(src) {
-		var s Shape
-		size, inWord := 1, false
-		if c := ascii[src[i]]; c != 0 {
-			out, s, inWord = append(out, byte(c)), Shape(c>>8), true
+		s, size, inWord := asciiShape[src[i]], 1, false
+		if s != 0 {
+			out, inWord = append(out, src[i]|0x20), true
 		} else if src[i] >= utf8.RuneSelf {
 			out, s, size, inWord = appendRune(out, src[i:])
 		}

@@ -44,14 +44,19 @@ const (
 	kindFactPart // weak: counts only in a pair with a name
 	kindNamePair
 	kindFactPair
+	kindMention // one word that prose uses as a name, and that counts only with a capital
 	kindCount
 )
 
 func (k kind) String() string {
 	return [kindCount]string{
 		"value", "value", "name", "name", "email", "number", "number", "token",
-		"address", "prose", "row", "name", "value", "name", "row",
+		"address", "prose", "row", "name", "value", "name", "row", "name",
 	}[k]
+}
+
+func (k kind) oneWord() bool {
+	return k == kindWord || k == kindLoneName || k == kindMention || k == kindNamePart
 }
 
 func (k kind) weak() bool { return k == kindNamePart || k == kindFactPart }

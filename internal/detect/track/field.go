@@ -41,12 +41,31 @@ var roles = func() map[string]role {
 
 // A field is a key or a column.
 type field struct {
-	name   string // empty unless plain
-	role   role
-	plain  bool              // it looks like a programmer's name for something, not like data
-	labels [kindCount]uint32 // one more than the label's number, once it is used
+	key     string
+	role    role
+	plain   bool // the key looks like a programmer's name for something, not like data
+	guessed bool // plain only by its neighbours
+	asCode  bool // the key is written as programs write names
+	// One more than a label's number, once it is used: for other text, then for phrases.
+	labels [2][kindCount]uint32
 	// How many short phrases stood in this field, and how many of them were repeats.
 	phrases, repeats int
+	next             *field // the key that followed this one last time
+}
+
+// name returns what may be stored and shown of f's key.
+func (f *field) name() string {
+	if !f.plain {
+		return ""
+	}
+	return f.key
+}
+
+// vouch accepts a key such as "mrr" as a name, because its neighbours are names.
+func (f *field) vouch() {
+	if !f.plain && f.asCode {
+		f.plain, f.guessed = true, true
+	}
 }
 
 const (
@@ -66,11 +85,16 @@ func (r *reader) field(name []byte) *field {
 		return r.unnamed
 	}
 	f := describeField(string(name), r.vocabulary)
-	if !f.plain {
-		f = r.unnamed
-	}
-	r.fields[string(name)] = f
+	r.fields[f.key] = f
 	return f
+}
+
+// fieldAfter is field, but quick where records repeat their keys in order.
+func (r *reader) fieldAfter(previous *field, name []byte) *field {
+	if previous.next == nil || previous.next.key != string(name) {
+		previous.next = r.field(name)
+	}
+	return previous.next
 }
 
 // nameShaped reports whether name is short, and has few digits and no sign of
@@ -93,7 +117,7 @@ func nameShaped(name []byte) bool {
 func describeField(name string, v *vocabulary) *field {
 	words := splitName(name)
 	everyday := 0
-	f := &field{name: name}
+	f := &field{key: name}
 	for _, word := range words {
 		switch rarity := v.rarity([]byte(word)); {
 		case rarity >= common || roles[word] != roleNone:
@@ -103,8 +127,8 @@ func describeField(name string, v *vocabulary) *field {
 		}
 	}
 	// Capitals and spaces are how people's names are written, so such a key must be all everyday words.
-	asCode := !strings.Contains(name, " ") && (strings.Contains(name, "_") || !unicode.IsUpper(rune(name[0])))
-	if f.plain = everyday > 0 && (asCode || everyday == len(words)); f.plain {
+	f.asCode = !strings.ContainsAny(name, " .") && (strings.Contains(name, "_") || unicode.IsLower(rune(name[0])) && isLetter(name[0]))
+	if f.plain = everyday > 0 && (f.asCode || everyday == len(words)); f.plain {
 		f.role = roles[words[len(words)-1]]
 		if slices.ContainsFunc(words, func(w string) bool { return roles[w] == roleBirth }) {
 			f.role = roleBirth

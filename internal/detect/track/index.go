@@ -136,6 +136,7 @@ type entry struct {
 	strong *origin // the earliest private origin that counts alone
 	weak   *origin // the earliest that counts in a pair
 	exempt bool    // the receiver may have it
+	home   bool    // it was read from the receiver
 }
 
 func (ix *Index) lookup(hash uint64, receiver string) (e entry) {
@@ -156,7 +157,7 @@ func (ix *Index) lookup(hash uint64, receiver string) (e entry) {
 		case !o.kind.weak() && s.origin < strong:
 			e.strong, strong = o, s.origin
 		}
-		e.mark = mark{hash, s.shape}
+		e.mark, e.home = mark{hash, s.shape}, e.home || receiver != "" && o.party == receiver
 	}
 	return e
 }
@@ -167,6 +168,8 @@ func (ix *Index) lengthsAt(folded []byte) uint64 {
 	return ix.lengths[int(ix.hasher.anchor(folded))&(len(ix.lengths)-1)]
 }
 
+// nextLength takes the greatest length from a set.
 func nextLength(set uint64) (size int, rest uint64) {
-	return anchorSize + bits.TrailingZeros64(set), set & (set - 1)
+	top := bits.Len64(set) - 1
+	return anchorSize + top, set &^ (1 << top)
 }

@@ -28,7 +28,7 @@ func significant(digits []byte) int {
 
 // trivial recognises 99999, 123456, and the powers of two with their neighbours below.
 func trivial(digits []byte) bool {
-	if digits[0] <= '1' && strings.Contains("01234567890", string(digits)) || bytes.Count(digits, digits[:1]) == len(digits) {
+	if bytes.HasPrefix([]byte("1234567890"), digits) || bytes.Equal(digits[1:], digits[:len(digits)-1]) {
 		return true
 	}
 	n := atoi(digits)

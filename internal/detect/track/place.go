@@ -33,6 +33,7 @@ func places(c message.Content) iter.Seq[place] {
 }
 
 // key returns the name under which a value, or the array that holds it, stands.
+// A long name is left out.
 func (p place) key() []byte {
 	if p.isName {
 		return nil
@@ -44,7 +45,10 @@ func (p place) key() []byte {
 	for v.Parent().Kind() == jsondoc.Array {
 		v = v.Parent()
 	}
-	return v.Key().Text()
+	if key := v.Key(); len(key.Raw()) <= longestField+len(`""`) {
+		return key.Text()
+	}
+	return nil
 }
 
 // Texts visits each leaf and header of c that is not framing: first as it is,

@@ -31,6 +31,7 @@ type reader struct {
 	rarities []rarity  // of its words
 	content  []int32   // its words that count towards a run
 	in       *field    // where it stands
+	inPhrase bool      // whether it is a whole value of a few words
 	scratch  []byte
 }
 
@@ -111,7 +112,7 @@ func (h *Hasher) reader(size int, known bool) *reader {
 	if !ok {
 		r = &reader{hasher: h, vocabulary: english(), fields: map[string]*field{}}
 	}
-	r.known, r.unnamed = known, &field{}
+	r.known, r.unnamed, r.inPhrase = known, &field{}, false
 	r.in = r.unnamed
 	slots := 1 << min(max(bits.Len(uint(size/4)), 8), 14)
 	r.recent = slices.Grow(r.recent[:0], slots)[:slots]
@@ -134,26 +135,29 @@ func (r *reader) print(folded []byte, k kind) bool {
 
 func (r *reader) add(m mark, k kind) bool {
 	f := r.in
-	voidable := f.plain && (k == kindValue || k == kindWord || k == kindLoneName || k == kindName && f.role != roleName)
-	if f.labels[k] == 0 {
-		r.labels, r.owners = append(r.labels, label{f.name, k}), append(r.owners, nil)
-		if f.labels[k] = uint32(len(r.labels)); voidable && f.role != roleSecret && f.role != roleNote {
-			r.owners[len(r.owners)-1] = f
-		}
+	voidable := r.inPhrase && f != r.unnamed && f.role != roleSecret && f.role != roleNote &&
+		(k == kindValue || k == kindWord || k == kindLoneName || k == kindName && f.role != roleName)
+	number, owner := &f.labels[0][k], (*field)(nil)
+	if voidable {
+		number, owner = &f.labels[1][k], f
+	}
+	if *number == 0 {
+		r.labels, r.owners = append(r.labels, label{f.name(), k}), append(r.owners, owner)
+		*number = uint32(len(r.labels))
 	}
 	// A print that is weak, or may be voided, must not stand in for one that is neither.
 	seen := m.hash
 	if k.weak() {
 		seen++
 	} else if voidable && !r.known {
-		seen += 2 + uint64(f.labels[k])
+		seen += 1 + uint64(*number)
 	}
 	slot := &r.recent[seen&uint64(len(r.recent)-1)]
 	if *slot == seen {
 		return false
 	}
 	*slot = seen
-	r.marks = append(r.marks, labelled{m, f.labels[k] - 1})
+	r.marks = append(r.marks, labelled{m, *number - 1})
 	return true
 }
 
@@ -162,9 +166,13 @@ func (r *reader) json(v jsondoc.Value, f *field, framing func(jsondoc.Value) boo
 	switch v.Kind() {
 	case jsondoc.Object:
 		var own record
+		inner := f
 		for key, member := range v.Members() {
 			name := key.Text()
-			inner := r.field(name)
+			afterName := inner != f && inner.plain && !inner.guessed
+			if inner = r.fieldAfter(inner, name); afterName && member.Kind() != jsondoc.Object {
+				inner.vouch()
+			}
 			if framing == nil || !framing(key) {
 				if size += len(name); !inner.plain {
 					r.prose(name, f)

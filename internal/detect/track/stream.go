@@ -74,7 +74,6 @@ func (ss *streams) add(p place) {
 		return
 	}
 	key := p.key()
-	key = key[:min(len(key), longestField)]
 	own, ok := ss.byKey[string(key)]
 	if !ok && len(ss.byKey) < mostFields {
 		own = ss.open(uint32(ss.hasher.sum(key)) | 1<<31)

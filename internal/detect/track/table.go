@@ -73,7 +73,7 @@ func (r *reader) startTable(text []byte, at int, t *table) (end int, ok bool) {
 			}
 			filled += min(len(cell), 1)
 		}
-		header := 2*named > filled
+		header := 2*named >= filled
 		below := len(text) - len(bytes.TrimLeft(text[end:], "\r\n"))
 		if t.split(text, below, delimiter); len(t.cells) != len(columns) || filled < 2 || !header && filled < 3 {
 			continue
@@ -92,8 +92,8 @@ func (r *reader) doubtfulHeader(text []byte, at int, t *table, header bool) (end
 	end = t.split(text, at, t.delimiter)
 	for i, cell := range t.cells {
 		if !header {
-			t.columns[i] = r.unnamed
-		} else if !t.columns[i].plain {
+			t.columns[i] = &field{}
+		} else if t.columns[i].vouch(); !t.columns[i].plain {
 			r.prose(cell, r.unnamed)
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	"crosswire/internal/detect/fold"
 )
 
-// longWord is more folded bytes than an everyday word has.
-const longWord = 20
+const (
+	longWord   = 20 // more folded bytes than an everyday word has
+	mostJoined = 16 // words in one identifier
+)
 
 // tokens prints the email addresses, numbers and identifiers of r.text, and
 // marks the words of URLs as filler.
@@ -16,15 +18,12 @@ func (r *reader) tokens() {
 	t := &r.text
 	done := 0 // words before this one are part of a token already
 	for i, w := range t.Words {
-		var after byte
-		if int(w.End) < len(t.Source) {
-			after = t.Source[w.End]
-		}
-		if after == ':' && bytes.HasPrefix(t.Source[w.End:], []byte("://")) {
-			r.url(i)
-		}
-		if after == '@' && t.Separator(i+1) == '@' {
-			r.email(i)
+		if rest := t.Source[w.End:]; len(rest) > 2 && rest[0] >= ':' {
+			if string(rest[:3]) == "://" {
+				r.url(i)
+			} else if t.Separator(i+1) == '@' {
+				r.email(i)
+			}
 		}
 		switch {
 		case i < done:
@@ -84,7 +83,7 @@ func (r *reader) coded(i, floor int) (next int) {
 		first--
 	}
 	shapes := t.Words[first].Shape | t.Words[i].Shape
-	for joins(t.Separator(last + 1)) {
+	for last-i < mostJoined && joins(t.Separator(last+1)) {
 		last++
 		shapes |= t.Words[last].Shape
 	}
@@ -168,10 +167,13 @@ func (r *reader) identifies(first, last int) bool {
 }
 
 func isStandard(b []byte) bool {
-	for _, prefix := range [...]string{"iso", "rfc", "cve", "ieee", "sha", "utf", "aes", "rsa", "ed25519", "x25519", "windows", "cp125"} {
-		if len(b) <= len(prefix)+9 && bytes.HasPrefix(b, []byte(prefix)) {
-			return true
-		}
+	switch name := bytes.TrimRight(b, "0123456789"); string(name) {
+	case "iso", "rfc", "ieee", "sha", "aes", "rsa", "windows", "cp":
+		return len(b)-len(name) <= 5
+	case "cve":
+		return true
+	case "ed", "x", "curve":
+		return string(b[len(name):]) == "25519"
 	}
 	return false
 }

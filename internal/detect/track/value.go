@@ -6,6 +6,9 @@ import (
 	"crosswire/internal/detect/fold"
 )
 
+// choiceWords is the most words in one choice of a categorical field.
+const choiceWords = 5
+
 // A record holds the weak values of one row or object: the words of a name, and
 // numbers that are too round to count alone.
 type record struct {
@@ -29,7 +32,7 @@ func (r *reader) value(text []byte, f *field, rec *record) {
 	}
 	t := &r.text
 	t.Reset(text)
-	r.in = f
+	r.in, r.inPhrase = f, len(t.Words) <= choiceWords
 	if len(t.Bytes) < 3 {
 		return
 	}
@@ -59,7 +62,7 @@ func (r *reader) integerValue(rec *record) {
 		r.print(digits, kindNumber)
 		r.national(digits, false)
 	case distinctive(digits):
-		r.words()
+		r.grouped(0, 0, bytes.IndexByte(r.text.Source, '+') >= 0)
 	case rec != nil && rec.numFacts < len(rec.facts) && len(digits) >= 4 && len(digits) <= maxPrint && !isYear(digits):
 		rec.facts[rec.numFacts] = part{r.hasher.mark(digits), r.in}
 		rec.numFacts++
@@ -86,15 +89,18 @@ func (r *reader) wordValue(rec *record) {
 	switch {
 	case rarity != rare:
 	case f.role == roleName && titled && len(word) >= 4:
-		f.count(r.print(word, kindLoneName))
+		r.choice(kindLoneName)
 	case f.plain && len(word) >= 7:
-		f.count(r.print(word, kindWord))
+		r.choice(kindWord)
 	}
 }
 
-func (f *field) count(isNew bool) {
-	if f.phrases++; !isNew {
-		f.repeats++
+// choice prints the whole value, and counts it towards its field being categorical.
+func (r *reader) choice(k kind) {
+	if isNew := r.print(r.text.Bytes, k); r.inPhrase {
+		if r.in.phrases++; !isNew {
+			r.in.repeats++
+		}
 	}
 }
 
@@ -172,7 +178,7 @@ func (r *reader) phrase() {
 	case f.role == roleVariety && content < 4:
 		r.identifier()
 	case unusual > 0 && content+numbers >= 2, content >= 4, f.role == roleNote && content+numbers >= 2:
-		f.count(r.print(t.Bytes, kindValue))
+		r.choice(kindValue)
 	default:
 		r.identifier()
 	}
