@@ -107,6 +107,11 @@ func asProtocolError(err error) *jsonrpc.Error {
 func (c *call) errorReply(e *jsonrpc.Error) reply {
 	kind, known := kindWhere(func(k errorKind) bool { return k.code == e.Code })
 	data := e.Data
+	if c.from == rest10 && e.Code == jsonrpc.CodeRefused && data == nil {
+		// A2A defines no reason for a refusal, and the Python SDK hides the message
+		// unless it knows the first reason. The Go SDK skips a foreign domain.
+		data = array([][]byte{errorInfo("INVALID_REQUEST", "crosswire")})
+	}
 	if c.from.version == v10 && (known || !c.from.framed()) {
 		data = withReason(data, kind.reason)
 	}
@@ -141,8 +146,11 @@ func withReason(data []byte, reason string) []byte {
 			details = append(details, typedDetail(d))
 		}
 	}
-	info := object{}.str("@type", errorInfoType).str("reason", reason).str("domain", errorDomain)
-	return array(append(details, info.bytes()))
+	return array(append(details, errorInfo(reason, errorDomain)))
+}
+
+func errorInfo(reason, domain string) []byte {
+	return object{}.str("@type", errorInfoType).str("reason", reason).str("domain", domain).bytes()
 }
 
 // typedDetail gives free-form error data the type that a detail must have.

@@ -13,6 +13,7 @@ func TestRefusedMessageReachesNoAgent(t *testing.T) {
 	agent := newFake(t, card10, says(result(saying("done"))))
 	g := newGateway(t, agent.url)
 	wantIn(t, post(t, g.url, rpc("SendMessage", saying(secret))), `"code":-31403`, "rule no-canary")
+	wantIn(t, post(t, g.url+"/message:send", saying(secret)), `"code":403`, "rule no-canary", `"details":[{"@type":"`+errorInfoType+`","reason":"INVALID_REQUEST"`)
 	if got := agent.requests(); len(got) != 0 {
 		t.Fatalf("the agent got %v", got)
 	}
