@@ -96,4 +96,9 @@ func TestErrorsMapByReasonBeforeStatus(t *testing.T) {
 	}).url)
 	status, got := request(t, http.MethodPost, g.url, rpc("tasks/cancel", `{"id":"t"}`))
 	wantIn(t, http.StatusText(status)+got, "OK", `"code":-32002,"message":"too late"`)
+
+	g = newGateway(t, newFake(t, card03, says(`{"jsonrpc":"2.0","id":1,"error":{"code":-32004,"message":"over","data":{"a":1}}}`)).url)
+	got = post(t, g.url, rpc("SubscribeToTask", `{"id":"t"}`))
+	wantIn(t, got, `"code":-32004`, `"value":{"a":1}`, `"reason":"UNSUPPORTED_OPERATION"`)
+	wantNotIn(t, got, "data: ")
 }

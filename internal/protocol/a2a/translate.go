@@ -55,12 +55,12 @@ func translateReply(c *call, from dialect, rep reply) (reply, error) {
 	}
 	switch {
 	case from == c.from || c.op == opUnknown:
-	case rep.failed && from.framed() != c.from.framed():
+	case rep.failed && (from.framed() || c.from.framed()):
 		translated := c.errorReply(errorIn(from, rep))
 		translated.headers = rep.headers
+		translated.event = rep.event && c.from.framed() || c.op.streams() && c.from == rpc03
 		return translated, nil
-	case rep.failed:
-		rep.event = rep.event || c.op.streams() && c.from == rpc03
+	case rep.failed: // REST and gRPC share a form
 	default:
 		rep.status, rep.event = 0, c.op.streams()
 		if rep.body, err = translateResult(c, from, rep.body); err != nil {
