@@ -70,8 +70,9 @@ func unescape(l *Layer) *Layer {
 		return nil
 	}
 	copyUpTo(len(l.Text))
+	out.at = append(out.at, whole(done))
 	child := l.child(strings.Join(kinds, "+"), out.text)
-	child.at = append(out.at, whole(done))
+	child.at = out.at
 	return child
 }
 

@@ -131,7 +131,8 @@ func (w *Walker) decodeRuns(l *Layer, r *radix) (text, inflated *Layer) {
 	}
 	if len(plain.text) > 0 {
 		text = l.child(r.name, plain.text)
-		text.at = append(plain.at, plain.at[len(plain.at)-1])
+		text.at = plain.at
+		text.at = append(text.at, text.at[len(text.at)-1])
 	}
 	if len(zipped.text) > 0 {
 		inflated = l.child(r.name+"+gzip", zipped.text)

@@ -24,11 +24,11 @@ func newInvented(seed uint64) invented {
 func (g invented) pick(from ...string) string { return from[g.IntN(len(from))] }
 
 func (g invented) name() string {
-	name := g.pick("B", "D", "K", "L", "M", "R", "S", "T", "V", "Z")
+	name := []string{g.pick("B", "D", "K", "L", "M", "R", "S", "T", "V", "Z")}
 	for range 2 + g.IntN(2) {
-		name += g.pick("a", "e", "i", "o", "u") + g.pick("b", "d", "k", "l", "m", "n", "r", "sk", "t", "v")
+		name = append(name, g.pick("a", "e", "i", "o", "u"), g.pick("b", "d", "k", "l", "m", "n", "r", "sk", "t", "v"))
 	}
-	return name
+	return strings.Join(name, "")
 }
 
 func (g invented) sentence(words int) string {

@@ -69,11 +69,12 @@ func (r *reader) blob(text []byte, f *field) bool {
 	if r.scratch = data; err != nil || len(data) == 0 {
 		return false
 	}
-	if mostlyText(data) {
+	switch {
+	case mostlyText(data):
 		r.leaf(bytes.Clone(data), f, nil)
-	} else if len(text) > longestValue && bytes.IndexByte(text[:shortestBlob*2], '\n') < 0 {
+	case len(text) > longestValue && bytes.IndexByte(text[:shortestBlob*2], '\n') < 0:
 		r.sample(text, f)
-	} else {
+	default:
 		return false
 	}
 	return len(text) > longestValue

@@ -28,7 +28,8 @@ func significant(digits []byte) int {
 
 // trivial recognises 99999, 123456, and the powers of two with their neighbours below.
 func trivial(digits []byte) bool {
-	if bytes.HasPrefix([]byte("1234567890"), digits) || bytes.Equal(digits[1:], digits[:len(digits)-1]) {
+	const counting = "1234567890"
+	if string(digits) == counting[:min(len(digits), len(counting))] || bytes.Equal(digits[1:], digits[:len(digits)-1]) {
 		return true
 	}
 	n := atoi(digits)

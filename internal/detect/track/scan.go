@@ -60,8 +60,8 @@ func (ix *Index) scanner(receiver string, maxDepth int) *scanner {
 	return &scanner{prober: prober{ix: ix, receiver: receiver}, walker: decode.Walker{MaxDepth: maxDepth}}
 }
 
-// Scan finds the private values in a message that its receiver may not have. Its
-// cost follows the message's size, not the index's.
+// Scan finds the private values in a message that its receiver may not have. It
+// makes a bounded number of lookups for each byte, whatever the index's size.
 func (ix *Index) Scan(q Query) Result {
 	if !ix.private {
 		return Result{}

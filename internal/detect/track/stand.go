@@ -60,7 +60,7 @@ func (p *prober) numberStands(h hit, k kind, first, last int) bool {
 	case size >= 9:
 		return true
 	case first == last: // but not a fraction, nor a piece of a UUID
-		return !(t.Separator(first) == '.' && digitsAt(first-1)) && !inUUID(t, first)
+		return (t.Separator(first) != '.' || !digitsAt(first-1)) && !inUUID(t, first)
 	case size >= shortestGroup:
 		return k == kindToken || dateWords(t, first) == 0
 	case digitsAt(first-1) && len(t.Gap(first)) == 1 || digitsAt(last+1) && len(t.Gap(last+1)) == 1 && t.Separator(last+1) != '.':

@@ -2,6 +2,7 @@ package track
 
 import (
 	"bytes"
+	"slices"
 	"sort"
 
 	"crosswire/internal/detect/decode"
@@ -80,7 +81,8 @@ func (ss *streams) add(p place) {
 		own.envelope = isEnvelope(string(key))
 		ss.byKey[string(key)] = own
 	}
-	if own != nil {
+	// A fixed word, such as a role, is not worth joining to itself in every message.
+	if own != nil && (!own.envelope || len(p.text) < 4 || !bytes.Equal(own.text, p.text)) {
 		own.add(&p)
 	}
 	if own == nil || !own.envelope {
@@ -116,16 +118,23 @@ func (st *stream) take(p *place, from, to int) {
 	st.text = append(st.text, p.text[from:to]...)
 }
 
+// joins reports whether st holds a text of this message and some other text.
+func (st *stream) joins() bool {
+	return len(st.pieces) > 0 && (st.earlier > 0 || st.pieces[0].place != st.pieces[len(st.pieces)-1].place)
+}
+
 func (s *scanner) scanStreams(ss *streams) {
 	content := ss.list[contentStream]
 	// Streams of one key go first: what they find, the looser ones need not repeat.
-	for i := len(ss.list) - 1; i >= 0; i-- {
-		st := ss.list[i]
-		joins := st.earlier > 0 && len(st.pieces) > 0 || len(st.pieces) > 0 && st.pieces[0].place != st.pieces[len(st.pieces)-1].place
-		if joins && (st.id != valueStream || len(st.pieces) > len(content.pieces)) {
-			s.loose = st.id <= nameStream
-			s.inspect(st.text, s.across(st, false))
+	var latest []byte
+	for _, st := range slices.Backward(ss.list) {
+		if !st.joins() || st.id == valueStream && len(st.pieces) == len(content.pieces) || st == content && bytes.Equal(st.text, latest) {
+			continue
 		}
+		if s.loose = st.id <= nameStream; !s.loose && !st.envelope {
+			latest = st.text
+		}
+		s.inspect(st.text, s.across(st, false))
 	}
 	if len(content.pieces) > 0 {
 		s.loose = true

@@ -38,7 +38,7 @@ func (r *reader) tokens() {
 func (r *reader) url(first int) {
 	const mostWords = 48
 	t := &r.text
-	for i := first; i < min(len(t.Words), first+mostWords) && (i == first || bytes.IndexAny(t.Gap(i), " \n\t\"") < 0); i++ {
+	for i := first; i < min(len(t.Words), first+mostWords) && (i == first || !bytes.ContainsAny(t.Gap(i), " \n\t\"")); i++ {
 		r.rarities[i] = filler
 	}
 }
