@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"reflect"
+	"slices"
 
 	"crosswire/internal/config"
 	"crosswire/internal/message"
@@ -47,8 +49,19 @@ func (s *Server) newMCPPeer(name string, c *config.Config, old *mcpPeer) *mcpPee
 
 func (p *mcpPeer) Close() error { return errors.Join(p.handler.Close(), p.relay.Close()) }
 
+func (s *Server) relays() (relays []*mcp.Relay) {
+	servers := s.current.Load().servers
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		relays = append(relays, servers[name].relay)
+	}
+	return relays
+}
+
 // mcpRoute finds the named server, or all of them merged if name is "".
 func (s *Server) mcpRoute(name string) (mcpRoute, error) {
+	if name == "" {
+		return s.merged, nil
+	}
 	if peer, ok := s.current.Load().servers[name]; ok {
 		return peer.mcpRoute, nil
 	}

@@ -22,6 +22,7 @@ import (
 	"crosswire/internal/gateway"
 	"crosswire/internal/guard"
 	"crosswire/internal/ledger"
+	"crosswire/internal/protocol/mcp"
 	"crosswire/internal/transport"
 )
 
@@ -44,6 +45,7 @@ type Server struct {
 	gate    *gateway.Gateway
 	client  *http.Client
 	routes  *http.ServeMux
+	merged  mcpRoute
 
 	changing sync.Mutex // held to replace or close the setup
 	current  atomic.Pointer[setup]
@@ -71,6 +73,7 @@ func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
 		return nil, errors.Join(err, s.ledger.Close())
 	}
 	s.current.Store(first)
+	s.merged = s.newMCPRoute(mcp.Merge(s.relays, s.log), c)
 	s.routes = s.newRoutes()
 	s.draining, s.startDrain = context.WithCancel(context.WithoutCancel(ctx))
 	s.tidying.Go(s.tidy)
@@ -136,7 +139,7 @@ func (s *Server) Close() error {
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	s.startDrain()
-	err := errors.Join(s.current.Load().closeExcept(&setup{}))
+	err := errors.Join(s.current.Load().closeExcept(&setup{}), s.merged.handler.Close())
 	s.tidying.Wait()
 	s.client.CloseIdleConnections()
 	return errors.Join(err, s.ledger.Close())
