@@ -201,7 +201,11 @@ func (t *toStateful) resume(req Request) (*exchange, error) {
 func (t *toStateful) park(e *exchange, req Request) jsonrpc.Frame {
 	e.attempt.Store(nil)
 	q, state := e.open, rand.Text()
-	input := object(text("method", q.frame.Method()), field{"params", q.frame.Params().Raw()})
+	params := q.frame.Params().Raw()
+	if params == nil {
+		params = object() // the Go SDK cannot read an input request without them
+	}
+	input := object(text("method", q.frame.Method()), field{"params", params})
 	reply := jsonrpc.NewResult(req.ID().Raw(), object(text("resultType", "input_required"),
 		field{"inputRequests", object(field{strconv.Itoa(e.asked), input})}, text("requestState", state)))
 	t.mu.Lock()
