@@ -57,6 +57,7 @@ func (s *Server) routeA2A(routes *http.ServeMux) {
 	routes.Handle("GET /a2a/{name}/.well-known/agent-card.json", s.public(s.serveA2A))
 	routes.Handle("GET /a2a/{name}/.well-known/agent.json", s.public(s.serveA2A))
 	routes.Handle("GET /a2a/{name}/1.0/.well-known/agent-card.json", s.public(s.serveA2A))
+	routes.Handle("GET /a2a/{name}/no-grpc/.well-known/agent-card.json", s.public(s.serveA2A))
 	routes.Handle(a2a.GRPCPath, s.authenticated(s.serveGRPC))
 	// A notification's Authorization header is for the webhook, not the gateway.
 	routes.HandleFunc("/hooks/{name}/", func(w http.ResponseWriter, r *http.Request) {

@@ -62,6 +62,11 @@ func TestOnlyACardCanBeReadWithoutAToken(t *testing.T) {
 	if card := w.list("partner"); !strings.Contains(card, w.url()+"/a2a/partner") || strings.Contains(card, partner.url+`"`) {
 		t.Errorf("the card is %s", card)
 	}
+	for _, variant := range []string{"1.0", "no-grpc"} {
+		if status, card := w.request(http.MethodGet, "/a2a/partner/"+variant+"/.well-known/agent-card.json", "", nil); status != http.StatusOK {
+			t.Errorf("the %s card is %s", variant, card)
+		}
+	}
 	if reply := w.call("partner", text("hello")); partner.take() != "" || !strings.Contains(reply, "Bearer") {
 		t.Errorf("the caller got %s", reply)
 	}

@@ -32,7 +32,7 @@ type listing struct {
 	read      time.Time
 }
 
-func (r *Relay) serveCard(ctx context.Context, c *call, out *httpResponder, req *http.Request, version string) {
+func (r *Relay) serveCard(ctx context.Context, c *call, out *httpResponder, req *http.Request, version string, grpc bool) {
 	l, err := r.readCard(ctx, c.caller)
 	_, broken := errors.AsType[*agentError](err)
 	switch {
@@ -43,7 +43,11 @@ func (r *Relay) serveCard(ctx context.Context, c *call, out *httpResponder, req 
 	case !l.card.Exists():
 		_ = out.write(statusReply(http.StatusNotFound, "NOT_FOUND", r.noCard().Error(), nil))
 	default:
-		writeCard(out.w, req, r.rewriteCard(l.card, c.origin, version).Raw())
+		card := r.rewriteCard(l.card, c.origin, version)
+		if !grpc {
+			card = withoutGRPC(card)
+		}
+		writeCard(out.w, req, card.Raw())
 	}
 }
 

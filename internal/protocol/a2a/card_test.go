@@ -42,6 +42,14 @@ func TestEveryInterfaceNamesTheGatewayOnce(t *testing.T) {
 	}
 }
 
+func TestCardCanBeAskedForWithoutGRPC(t *testing.T) {
+	g := newGateway(t, newFake(t, card10, nil).url)
+	wantIn(t, get(t, g.url+cardPath), bindGRPC)
+	card := get(t, g.url+"/no-grpc"+cardPath)
+	wantIn(t, card, rpc10.binding, rest10.binding)
+	wantNotIn(t, card, bindGRPC)
+}
+
 func TestCardIsFoundHoweverTheURLIsWritten(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.Handle("/old"+oldCardPath, says("\ufeff"+card03))

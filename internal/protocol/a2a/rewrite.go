@@ -92,6 +92,18 @@ func grpcAddress(origin string) string {
 	return net.JoinHostPort(u.Hostname(), transport.Port(u))
 }
 
+// withoutGRPC is for clients that reject a whole card if an address in it is
+// not a URL, as Google's ADK does.
+func withoutGRPC(card jsondoc.Value) jsondoc.Value {
+	var edits []jsondoc.Edit
+	for offered := range card.Get("supportedInterfaces").Elems() {
+		if offered.Get("protocolBinding").Is(bindGRPC) {
+			edits = append(edits, jsondoc.Remove(offered))
+		}
+	}
+	return mustEdit(card, edits)
+}
+
 func removals(object jsondoc.Value, folded []string) []jsondoc.Edit {
 	var edits []jsondoc.Edit
 	for key, member := range object.Members() {
