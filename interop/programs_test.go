@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	_ "crosswire/internal/cli" // so that a change to the binary ends the life of a cached pass
 )
 
 // patience bounds a program's life, so that a hang fails one test with its output.
@@ -109,7 +111,12 @@ func command(t *testing.T, line ...string) *exec.Cmd {
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 15 * time.Second
 	cmd.Dir = t.TempDir()
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir, "USERPROFILE=" + cmd.Dir, "DO_NOT_TRACK=1", "OTEL_SDK_DISABLED=true"}
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir, "USERPROFILE=" + cmd.Dir,
+		"DO_NOT_TRACK=1", "OTEL_SDK_DISABLED=true", "LANGSMITH_TRACING=false",
+		// Without these, ADK looks for cloud credentials before it connects to an MCP server.
+		"GOOGLE_API_USE_CLIENT_CERTIFICATE=false", "NO_GCE_CHECK=true",
+	}
 	return cmd
 }
 

@@ -20,10 +20,15 @@ type gateway struct {
 // The config must set neither listen nor state.
 func serve(t *testing.T, config string) gateway {
 	t.Helper()
-	dir := t.TempDir()
-	file := filepath.Join(dir, "crosswire.yaml")
+	file := configFile(t, config)
+	return gateway{start(t, command(t, binary(t), "serve", "-c", file)), filepath.Join(filepath.Dir(file), "state")}
+}
+
+func configFile(t *testing.T, config string) string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "crosswire.yaml")
 	check(t, os.WriteFile(file, []byte("listen: 127.0.0.1:0\nstate: ./state\n"+config), 0o600))
-	return gateway{start(t, command(t, binary(t), "serve", "-c", file)), filepath.Join(dir, "state")}
+	return file
 }
 
 // start runs a server until the test ends, and returns the address that it
