@@ -56,7 +56,7 @@ func (a *adapter) detect(ctx context.Context, req Request) outcome {
 // unanswered. It returns the probe's outcome if that stands.
 func (a *adapter) fallBack(ctx context.Context, req Request, o outcome, late <-chan outcome) outcome {
 	state := a.now()
-	down := newToStateful(a.client, func(c Client) Conn { return newSupervisor(a.relay, a.caller, c) })
+	down := newToStateful(a.relay, a.caller, a.client)
 	state.unasked.connect(down.unasked())
 	_, err := down.open(ctx, state.direct, req.Frame)
 	select {

@@ -34,6 +34,9 @@ type link struct {
 
 	life context.Context // its cause says why the link ended
 	end  context.CancelCauseFunc
+	// usable ends when the link takes no more calls, which may be before life does.
+	usable context.Context
+	spoil  context.CancelCauseFunc
 
 	mu        sync.Mutex
 	questions map[string]context.CancelCauseFunc // the server's, still open

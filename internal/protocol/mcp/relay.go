@@ -98,6 +98,7 @@ func (r *Relay) dial(caller message.Caller, client Client) (*link, error) {
 	}
 	l := &link{relay: r, caller: caller, client: client, questions: map[string]context.CancelCauseFunc{}}
 	l.life, l.end = context.WithCancelCause(context.Background())
+	l.usable, l.spoil = context.WithCancelCause(l.life)
 	if r.remote() {
 		l.wire = &httpWire{link: l}
 	} else if err := dialStdio(l); err != nil {

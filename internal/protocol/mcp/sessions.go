@@ -32,7 +32,11 @@ type sessionTable struct {
 }
 
 func newSessionTable(b Backend) *sessionTable {
-	return &sessionTable{backend: b, idle: 30 * time.Minute, perCaller: 128, sessions: map[sessionKey]*session{}}
+	t := &sessionTable{backend: b, idle: 30 * time.Minute, perCaller: 128, sessions: map[sessionKey]*session{}}
+	if r, ok := b.(*Relay); ok && r.remote() {
+		t.perCaller = 1024 // none of them costs a process
+	}
+	return t
 }
 
 func (t *sessionTable) find(caller message.Caller, id string) (*session, error) {

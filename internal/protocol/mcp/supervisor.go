@@ -24,6 +24,8 @@ const (
 // notDelivered marks a request that the server is known not to have acted on.
 type notDelivered struct{ error }
 
+func (e *notDelivered) Unwrap() error { return e.error }
+
 // A supervisor is a Conn that outlives its links. When one ends, it dials the
 // next and repeats what the client had set up. Calls in flight are not repeated:
 // they may have had their effect.
@@ -120,8 +122,8 @@ func (s *supervisor) remember(req Request) {
 func (s *supervisor) current() *link {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.link != nil && s.link.life.Err() != nil {
-		s.failed(context.Cause(s.link.life))
+	if s.link != nil && s.link.usable.Err() != nil {
+		s.failed(context.Cause(s.link.usable))
 		s.link = nil
 	}
 	return s.link
@@ -183,7 +185,7 @@ func (s *supervisor) dial(ctx context.Context, replay bool) (*link, error) {
 		return nil, err
 	}
 	s.link = l
-	context.AfterFunc(l.life, func() { s.restart(context.Cause(l.life)) })
+	context.AfterFunc(l.usable, func() { s.restart(context.Cause(l.usable)) })
 	return l, nil
 }
 

@@ -1,20 +1,23 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
 	"sync"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
 	"crosswire/internal/protocol/jsonrpc"
 )
 
 // toStateful is the Conn by which stateless clients use a stateful server. It
 // holds a session on their behalf.
 type toStateful struct {
+	relay  *Relay
+	caller message.Caller
 	client Client
-	dial   func(Client) Conn
 	life   context.Context
 	end    context.CancelFunc
 	turn   turn           // held while a session is opened or set up
@@ -37,9 +40,9 @@ type heldSession struct {
 	subscribers map[string]int
 }
 
-func newToStateful(client Client, dial func(Client) Conn) *toStateful {
+func newToStateful(r *Relay, caller message.Caller, client Client) *toStateful {
 	t := &toStateful{
-		client: client, dial: dial, turn: newTurn(), stray: make(chan *question),
+		relay: r, caller: caller, client: client, turn: newTurn(), stray: make(chan *question),
 		parked: map[string]*exchange{}, listeners: map[*listener]jsondoc.Value{},
 	}
 	t.life, t.end = context.WithCancel(context.Background())
@@ -94,7 +97,7 @@ func (t *toStateful) session(ctx context.Context, req jsonrpc.Frame) (*heldSessi
 	defer t.turn.give()
 	s := t.current()
 	if !s.covers(req) {
-		conn := t.dial(t.unasked())
+		conn := newSupervisor(t.relay, t.caller, t.unasked())
 		var err error
 		if s, err = t.open(ctx, conn, req); err != nil {
 			conn.Close()
@@ -127,7 +130,8 @@ func checkStateless(req jsonrpc.Frame) error {
 
 // Call implements Conn.
 func (t *toStateful) Call(ctx context.Context, req Request) (jsonrpc.Frame, error) {
-	if err := checkStateless(req.Frame); err != nil {
+	if err := cmp.Or(checkStateless(req.Frame), t.relay.mirrors.check(req)); err != nil {
+		t.relay.Fault(ctx, t.caller, err)
 		return jsonrpc.Frame{}, err
 	}
 	s, err := t.session(ctx, req.Frame)

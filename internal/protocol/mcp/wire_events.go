@@ -113,7 +113,7 @@ func (w *httpWire) startWatching(ctx context.Context) {
 
 // watch keeps open the stream on which a stateful server speaks unasked.
 func (w *httpWire) watch(opened func()) {
-	life := w.link.life
+	life := w.link.usable
 	var at position
 	for failures, offered := 0, false; ; failures++ {
 		stream, err := w.get(life, at.lastID)
@@ -135,7 +135,7 @@ func (w *httpWire) watch(opened func()) {
 		case ok && rejected.misdirected() && at.lastID != "":
 			at.lastID = ""
 		case ok && rejected.misdirected():
-			w.link.end(errSessionLost)
+			w.loseSession()
 		}
 		if !pause(life, max(at.retry, backoff(failures+1))) {
 			return

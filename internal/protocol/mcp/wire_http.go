@@ -182,7 +182,7 @@ func (w *httpWire) reject(resp *http.Response, session httpSession) error {
 	// The specification says 404, but many servers say 400 and name the session.
 	lost := status == http.StatusNotFound || status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session"))
 	if lost && (session.id != "" || session.endpoint != "") {
-		w.link.end(errSessionLost)
+		w.loseSession()
 		return &notDelivered{errSessionLost}
 	}
 	rejected := &rejection{status: status}
@@ -190,6 +190,13 @@ func (w *httpWire) reject(resp *http.Response, session httpSession) error {
 		rejected.reply = f
 	}
 	return rejected
+}
+
+// loseSession gives the other requests on their way the time to be turned away
+// too, which makes it safe to repeat them.
+func (w *httpWire) loseSession() {
+	w.link.spoil(errSessionLost)
+	time.AfterFunc(farewellTimeout, func() { w.link.end(errSessionLost) })
 }
 
 // readReply reads until c has an outcome, or fails.
@@ -218,7 +225,7 @@ func (w *httpWire) readReply(ctx context.Context, resp *http.Response, c *call, 
 func (w *httpWire) close() {
 	w.closed.Do(func() {
 		session := w.session()
-		if session.id == "" || errors.Is(context.Cause(w.link.life), errSessionLost) {
+		if session.id == "" || errors.Is(context.Cause(w.link.usable), errSessionLost) {
 			return
 		}
 		ctx, stop := context.WithTimeout(context.Background(), farewellTimeout)

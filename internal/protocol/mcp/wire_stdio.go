@@ -43,7 +43,7 @@ func (w *stdioWire) send(ctx context.Context, req Request, _ *call) error {
 			return ctx.Err()
 		}
 		w.hangUp()
-		return context.Cause(w.link.life)
+		return &notDelivered{context.Cause(w.link.life)}
 	}
 	req.sent()
 	return nil
