@@ -16,6 +16,7 @@ func (r *reader) check(c *Config) {
 		r.conflict("tls", "needs both cert and key", "name the two PEM files")
 	}
 	r.checkTokens(c.Callers)
+	r.checkIdentities(c)
 	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
 		r.checkTransport("servers." + name)
 		r.checkCaller("servers."+name, c.Servers[name].Caller, c.Callers)

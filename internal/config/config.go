@@ -31,9 +31,10 @@ type Config struct {
 	Retention time.Duration // events older than this are dropped; 0 keeps them
 }
 
-// TLS names the listener's PEM files. Both are set, or neither.
+// TLS names the listener's PEM files. Cert and Key are both set, or neither.
 type TLS struct {
 	Cert, Key string
+	ClientCA  string // issues callers' certificates
 }
 
 // Mode says whether verdicts are carried out.
@@ -62,6 +63,12 @@ type Caller struct {
 	Token    string
 	Labels   message.Labels
 	Subflows bool
+
+	// Each credential that is set, Token included, must hold.
+	OIDC        *OIDC
+	Certificate string   // a name in the client certificate
+	Keys        []string // files of the keys that sign its requests
+	RateLimit   Rate
 }
 
 // Peer holds what servers and agents have in common.
@@ -71,6 +78,9 @@ type Peer struct {
 	Labels  message.Labels
 	Pin     bool
 	Caller  string // the caller as which this peer itself uses the gateway
+
+	SignRequests string // the file of the key that signs requests to it
+	TLS          PeerTLS
 }
 
 // A Server is an MCP server, reached by Command or by URL.
@@ -109,4 +119,5 @@ type Limits struct {
 	FlowBytes     int64 // of private text tracked by value in one flow
 	InFlight      int   // requests per caller
 	HeaderTimeout time.Duration
+	SignatureAge  time.Duration
 }

@@ -47,13 +47,22 @@ func tlsKind() kind[TLS] {
 	return section(
 		field("cert", path(), func(t *TLS) *string { return &t.Cert }, "The certificate chain, as a PEM file."),
 		field("key", path(), func(t *TLS) *string { return &t.Key }, "The private key, as a PEM file."),
+		field("client_ca", path(), func(t *TLS) *string { return &t.ClientCA }, "The authorities that issue callers' certificates, as a PEM file."),
 	)
 }
 
 func callerKind() kind[Caller] {
 	return section(
 		field("token", scalar(typed("string", "number"), parseToken), func(c *Caller) *string { return &c.Token },
-			"The secret that this caller sends as Authorization: Bearer.").required(tokenHint),
+			"The secret that this caller sends as Authorization: Bearer."),
+		field("oidc", oidcKind(), func(c *Caller) **OIDC { return &c.OIDC },
+			"The JWTs that this caller sends as Authorization: Bearer."),
+		field("certificate", filled(), func(c *Caller) *string { return &c.Certificate },
+			"A name that this caller's client certificate has, as a subject alternative name or its common name."),
+		field("keys", listOf(path()), func(c *Caller) *[]string { return &c.Keys },
+			"Files of keys, one of which must sign each of this caller's requests."),
+		field("rate_limit", scalar(typed("string"), parseRate), func(c *Caller) *Rate { return &c.RateLimit },
+			"How many requests this caller may make in a period, as in 100/min."),
 		field("labels", labels(), func(c *Caller) *message.Labels { return &c.Labels },
 			"Labels on this caller, such as outside."),
 		field("subflows", boolean(), func(c *Caller) *bool { return &c.Subflows },
@@ -67,6 +76,10 @@ func peerKeys[T any](peer func(*T) *Peer) []key[T] {
 			"The http or https URL of a server's endpoint, or the one below which an agent's card is found."),
 		field("headers", mapOf(checkHeaderName, scalar(anyScalar(), parseHeaderValue)), func(t *T) *map[string]string { return &peer(t).Headers },
 			"Headers sent with each request to url."),
+		field("sign_requests", path(), func(t *T) *string { return &peer(t).SignRequests },
+			"The file of the key that signs each request to url."),
+		field("tls", peerTLSKind(), func(t *T) *PeerTLS { return &peer(t).TLS },
+			"A client certificate to show to this peer, and the authorities to trust for it."),
 		field("labels", labels(), func(t *T) *message.Labels { return &peer(t).Labels },
 			"Labels on this peer."),
 		field("pin", boolean(), func(t *T) *bool { return &peer(t).Pin },
@@ -124,5 +137,7 @@ func limitsKind() kind[Limits] {
 			"How many requests one caller may have in flight.").or("1024"),
 		field("header_timeout", duration(), func(l *Limits) *time.Duration { return &l.HeaderTimeout },
 			"How long the headers of a request may take to arrive.").or("10s"),
+		field("signature_age", scalar(typed("string"), parseSignatureAge), func(l *Limits) *time.Duration { return &l.SignatureAge },
+			"How long a request's signature is good for.").or("5m"),
 	)
 }

@@ -42,7 +42,7 @@ func TestSchemaJudgesFiles(t *testing.T) {
 	}
 	for text, valid := range map[string]bool{
 		read(t, example): true, "listen: 7420\nx-a: 1\nservers:": true, "mode: ${M}": true,
-		"mode: x": false, "servers: {a: {comand: x}}": false, "callers: {a: {}}": false,
+		"mode: x": false, "servers: {a: {comand: x}}": false, "callers: {a: {oidc: {}}}": false,
 	} {
 		var file any
 		equal(t, yaml.Unmarshal([]byte(text), &file), nil)

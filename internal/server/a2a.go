@@ -13,6 +13,7 @@ import (
 type agentPeer struct {
 	settings agentSettings
 	relay    *a2a.Relay
+	client   *http.Client
 }
 
 // agentSettings is all of a config that an agent's relay is built from.
@@ -28,12 +29,13 @@ func (s *Server) newAgentPeer(name string, next *setup, old *agentPeer) *agentPe
 	c := next.config
 	agent := c.Agents[name]
 	settings := agentSettings{a2a.Peer{Name: name, URL: agent.URL, Headers: agent.Headers}, len(c.Callers) > 0, c.AllowAddresses, c.PublicURL}
-	if old != nil && reflect.DeepEqual(old.settings, settings) {
+	client := next.clients[name].Client
+	if old != nil && old.client == client && reflect.DeepEqual(old.settings, settings) {
 		return old
 	}
 	peer := settings.peer
-	peer.Client = s.client
-	return &agentPeer{settings, a2a.NewRelay(peer, s.a2aOptions(next))}
+	peer.Client = client
+	return &agentPeer{settings, a2a.NewRelay(peer, s.a2aOptions(next)), client}
 }
 
 func (s *Server) a2aOptions(from *setup) a2a.Options {

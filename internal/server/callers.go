@@ -1,83 +1,66 @@
 package server
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"regexp"
-	"strings"
 	"sync/atomic"
+	"time"
 
 	"crosswire/internal/config"
 	"crosswire/internal/message"
+	"crosswire/internal/server/identity"
 )
 
 const flowHeader = "Crosswire-Flow"
 
 var subflowName = regexp.MustCompile(`^[!-~]{1,128}$`)
 
-// callers finds a caller by the hash of its token, so that the time a lookup
-// takes says nothing about any token.
-type callers map[[sha256.Size]byte]string
-
-func newCallers(c *config.Config) callers {
-	byToken := callers{}
-	for name, caller := range c.Callers {
-		byToken[sha256.Sum256([]byte(caller.Token))] = name
-	}
-	return byToken
-}
-
 // A callerHandler serves a request whose caller is known.
 type callerHandler func(http.ResponseWriter, *http.Request, message.Caller)
 
-func (s *Server) authenticated(next callerHandler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if caller, ok := s.current.Load().identify(w, r); ok {
-			s.limit(w, r, caller, next)
-		}
-	})
-}
+func (s *Server) authenticated(next callerHandler) http.Handler { return s.identified(next, false) }
 
 // public is authenticated, but lets a request with no credential in as nobody.
-func (s *Server) public(next callerHandler) http.Handler {
-	authenticated := s.authenticated(next)
+// A client certificate comes with every request, so one that is not enough counts as none.
+func (s *Server) public(next callerHandler) http.Handler { return s.identified(next, true) }
+
+func (s *Server) identified(next callerHandler, public bool) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if len(s.current.Load().callers) > 0 && r.Header.Get("Authorization") == "" {
-			s.limit(w, r, message.Caller{}, next)
-		} else {
-			authenticated.ServeHTTP(w, r)
+		current := s.current.Load()
+		caller, refusal := current.identify(r)
+		if refusal == nil {
+			refusal = s.rates.Admit(caller.Name, current.config.Callers[caller.Name].RateLimit, time.Now())
+		} else if public && !identity.Presented(r) {
+			caller, refusal = message.Caller{}, nil
 		}
+		if refusal != nil {
+			s.turnAway(w, r, refusal)
+			return
+		}
+		s.limit(w, r, caller, next)
 	})
 }
 
-// identify returns the request's caller, or answers the request itself.
-func (s *setup) identify(w http.ResponseWriter, r *http.Request) (message.Caller, bool) {
-	if len(s.callers) == 0 {
-		return message.Caller{Name: config.LocalCaller, Flow: config.LocalCaller}, true
+// identify returns the request's caller and flow.
+func (s *setup) identify(r *http.Request) (message.Caller, *identity.Refusal) {
+	if len(s.config.Callers) == 0 {
+		return message.Caller{Name: config.LocalCaller, Flow: config.LocalCaller}, nil
 	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		w.Header().Set("WWW-Authenticate", `Bearer realm="crosswire"`)
-		refuse(w, nil, http.StatusUnauthorized, "send a caller's token as Authorization: Bearer TOKEN")
-		return message.Caller{}, false
-	}
-	name, ok := s.callers[sha256.Sum256([]byte(strings.TrimSpace(token)))]
-	if !ok {
-		w.Header().Set("WWW-Authenticate", `Bearer realm="crosswire", error="invalid_token"`)
-		refuse(w, nil, http.StatusUnauthorized, "the bearer token is not that of any caller")
-		return message.Caller{}, false
+	name, refusal := s.callers.Identify(r, s.origin(r))
+	if refusal != nil {
+		return message.Caller{}, refusal
 	}
 	caller := message.Caller{Name: name, Flow: name}
 	// Without subflows the header is ignored: it must not shed what was read.
 	if subflow := r.Header.Get(flowHeader); subflow != "" && s.config.Callers[name].Subflows {
 		if !subflowName.MatchString(subflow) {
-			refuse(w, nil, http.StatusBadRequest, flowHeader+" must be 1 to 128 ASCII characters, with no spaces")
-			return message.Caller{}, false
+			return message.Caller{}, &identity.Refusal{Status: http.StatusBadRequest, Kind: "flow", Detail: "caller " + name,
+				Cause: flowHeader + " must be 1 to 128 ASCII characters, with no spaces"}
 		}
 		caller.Flow += "/" + subflow
 	}
-	return caller, true
+	return caller, nil
 }
 
 // limit runs next unless the caller has too many requests in flight.
@@ -89,8 +72,8 @@ func (s *Server) limit(w http.ResponseWriter, r *http.Request, caller message.Ca
 	count, most := entry.(*atomic.Int64), s.current.Load().config.Limits.InFlight
 	defer count.Add(-1)
 	if count.Add(1) > int64(most) {
-		w.Header().Set("Retry-After", "1")
-		refuse(w, nil, http.StatusTooManyRequests, fmt.Sprintf("this caller has %d requests in flight already (limits.in_flight)", most))
+		s.turnAway(w, r, &identity.Refusal{Status: http.StatusTooManyRequests, Kind: "in-flight", Detail: "caller " + caller.Name, RetryAfter: time.Second,
+			Cause: fmt.Sprintf("this caller has %d requests in flight already (limits.in_flight)", most)})
 		return
 	}
 	next(w, r, caller)

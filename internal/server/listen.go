@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"log/slog"
+	"log"
 	"net"
 	"net/http"
 	"time"
@@ -21,7 +21,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		Handler:           s,
 		ReadHeaderTimeout: first.config.Limits.HeaderTimeout,
 		IdleTimeout:       5 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		ErrorLog:          log.New(connectionLog{s}, "", 0),
 		Protocols:         new(http.Protocols),
 	}
 	web.Protocols.SetHTTP1(true)
@@ -34,7 +34,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 			stopped <- web.Serve(listener)
 			return
 		}
-		web.TLSConfig = &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.current.Load().certificate, nil }}
+		web.TLSConfig = &tls.Config{GetConfigForClient: s.tlsConfig}
 		stopped <- web.ServeTLS(listener, "", "")
 	}()
 	select {
@@ -52,4 +52,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return web.Close()
 	}
 	return err
+}
+
+// tlsConfig is made for each connection, so that a reload applies to the next.
+func (s *Server) tlsConfig(*tls.ClientHelloInfo) (*tls.Config, error) {
+	current := s.current.Load()
+	c := &tls.Config{Certificates: []tls.Certificate{*current.certificate}, NextProtos: []string{"h2", "http/1.1"}}
+	current.callers.AskForCertificates(c)
+	return c, nil
 }

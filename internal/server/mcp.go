@@ -29,22 +29,23 @@ type mcpPeer struct {
 	mcpRoute
 	settings mcp.Peer
 	relay    *mcp.Relay
+	client   *http.Client
 }
 
 // newMCPPeer returns old if it connects in the same way.
-func (s *Server) newMCPPeer(name string, c *config.Config, old *mcpPeer) *mcpPeer {
+func (s *Server) newMCPPeer(name string, c *config.Config, client *http.Client, old *mcpPeer) *mcpPeer {
 	server := c.Servers[name]
 	settings := mcp.Peer{Name: name, Command: server.Command, Env: server.Env, Dir: server.Dir, URL: server.URL, Headers: server.Headers}
-	if old != nil && reflect.DeepEqual(old.settings, settings) {
+	if old != nil && old.client == client && reflect.DeepEqual(old.settings, settings) {
 		return old
 	}
 	peer := settings
-	peer.Client = s.client
+	peer.Client = client
 	if s.options.Wrapping {
 		peer.InheritEnv, peer.Stderr = true, s.options.Stderr
 	}
 	relay := mcp.NewRelay(peer, s.gate, c.Limits.Limits, s.log)
-	return &mcpPeer{s.newMCPRoute(relay, c), settings, relay}
+	return &mcpPeer{s.newMCPRoute(relay, c), settings, relay, client}
 }
 
 func (p *mcpPeer) Close() error { return errors.Join(p.handler.Close(), p.relay.Close()) }

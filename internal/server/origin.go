@@ -13,7 +13,7 @@ import (
 func (s *setup) admit(w http.ResponseWriter, r *http.Request) bool {
 	// With no callers there is no token for a page to lack, so a name that its
 	// author has pointed at 127.0.0.1 must not get in.
-	if len(s.callers) == 0 && !isLoopback(r.Host) && !strings.HasSuffix(s.config.PublicURL, "://"+strings.ToLower(r.Host)) {
+	if len(s.config.Callers) == 0 && !isLoopback(r.Host) && !strings.HasSuffix(s.config.PublicURL, "://"+strings.ToLower(r.Host)) {
 		refuse(w, nil, http.StatusForbidden, "the Host header does not name this gateway; use a loopback name, or set public_url")
 		return false
 	}
@@ -28,7 +28,7 @@ func (s *setup) admit(w http.ResponseWriter, r *http.Request) bool {
 	header := w.Header()
 	header.Set("Vary", "Origin")
 	header.Set("Access-Control-Allow-Origin", origin)
-	header.Set("Access-Control-Expose-Headers", "Mcp-Session-Id, WWW-Authenticate, A2A-Extensions")
+	header.Set("Access-Control-Expose-Headers", "Mcp-Session-Id, WWW-Authenticate, Retry-After, A2A-Extensions")
 	if r.Method != http.MethodOptions {
 		return true
 	}

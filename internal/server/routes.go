@@ -16,6 +16,8 @@ func (s *Server) newRoutes() *http.ServeMux {
 		routes.Handle(pattern, s.authenticated(s.serveMCP))
 	}
 	s.routeA2A(routes)
+	routes.HandleFunc("GET "+resourcePath, s.serveResource)
+	routes.HandleFunc("GET "+resourcePath+"/", s.serveResource)
 	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, nil, http.StatusNotFound, "there is nothing at this path; peers are at /mcp, /mcp/NAME and /a2a/NAME")
 	})

@@ -23,6 +23,7 @@ import (
 	"crosswire/internal/guard"
 	"crosswire/internal/ledger"
 	"crosswire/internal/protocol/mcp"
+	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
 )
 
@@ -50,6 +51,8 @@ type Server struct {
 	changing sync.Mutex // held to replace or close the setup
 	current  atomic.Pointer[setup]
 	inFlight sync.Map // caller name to *atomic.Int64
+	rates    identity.Limiter
+	refusals identity.Journal
 
 	draining   context.Context // ends when no more requests are taken
 	startDrain context.CancelFunc

@@ -7,15 +7,18 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"time"
 
 	"crosswire/internal/config"
+	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
 )
 
 // A setup is all that one config gives rise to. It is immutable.
 type setup struct {
 	config      *config.Config
-	callers     callers
+	callers     *identity.Callers
+	clients     map[string]peerClient
 	certificate *tls.Certificate
 	guarded     *http.Client
 	servers     map[string]*mcpPeer
@@ -24,7 +27,7 @@ type setup struct {
 
 // newSetup builds c's peers, taking over those of old that c leaves unchanged.
 func (s *Server) newSetup(c *config.Config, old *setup) (*setup, error) {
-	next := &setup{config: c, callers: newCallers(c), servers: map[string]*mcpPeer{}, agents: map[string]*agentPeer{}}
+	next := &setup{config: c, servers: map[string]*mcpPeer{}, agents: map[string]*agentPeer{}}
 	if c.TLS != (config.TLS{}) {
 		certificate, err := tls.LoadX509KeyPair(c.TLS.Cert, c.TLS.Key)
 		if err != nil {
@@ -36,8 +39,15 @@ func (s *Server) newSetup(c *config.Config, old *setup) (*setup, error) {
 	if next.guarded, err = transport.NewGuardedClient(transport.Guard{Allow: c.AllowAddresses}); err != nil {
 		return nil, &config.Error{File: c.Path, Problem: fmt.Sprintf("allow_addresses: %v", err)}
 	}
+	options := identity.Options{UseNonce: s.ledger.UseNonce, Client: s.client, Guarded: next.guarded, Now: time.Now}
+	if next.callers, err = identity.New(c, old.callers, options); err != nil {
+		return nil, &config.Error{File: c.Path, Problem: err.Error()}
+	}
+	if err := s.addClients(next, old); err != nil {
+		return nil, err
+	}
 	for name := range c.Servers {
-		next.servers[name] = s.newMCPPeer(name, c, old.servers[name])
+		next.servers[name] = s.newMCPPeer(name, c, next.clients[name].Client, old.servers[name])
 	}
 	for name := range c.Agents {
 		next.agents[name] = s.newAgentPeer(name, next, old.agents[name])
@@ -66,5 +76,6 @@ func (s *setup) closeExcept(next *setup) error {
 	}
 	closing.Wait()
 	s.guarded.CloseIdleConnections()
+	s.closeClientsExcept(next)
 	return errors.Join(errs...)
 }

@@ -59,6 +59,12 @@ CREATE TABLE holds (
 ) STRICT;
 CREATE INDEX holds_by_digest ON holds (digest);
 
+-- The nonces of signed requests, each hashed with its caller's name.
+CREATE TABLE nonces (
+	digest  BLOB PRIMARY KEY,
+	expires INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE pins (
 	peer    TEXT NOT NULL,
 	kind    TEXT NOT NULL,

@@ -9,11 +9,17 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/protocol/jsonrpc"
+	"crosswire/internal/trust/httpsig"
 )
 
 // overHTTP2 returns a client that dials as c does, and speaks HTTP/2 even without
 // TLS. It has connections of its own.
 func overHTTP2(c *http.Client) *http.Client {
+	if signing, ok := c.Transport.(httpsig.Transport); ok {
+		client := overHTTP2(&http.Client{Transport: signing.Base})
+		client.Transport = httpsig.Transport{Signer: signing.Signer, Base: client.Transport}
+		return client
+	}
 	base, ok := c.Transport.(interface{ Clone() *http.Transport })
 	if c.Transport == nil {
 		base, ok = new(http.Transport), true

@@ -1,0 +1,93 @@
+package server
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/genproto/googleapis/rpc/code"
+
+	"crosswire/internal/server/identity"
+	"crosswire/internal/transport"
+)
+
+// resourcePath is where RFC 9728 puts a resource's metadata, in front of its own path.
+const resourcePath = "/.well-known/oauth-protected-resource"
+
+// turnAway answers a request whose caller is unknown or past a limit. It goes to
+// the log and not the ledger, which strangers must not be able to fill.
+func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, refusal *identity.Refusal) {
+	s.refusals.Note(s.log, refusal, r.RemoteAddr, time.Now())
+	if refusal.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", s.current.Load().challenge(r, refusal))
+	}
+	if refusal.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
+	}
+	if r.ProtoMajor < 2 || !strings.HasPrefix(transport.MediaType(r.Header), "application/grpc") {
+		refuse(w, nil, refusal.Status, refusal.Cause)
+		return
+	}
+	// A gRPC client reads a cause only from a status of its own kind, under HTTP 200.
+	w.Header().Set("Content-Type", "application/grpc")
+	w.Header().Set("Grpc-Status", strconv.Itoa(int(grpcCode(refusal.Status))))
+	w.Header().Set("Grpc-Message", url.PathEscape("crosswire: "+refusal.Cause))
+}
+
+func grpcCode(status int) code.Code {
+	switch status {
+	case http.StatusUnauthorized:
+		return code.Code_UNAUTHENTICATED
+	case http.StatusForbidden:
+		return code.Code_PERMISSION_DENIED
+	case http.StatusTooManyRequests, http.StatusRequestEntityTooLarge:
+		return code.Code_RESOURCE_EXHAUSTED
+	case http.StatusServiceUnavailable:
+		return code.Code_UNAVAILABLE
+	}
+	return code.Code_INVALID_ARGUMENT
+}
+
+func (s *setup) challenge(r *http.Request, refusal *identity.Refusal) string {
+	challenge := `Bearer realm="crosswire"`
+	if refusal.BadToken() {
+		challenge += `, error="invalid_token"`
+	}
+	if len(s.callers.Issuers()) > 0 {
+		challenge += fmt.Sprintf(", resource_metadata=%q", s.origin(r)+resourcePath+r.URL.EscapedPath())
+	}
+	return challenge
+}
+
+// serveResource tells an OAuth client where to get a token.
+func (s *Server) serveResource(w http.ResponseWriter, r *http.Request) {
+	current := s.current.Load()
+	issuers := current.callers.Issuers()
+	if len(issuers) == 0 {
+		refuse(w, nil, http.StatusNotFound, "no caller of this gateway logs in through OIDC")
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(map[string]any{
+		"resource":                 current.origin(r) + strings.TrimPrefix(r.URL.EscapedPath(), resourcePath),
+		"authorization_servers":    issuers,
+		"bearer_methods_supported": []string{"header"},
+	})
+}
+
+// connectionLog takes net/http's complaints, most of which any stranger can cause.
+type connectionLog struct{ *Server }
+
+func (l connectionLog) Write(line []byte) (int, error) {
+	if text := strings.TrimSpace(string(line)); strings.Contains(text, "panic serving") {
+		l.log.Error(text)
+	} else {
+		l.refusals.Note(l.log, &identity.Refusal{Kind: "connection", Cause: fmt.Sprintf("%.300s", text)}, "", time.Now())
+	}
+	return len(line), nil
+}
