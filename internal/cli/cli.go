@@ -65,6 +65,7 @@ func (a *app) commands() *cobra.Command {
 		a.demoCommand(),
 		a.serveCommand(), a.wrapCommand(), a.checkCommand(),
 		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
+		a.tokenCommand(),
 	)
 	return root
 }

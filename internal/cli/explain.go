@@ -60,6 +60,9 @@ func (a *app) printStory(e ledger.Event) {
 	}
 	a.line("Event    %s, at %s", e.ID, clock(e.Time))
 	a.line("Message  %s", summary(e))
+	if e.Token != "" {
+		a.line("Token    %s", e.Token)
+	}
 	a.line("Outcome  %s", outcome)
 	if e.Reason != "" {
 		a.line("Reason   %s", e.Reason)
@@ -111,7 +114,7 @@ func (a *app) printRemedies(e ledger.Event) {
 	pinned := false
 	for _, f := range e.Findings {
 		switch rule := guard.Exception(e, f); {
-		case f.Action == message.Allow || e.Action == message.Allow:
+		case f.Action == message.Allow || e.Action == message.Allow || f.Kind == message.BeyondToken:
 		case f.Kind == message.ChangedDefinition || f.Kind == message.NewDefinition:
 			pinned = true
 		case !slices.Contains(rules, rule):
@@ -123,7 +126,7 @@ func (a *app) printRemedies(e ledger.Event) {
 		a.line("To see the change: crosswire pins. To accept it: crosswire pins approve %s", e.Peer)
 	}
 	if len(rules) == 0 {
-		if e.Rule != "" && e.Action != message.Allow && !pinned {
+		if e.Rule != "" && e.Action != message.Allow && !pinned && e.Rule != guard.TokenRule {
 			a.line("")
 			a.line("To allow this from now on, change or remove rule %s in the config.", e.Rule)
 		}

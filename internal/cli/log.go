@@ -104,7 +104,7 @@ func (a *app) printEvent(e ledger.Event, asJSON bool) error {
 // summary says in a few words what an event is about.
 func summary(e ledger.Event) string {
 	if e.Protocol == ledger.Operator {
-		return strings.Join(strings.Fields(fmt.Sprintln("operator:", e.Method, cmp.Or(e.Approval, e.Flow, e.Peer), e.Reason)), " ")
+		return strings.Join(strings.Fields(fmt.Sprintln("operator:", e.Method, cmp.Or(e.Approval, e.Token, e.Flow, e.Peer), e.Reason)), " ")
 	}
 	arrow := "->"
 	if e.Direction == message.Response {

@@ -131,6 +131,18 @@ func (a *app) listen(c *config.Config) serving {
 // runStdio serves one client, which is trusted to be the caller that it names:
 // whoever can start this process can read its config.
 func (a *app) runStdio(ctx context.Context, c *config.Config, o server.Options, only, caller string) error {
+	caller, err := chooseCaller(c, caller)
+	if err != nil {
+		return err
+	}
+	return a.runGateway(ctx, c, o, func(ctx context.Context, s *server.Server) error {
+		return s.ServeStdio(ctx, only, caller, a.stdin, a.stdout)
+	})
+}
+
+// chooseCaller checks the value of --caller, which may be left out if there is
+// only one.
+func chooseCaller(c *config.Config, caller string) (string, error) {
 	names := slices.Sorted(maps.Keys(c.Callers))
 	if len(names) == 0 {
 		names = []string{config.LocalCaller}
@@ -139,9 +151,7 @@ func (a *app) runStdio(ctx context.Context, c *config.Config, o server.Options, 
 		caller = names[0]
 	}
 	if !slices.Contains(names, caller) {
-		return badInput(errors.New("--caller must say which caller this client is"), "the callers are "+list(names))
+		return "", badInput(errors.New("--caller must name one of the config's callers"), "the callers are "+list(names))
 	}
-	return a.runGateway(ctx, c, o, func(ctx context.Context, s *server.Server) error {
-		return s.ServeStdio(ctx, only, caller, a.stdin, a.stdout)
-	})
+	return caller, nil
 }

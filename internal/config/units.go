@@ -20,6 +20,15 @@ func squeeze(s string) string {
 
 func duration() kind[time.Duration] { return scalar(typed("string"), parseDuration) }
 
+// ParseDuration reads a duration as the file spells it, for a flag.
+func ParseDuration(s string) (time.Duration, error) {
+	d, mistake := parseDuration(nil, s)
+	if mistake != nil {
+		return 0, mistake
+	}
+	return d, nil
+}
+
 func parseDuration(_ *reader, s string) (time.Duration, *Error) {
 	invalid := mistake("must be a duration above zero", "write a number and a unit, as in 90s, 15m, 24h or 30d")
 	if strings.HasSuffix(s, "M") {

@@ -59,15 +59,14 @@ func undecided(err error) error {
 
 // decide returns once the message's event is committed.
 func (g *Gateway) decide(ctx context.Context, m *message.Message) (message.Verdict, jsondoc.Value, error) {
-	policy := g.policy.Load()
-	in, err := g.guard.Inspect(ctx, policy, m)
+	in, err := g.guard.Inspect(ctx, g.policy.Load(), m)
 	if err != nil {
 		g.Fault(ctx, m, undecided(err))
 		return message.Verdict{}, jsondoc.Value{}, err
 	}
 	defer in.Release()
 
-	record, err := g.settle(ctx, in, policy.Observes())
+	record, err := g.settle(ctx, in)
 	if err == nil {
 		err = g.ledger.Append(record)
 	}
@@ -90,9 +89,9 @@ func (g *Gateway) decide(ctx context.Context, m *message.Message) (message.Verdi
 
 // settle returns the message's record. A held message that a person has
 // approved uses up its approval and leaves.
-func (g *Gateway) settle(ctx context.Context, in *guard.Inspection, observe bool) (*ledger.Record, error) {
-	if observe || in.Action != message.Hold {
-		return in.Record(observe || in.Action == message.Allow || in.Action == message.Mask), nil
+func (g *Gateway) settle(ctx context.Context, in *guard.Inspection) (*ledger.Record, error) {
+	if in.Observed() || in.Action != message.Hold {
+		return in.Record(in.Observed() || in.Action == message.Allow || in.Action == message.Mask), nil
 	}
 	hold, err := in.Hold()
 	if err != nil {

@@ -40,6 +40,9 @@ func (in *Inspection) decide() {
 // judge gives f the action of the first rule that holds for it, or else the
 // profile's. A finding with no kind stands for the message itself.
 func (in *Inspection) judge(f *finding) Decision {
+	if f.Kind == message.BeyondToken { // no rule can widen a token
+		return Decision{f.Action, f.Rule, "it lists tools that the token does not cover"}
+	}
 	d, ok := in.firstRule(f)
 	if !ok {
 		d = Decision{Action: profileAction(in.policy.config.Profile, f.Finding)}

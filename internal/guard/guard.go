@@ -50,6 +50,7 @@ type Inspection struct {
 	content  message.Content // m's, with more of it known to be framing
 	from, to party
 	labels   message.Labels // of the peer and the tool
+	token    string         // the id of a delegate's token
 
 	flow     *flow // the sender's, if a check needs it; locked until Release
 	lastTail []byte
@@ -81,6 +82,9 @@ func (in *Inspection) run(ctx context.Context) error {
 	if err := in.identify(); err != nil {
 		return err
 	}
+	if err := in.checkAuthority(ctx); err != nil || in.Action == message.Deny {
+		return err
+	}
 	if err := in.checkPins(ctx); err != nil {
 		return err
 	}
@@ -93,13 +97,17 @@ func (in *Inspection) run(ctx context.Context) error {
 	in.checkUntrustedText()
 
 	in.decide()
-	if in.Action != message.Deny && !in.policy.observe {
-		in.applyMasks()
-	}
 	if in.Action != message.Deny || in.policy.observe {
+		in.applyMasks()
 		in.remember()
 	}
 	return nil
+}
+
+// Observed reports whether the decision is only recorded. A token's limits are
+// part of who the caller is, and bind in observe mode too.
+func (in *Inspection) Observed() bool {
+	return in.policy.observe && in.Action != message.Allow && in.Rule != TokenRule
 }
 
 func (in *Inspection) report(f finding) { in.findings = append(in.findings, f) }

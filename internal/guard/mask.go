@@ -67,7 +67,7 @@ func (in *Inspection) edits() (edits []jsondoc.Edit, reshaped bool) {
 		return rewrites[leaf]
 	}
 	for _, f := range in.findings {
-		if f.Action != message.Mask {
+		if f.Action != message.Mask || in.policy.observe && f.Kind != message.BeyondToken {
 			continue
 		}
 		switch f.mask {

@@ -29,9 +29,6 @@ func NewPolicy(c *config.Config) (*Policy, error) {
 	return p, nil
 }
 
-// Observes reports whether decisions are only recorded.
-func (p *Policy) Observes() bool { return p.observe }
-
 func (p *Policy) peer(name string) (config.Peer, bool) {
 	if server, ok := p.config.Servers[name]; ok {
 		return server.Peer, true

@@ -29,8 +29,8 @@ func (in *Inspection) Record(leaves bool) *ledger.Record {
 	e := &r.Event
 	e.Method, e.Tool = in.quotable(in.m.Method), in.quotable(in.m.Tool)
 	e.Action, e.Rule, e.Reason = in.Action, in.Rule, in.Reason
-	e.Observed = in.policy.observe && in.Action != message.Allow
-	e.Findings = in.listFindings()
+	e.Observed = in.Observed()
+	e.Findings, e.Token = in.listFindings(), in.token
 
 	if in.m.Kind != message.Control {
 		r.Active = slices.DeleteFunc([]string{in.from.flow, in.to.flow}, func(name string) bool { return name == "" })

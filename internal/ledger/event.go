@@ -23,6 +23,7 @@ type Event struct {
 	Time      time.Time         `json:"time"`
 	Caller    string            `json:"caller"`
 	Flow      string            `json:"flow,omitempty"`
+	Token     string            `json:"token,omitempty"` // the id of a delegate's capability token
 	Protocol  string            `json:"protocol"`
 	Peer      string            `json:"peer"`
 	Method    string            `json:"method"`

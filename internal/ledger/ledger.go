@@ -110,6 +110,7 @@ func (l *Ledger) Tidy(ctx context.Context, retention time.Duration) error {
 		return errors.Join(
 			tx.exec(`DELETE FROM nonces WHERE expires <= ?1`, now.UnixMilli()),
 			tx.exec(`DELETE FROM flows WHERE expires <= ?1`, now.UnixMilli()),
+			tx.exec(`DELETE FROM revocations WHERE expires <= ?1`, now.UnixMilli()),
 			tx.exec(`DELETE FROM holds WHERE expires <= ?1`, now.UnixMilli()))
 	})
 	for more := retention > 0; more && err == nil; {

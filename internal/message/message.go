@@ -42,6 +42,9 @@ type Caller struct {
 	// Flow names everything this caller has read: its name, followed by "/"
 	// and the conversation if it uses subflows.
 	Flow string
+	// Grant holds the limits of a delegate: one that acts for this caller with a
+	// capability token. It is no secret. It is empty for the caller itself.
+	Grant string
 }
 
 // Direction says which way a message travels. A question that a server puts to
@@ -77,8 +80,14 @@ type Message struct {
 	Peer      string
 	Protocol  string // as spoken with the peer: "mcp" or "a2a"
 	Method    string // for a reply, the method of its request
+	Synonym   string // the method's name in the protocol's other version, if any
 	Direction Direction
 	Kind      Kind
+	// Incidental marks a caller's notification, or its answer to a peer's
+	// question: it belongs to an exchange, and asks for nothing by itself.
+	Incidental bool
+	// Tasks lists the tasks that a request names, as its caller knows them.
+	Tasks []string
 
 	// Tool is the tool that is called, or whose call this message belongs to.
 	Tool string

@@ -54,6 +54,7 @@ const (
 	NewDefinition          FindingKind = "new-definition"
 	InvisibleText          FindingKind = "invisible-text"
 	UntrustedContent       FindingKind = "untrusted-content"
+	BeyondToken            FindingKind = "beyond-token"
 	Uninspectable          FindingKind = "uninspectable"
 )
 

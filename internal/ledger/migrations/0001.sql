@@ -65,6 +65,9 @@ CREATE TABLE nonces (
 	expires INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
+-- A revocation with no expiry is kept for good.
+CREATE TABLE revocations (token TEXT PRIMARY KEY, expires INTEGER) STRICT;
+
 CREATE TABLE pins (
 	peer    TEXT NOT NULL,
 	kind    TEXT NOT NULL,
