@@ -35,11 +35,8 @@ func TestManualQuotesTheTestedClients(t *testing.T) {
 
 func quotes(snippet, source string) bool {
 	for depth := range 17 {
-		indented := "\n"
-		for line := range strings.Lines(snippet) {
-			indented += strings.Repeat(" ", depth) + line
-		}
-		if strings.Contains("\n"+source, indented) {
+		indented := strings.ReplaceAll("\n"+strings.TrimSuffix(snippet, "\n"), "\n", "\n"+strings.Repeat(" ", depth))
+		if strings.Contains("\n"+source, indented+"\n") {
 			return true
 		}
 	}
