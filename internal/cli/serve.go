@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -131,14 +132,29 @@ func (a *app) listen(c *config.Config) serving {
 // runStdio serves one client, which is trusted to be the caller that it names:
 // whoever can start this process can read its config.
 func (a *app) runStdio(ctx context.Context, c *config.Config, o server.Options, only, caller string) error {
+	if token, ok := a.getenv(tokenVariable); ok {
+		if err := os.Unsetenv(tokenVariable); err != nil { // a wrapped server inherits the environment
+			return err
+		}
+		return a.runGateway(ctx, c, o, func(ctx context.Context, s *server.Server) error {
+			delegate, err := s.Delegate(ctx, strings.TrimSpace(token))
+			if err != nil {
+				return refused(fmt.Errorf("%s: %w", tokenVariable, err), "")
+			}
+			return s.ServeStdio(ctx, only, delegate, a.stdin, a.stdout)
+		})
+	}
 	caller, err := chooseCaller(c, caller)
 	if err != nil {
 		return err
 	}
 	return a.runGateway(ctx, c, o, func(ctx context.Context, s *server.Server) error {
-		return s.ServeStdio(ctx, only, caller, a.stdin, a.stdout)
+		return s.ServeStdio(ctx, only, server.Named(caller), a.stdin, a.stdout)
 	})
 }
+
+// tokenVariable holds the capability token of a client on standard input.
+const tokenVariable = "CROSSWIRE_TOKEN"
 
 // chooseCaller checks the value of --caller, which may be left out if there is
 // only one.

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -63,8 +64,14 @@ func (in *Inspection) Hold() (*ledger.Hold, error) {
 	if err != nil {
 		return nil, err
 	}
-	digest := in.guard.ledger.Digest("hold", []byte(m.Caller.Flow), []byte(m.Peer), []byte(m.Method), []byte(m.Direction), body)
-	return &ledger.Hold{Digest: digest, Body: lasting.Raw()}, nil
+	parts := [][]byte{[]byte(m.Caller.Flow), []byte(m.Peer), []byte(m.Method), []byte(m.Direction), body}
+	for _, h := range m.Headers {
+		if !slices.Contains([]string{"traceparent", "tracestate", "baggage"}, strings.ToLower(h.Name)) {
+			parts = append(parts, []byte(h.Name+"\x00"+h.Value))
+		}
+	}
+	slices.SortFunc(parts[5:], bytes.Compare)
+	return &ledger.Hold{Digest: in.guard.ledger.Digest("hold", parts...), Body: lasting.Raw()}, nil
 }
 
 func (in *Inspection) listFindings() (list []message.Finding) {

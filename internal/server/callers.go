@@ -28,7 +28,7 @@ func (s *Server) public(next callerHandler) http.Handler { return s.identified(n
 func (s *Server) identified(next callerHandler, public bool) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		current := s.current.Load()
-		caller, refusal := current.identify(r)
+		caller, refusal := s.identify(current, r)
 		if refusal == nil {
 			refusal = s.rates.Admit(caller.Name, current.config.Callers[caller.Name].RateLimit, time.Now())
 		} else if public && !identity.Presented(r) {
@@ -45,13 +45,13 @@ func (s *Server) identified(next callerHandler, public bool) http.Handler {
 // identify returns the request's caller and flow.
 func (s *setup) identify(r *http.Request) (message.Caller, *identity.Refusal) {
 	if len(s.config.Callers) == 0 {
-		return message.Caller{Name: config.LocalCaller, Flow: config.LocalCaller}, nil
+		return Named(config.LocalCaller), nil
 	}
 	name, refusal := s.callers.Identify(r, s.origin(r))
 	if refusal != nil {
 		return message.Caller{}, refusal
 	}
-	caller := message.Caller{Name: name, Flow: name}
+	caller := Named(name)
 	// Without subflows the header is ignored: it must not shed what was read.
 	if subflow := r.Header.Get(flowHeader); subflow != "" && s.config.Callers[name].Subflows {
 		if !subflowName.MatchString(subflow) {

@@ -87,10 +87,10 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request, caller message
 
 // ServeStdio offers the named server, or all of them merged if name is "", to
 // one client on in and out. It returns when the client or ctx is done.
-func (s *Server) ServeStdio(ctx context.Context, name, caller string, in io.Reader, out io.Writer) error {
+func (s *Server) ServeStdio(ctx context.Context, name string, caller message.Caller, in io.Reader, out io.Writer) error {
 	route, err := s.mcpRoute(name)
 	if err != nil {
 		return err
 	}
-	return mcp.ServeStdio(ctx, route.backend, message.Caller{Name: caller, Flow: caller}, in, out, s.current.Load().config.Limits.Limits, s.log)
+	return mcp.ServeStdio(ctx, route.backend, caller, in, out, s.current.Load().config.Limits.Limits, s.log)
 }

@@ -25,7 +25,7 @@ type Reach struct {
 // Probe contacts every peer at once, as the local caller.
 func (s *Server) Probe(ctx context.Context) []Reach {
 	current := s.current.Load()
-	caller := message.Caller{Name: config.LocalCaller, Flow: config.LocalCaller}
+	caller := Named(config.LocalCaller)
 	reaches := make([]Reach, 0, len(current.servers)+len(current.agents))
 	var probing sync.WaitGroup
 	probe := func(name, protocol string, labels message.Labels, contact func() (string, []string, error)) {

@@ -1,15 +1,18 @@
 package server_test
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"crosswire/internal/guard"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
+	"crosswire/internal/trust/capability"
 )
 
 // TestScripts runs each case of testdata/*.txt on every pair of protocols. A
@@ -40,9 +43,10 @@ func TestScripts(t *testing.T) {
 
 type script struct {
 	*world
-	pair pair
-	log  *ledger.Ledger
-	line string
+	pair   pair
+	log    *ledger.Ledger
+	line   string
+	tokens []string
 
 	seen     int64        // the ledger's position
 	event    ledger.Event // the most notable one of the last exchange
@@ -103,6 +107,29 @@ func (s *script) operate(command, name, argument, rest string) {
 	case "approve":
 		_, err := s.log.Approve(ctx, s.event.ID)
 		must(s.t, err)
+	case "mint", "narrow": // JSON limits: the token for the calls that follow
+		limits := capability.Limits{Expires: time.Now().Add(time.Hour)}
+		must(s.t, json.Unmarshal([]byte(rest), &limits))
+		token, err := capability.NewIssuer(s.log.TokenSeed()).Mint("bot", "", limits)
+		if command == "narrow" {
+			token, err = capability.Attenuate(s.tokens[len(s.tokens)-1], limits)
+		}
+		must(s.t, err)
+		s.tokens = append(s.tokens, token)
+		s.header.Set("Authorization", "Bearer "+token)
+	case "use", "revoke": // N: the nth token
+		n, _ := strconv.Atoi(name)
+		grant, err := capability.Inspect(s.tokens[n-1])
+		must(s.t, err)
+		if command == "use" {
+			s.header.Set("Authorization", "Bearer "+s.tokens[n-1])
+		} else {
+			must(s.t, s.log.Revoke(ctx, grant.ID(), grant.Expires()))
+		}
+	case "turned-away": // CAUSE
+		if s.received != "" || !strings.Contains(s.answer, rest) {
+			s.fail("the peer got %q and the caller %s", s.received, s.answer)
+		}
 	case "approve-pins":
 		pins, err := s.log.Pins(ctx)
 		must(s.t, err)

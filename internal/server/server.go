@@ -25,6 +25,7 @@ import (
 	"crosswire/internal/protocol/mcp"
 	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
+	"crosswire/internal/trust/capability"
 )
 
 // Options adjusts a Server. The zero value suits `crosswire serve`.
@@ -44,6 +45,7 @@ type Server struct {
 	log     *slog.Logger
 	ledger  *ledger.Ledger
 	gate    *gateway.Gateway
+	issuer  capability.Issuer
 	client  *http.Client
 	routes  *http.ServeMux
 	merged  mcpRoute
@@ -70,7 +72,7 @@ func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
 	if s.ledger, err = ledger.Open(ctx, c.State, ledger.Options{Scratch: o.Scratch}); err != nil {
 		return nil, err
 	}
-	s.gate = gateway.New(s.ledger, policy, s.log)
+	s.gate, s.issuer = gateway.New(s.ledger, policy, s.log), capability.NewIssuer(s.ledger.TokenSeed())
 	first, err := s.newSetup(c, &setup{})
 	if err != nil {
 		return nil, errors.Join(err, s.ledger.Close())

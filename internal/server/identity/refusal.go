@@ -26,6 +26,9 @@ func unauthorized(kind, cause string) *Refusal {
 	return &Refusal{Status: http.StatusUnauthorized, Kind: kind, Cause: cause}
 }
 
+// BadBearer is the refusal of a bearer token.
+func BadBearer(cause string) *Refusal { return unauthorized(kindToken, cause) }
+
 // BadToken reports whether a bearer token was sent and is not valid.
 func (r *Refusal) BadToken() bool { return r.Status == http.StatusUnauthorized && r.Kind == kindToken }
 

@@ -154,6 +154,9 @@ func TestNoChainOfAttenuationsAllowsWhatItsParentDenies(t *testing.T) {
 		for range rapid.IntRange(1, 4).Draw(t, "steps") {
 			b, parent, _ := decode(token)
 			added := anyLimits(t)
+			if !Resembles(token) {
+				t.Fatal("a token does not resemble one")
+			}
 			token = must(encode(appendBlock(b, added)))(t)
 			child := must(GrantOf(must(issuer.Verify(token))(t).Delegate()))(t)
 			if last := child.Blocks[len(child.Blocks)-1]; !reflect.DeepEqual(last.Limits, added) || !reflect.DeepEqual(child.IDs()[:len(parent.Blocks)], parent.IDs()) || child.Delegate().Flow != "bot/chat" {

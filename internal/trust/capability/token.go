@@ -24,11 +24,8 @@ const (
 	maxBlocks     = 17
 )
 
-// Errors that callers branch on.
-var (
-	ErrNotAToken = errors.New("it is not a capability token")
-	ErrTooDeep   = errors.New("the token may not be narrowed again: its depth is used up")
-)
+// ErrTooDeep is returned for a token that may not be narrowed.
+var ErrTooDeep = errors.New("the token may not be narrowed again: its depth is used up")
 
 // An Issuer mints tokens and verifies its own.
 type Issuer struct {
@@ -102,9 +99,20 @@ func (i Issuer) Verify(token string) (*Grant, error) {
 }
 
 // Invalid is the error for a token that grants nothing. Its text says why.
-type Invalid struct{ error }
+type Invalid struct{ Cause error }
 
-func (e Invalid) Unwrap() error { return e.error }
+func (e Invalid) Error() string { return e.Cause.Error() }
+
+// Resembles reports whether a bearer token is meant as a capability token, even
+// if it was cut short or damaged. Every one starts with the same protobuf tags:
+// that of its first block, a length, and that of the block's content.
+func Resembles(token string) bool {
+	if len(token) < 100 || strings.Contains(token, ".") {
+		return false
+	}
+	head, err := base64.RawURLEncoding.DecodeString(token[:8])
+	return err == nil && len(head) > 3 && head[0] == 0x12 && head[3] == 0x0a
+}
 
 // ErrRevoked is why a token that was revoked is Invalid.
 var ErrRevoked = errors.New("the token was revoked")
@@ -149,7 +157,7 @@ func decode(token string) (*biscuit.Biscuit, *Grant, error) {
 	raw, err := base64.RawURLEncoding.Strict().DecodeString(strings.TrimRight(token, "="))
 	var container pb.Biscuit
 	if err != nil || proto.Unmarshal(raw, &container) != nil {
-		return nil, nil, ErrNotAToken
+		return nil, nil, errors.New("the token is damaged, or is no capability token")
 	}
 	// The library panics on a proof of another length.
 	if secret := container.GetProof().GetNextSecret(); secret != nil && len(secret) != ed25519.SeedSize {
