@@ -3,6 +3,7 @@ package server_test
 import (
 	"context"
 	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -29,7 +30,7 @@ func issue(t *testing.T, template x509.Certificate, issuer *tls.Certificate) (*t
 	if issuer == nil {
 		issuer = &tls.Certificate{Leaf: &template, PrivateKey: private}
 	}
-	der, err := x509.CreateCertificate(nil, &template, issuer.Leaf, public, issuer.PrivateKey)
+	der, err := x509.CreateCertificate(rand.Reader, &template, issuer.Leaf, public, issuer.PrivateKey)
 	must(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
 	must(t, err)
