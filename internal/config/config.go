@@ -11,17 +11,18 @@ import (
 // A Config is a checked configuration: defaults are filled in, variables are
 // expanded and paths are absolute. It is not changed once it is in use.
 type Config struct {
-	Path    string // the file it was read from, or ""
-	Listen  string
-	State   string
-	Mode    Mode
-	Profile Profile
-	Callers map[string]Caller // empty if there is only LocalCaller
-	Servers map[string]Server
-	Agents  map[string]Agent
-	Rules   []Rule
-	Limits  Limits
-	TLS     TLS
+	Path     string // the file it was read from, or ""
+	Listen   string
+	State    string
+	Mode     Mode
+	Profile  Profile
+	Tracking Tracking
+	Callers  map[string]Caller // empty if there is only LocalCaller
+	Servers  map[string]Server
+	Agents   map[string]Agent
+	Rules    []Rule
+	Limits   Limits
+	TLS      TLS
 
 	PublicURL      string   // the origin that cards and webhooks name, or ""
 	AllowAddresses []string // hosts, host:port pairs and CIDRs that may be reached on a peer's word
@@ -53,6 +54,15 @@ type Profile string
 const (
 	Balanced Profile = "balanced"
 	Strict   Profile = "strict"
+)
+
+// Tracking says what of a private result is looked for in later messages.
+type Tracking string
+
+// The ways of tracking.
+const (
+	Values     Tracking = "values"
+	Substrings Tracking = "substrings"
 )
 
 // LocalCaller is the one caller that exists when none is configured.

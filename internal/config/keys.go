@@ -22,6 +22,8 @@ func configKind() kind[Config] {
 			"enforce carries verdicts out; observe records them and changes nothing.").or("enforce"),
 		field("profile", enum("profiles", Balanced, Strict), func(c *Config) *Profile { return &c.Profile },
 			"The built-in rules, which apply after yours.").or("balanced"),
+		field("tracking", enum("ways of tracking", Values, Substrings), func(c *Config) *Tracking { return &c.Tracking },
+			"values tracks what is distinctive. substrings refuses any 8 shared characters, and is for comparison only.").or("values"),
 		field("flow_idle", duration(), func(c *Config) *time.Duration { return &c.FlowIdle },
 			"A flow ends after this long without a message.").or("24h"),
 		field("retention", scalar(typed("string"), parseRetention), func(c *Config) *time.Duration { return &c.Retention },

@@ -30,6 +30,7 @@ type memory struct {
 
 	addresses   map[mark]sighting
 	credentials map[issued]bool
+	substrings  map[mark]int // to its source
 }
 
 type issued struct {
@@ -39,7 +40,7 @@ type issued struct {
 
 // Forget implements ledger.FlowReader.
 func (f *flow) Forget() {
-	f.memory = memory{index: track.NewIndex(f.hasher), addresses: map[mark]sighting{}, credentials: map[issued]bool{}}
+	f.memory = memory{index: track.NewIndex(f.hasher), addresses: map[mark]sighting{}, credentials: map[issued]bool{}, substrings: map[mark]int{}}
 }
 
 // Add implements ledger.FlowReader.
@@ -72,13 +73,16 @@ func (f *flow) Add(b ledger.Block) error {
 }
 
 func (f *flow) addMarks(tag section, list []byte, sender string) error {
-	if tag < trustedAddresses || tag > toldCredentials || len(list)%len(mark{}) != 0 {
+	if tag < trustedAddresses || tag > privateSubstrings || len(list)%len(mark{}) != 0 {
 		return errBadNote
 	}
 	for m := range slices.Chunk(list, len(mark{})) {
-		if tag == toldCredentials {
+		switch tag {
+		case toldCredentials:
 			f.credentials[issued{sender, mark(m)}] = true
-		} else {
+		case privateSubstrings:
+			f.substrings[mark(m)] = len(f.sources) - 1
+		default:
 			f.addresses[mark(m)] = f.addresses[mark(m)].after(tag, len(f.sources)-1)
 		}
 	}

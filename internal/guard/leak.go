@@ -30,6 +30,9 @@ func (in *Inspection) checkValues(c message.Content) {
 	if !in.flow.labels().Has(message.Private) {
 		return
 	}
+	if len(in.flow.substrings) > 0 {
+		in.checkSubstrings(c)
+	}
 	result := in.flow.index.Scan(track.Query{Content: c, Receiver: in.to.name, Tail: in.lastTail, MaxDepth: in.policy.config.Limits.EncodingDepth})
 	if string(result.Tail) != string(in.lastTail) {
 		in.nextTail = result.Tail

@@ -26,6 +26,7 @@ const (
 	ownAddresses       section = 6 // the flow's owner sent them
 	writtenAddresses   section = 7 // the flow's owner sent them in a mutating call
 	toldCredentials    section = 8 // the sender issued them
+	privateSubstrings  section = 9
 )
 
 var errBadNote = errors.New("a stored block is damaged or was written by a later version")

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"crosswire/internal/config"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 )
@@ -39,6 +40,10 @@ func (in *Inspection) rememberRead(c message.Content) {
 	size := 0
 	switch {
 	case !labels.Has(message.Private):
+	case in.policy.config.Tracking == config.Substrings:
+		marks := g.substringMarks(c)
+		n.add(privateSubstrings, marks)
+		size = len(marks)
 	case in.from.labels.Has(message.Private):
 		prints, textBytes := g.hasher.Private(c)
 		n.add(privateValues, prints)
