@@ -48,6 +48,11 @@ linters:
           files: ["**/internal/guard/**", "**/internal/gateway/**"]
           deny: [{pkg: crosswire/, desc: checks never import a protocol}]
           allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/config, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/ledger, crosswire/internal/guard]
+        oauth:
+          list-mode: lax
+          files: ["**/internal/oauth/**", "!$test"]
+          deny: [{pkg: crosswire/, desc: imports point downward}]
+          allow: [crosswire/internal/config, crosswire/internal/transport, crosswire/internal/protocol/jsonrpc]
         server:
           list-mode: lax
           files: ["**/internal/server/**"]

@@ -27,7 +27,7 @@ func (a *app) checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check",
 		Short: "Validate the config and reach its peers",
-		Long:  "Validate the config and reach its peers. It leaves no events, pins or flows behind.",
+		Long:  "Validate the config and reach its peers. It leaves no events, pins or flows behind.\nIt uses the stored logins, and renews one that is due.",
 		Args:  cobra.NoArgs,
 	}
 	asJSON := jsonFlag(command)
@@ -66,12 +66,13 @@ func rehearse(ctx context.Context, c config.Config, probe bool) (reaches []serve
 	} else if !errors.Is(err, ledger.ErrNotFound) {
 		return nil, err
 	}
+	options := server.Options{Scratch: true, Logins: c.State}
 	if c.State, err = os.MkdirTemp("", "crosswire-check-"); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(c.State)) }()
 	c.Mode = config.Observe // a rule must not make a peer look unreachable
-	s, err := server.New(ctx, &c, server.Options{Scratch: true})
+	s, err := server.New(ctx, &c, options)
 	if err != nil {
 		return nil, err
 	}

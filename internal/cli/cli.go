@@ -64,6 +64,7 @@ func (a *app) commands() *cobra.Command {
 	root.AddCommand(
 		a.demoCommand(),
 		a.serveCommand(), a.wrapCommand(), a.checkCommand(),
+		a.loginCommand(), a.logoutCommand(),
 		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
 		a.tokenCommand(),
 	)

@@ -19,6 +19,7 @@ func (r *reader) check(c *Config) {
 	r.checkIdentities(c)
 	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
 		r.checkTransport("servers." + name)
+		r.checkOAuth("servers."+name, c.Servers[name].Peer)
 		r.checkCaller("servers."+name, c.Servers[name].Caller, c.Callers)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
@@ -29,6 +30,7 @@ func (r *reader) check(c *Config) {
 		if !r.given(at + ".url") {
 			r.conflict(at, "has no url", "add the URL below which its card is found")
 		}
+		r.checkOAuth(at, c.Agents[name].Peer)
 		r.checkCaller(at, c.Agents[name].Caller, c.Callers)
 	}
 	r.checkRules(c.Rules)

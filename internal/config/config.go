@@ -91,6 +91,7 @@ type Peer struct {
 
 	SignRequests string // the file of the key that signs requests to it
 	TLS          PeerTLS
+	OAuth        OAuth
 }
 
 // A Server is an MCP server, reached by Command or by URL.

@@ -78,6 +78,8 @@ func peerKeys[T any](peer func(*T) *Peer) []key[T] {
 			"The http or https URL of a server's endpoint, or the one below which an agent's card is found."),
 		field("headers", mapOf(checkHeaderName, scalar(anyScalar(), parseHeaderValue)), func(t *T) *map[string]string { return &peer(t).Headers },
 			"Headers sent with each request to url."),
+		field("oauth", oauthKind(), func(t *T) *OAuth { return &peer(t).OAuth },
+			"How the gateway gets OAuth tokens for url. A login often needs none of it."),
 		field("sign_requests", path(), func(t *T) *string { return &peer(t).SignRequests },
 			"The file of the key that signs each request to url."),
 		field("tls", peerTLSKind(), func(t *T) *PeerTLS { return &peer(t).TLS },

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"crosswire/internal/config"
+	"crosswire/internal/oauth"
 	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/httpsig"
@@ -32,12 +33,15 @@ func (s *Server) addClients(next, old *setup) error {
 	}
 	next.clients = map[string]peerClient{}
 	for name, peer := range peers {
-		client := peerClient{s.client, credentialSource(peer, c.Limits.SignatureAge)}
+		if peer.URL == "" {
+			continue
+		}
+		client := peerClient{source: credentialSource(peer, c.Limits.SignatureAge) + fmt.Sprintf("%#v", []any{peer.URL, peer.Headers, peer.OAuth, c.AllowAddresses})}
 		var err error
 		if kept, ok := old.clients[name]; ok && kept.source == client.source {
 			client = kept
-		} else if client.source != "" {
-			client.Client, err = newPeerClient(peer, c.Limits.SignatureAge)
+		} else {
+			client.Client, err = s.newAuthorizedClient(c, name, peer)
 		}
 		if err != nil {
 			return &config.Error{File: c.Path, Problem: fmt.Sprintf("peer %q: %v", name, err)}
@@ -45,6 +49,25 @@ func (s *Server) addClients(next, old *setup) error {
 		next.clients[name] = client
 	}
 	return nil
+}
+
+func (s *Server) newAuthorizedClient(c *config.Config, name string, peer config.Peer) (*http.Client, error) {
+	remote, err := RemotePeer(c, name, peer)
+	if err != nil {
+		return nil, err
+	}
+	return s.logins.Client(remote)
+}
+
+// RemotePeer describes one of c's peers that has a URL, with a client that has
+// all its credentials but its token.
+func RemotePeer(c *config.Config, name string, peer config.Peer) (oauth.Peer, error) {
+	_, isAgent := c.Agents[name]
+	client, err := newPeerClient(peer, c.Limits.SignatureAge)
+	return oauth.Peer{
+		Name: name, URL: peer.URL, Agent: isAgent, Headers: peer.Headers, OAuth: peer.OAuth,
+		Client: client, Guard: transport.Guard{Allow: c.AllowAddresses},
+	}, err
 }
 
 func credentialSource(peer config.Peer, lifetime time.Duration) (source string) {
@@ -85,7 +108,7 @@ func newPeerClient(peer config.Peer, lifetime time.Duration) (_ *http.Client, er
 // closeClientsExcept closes the idle connections of clients that next has not taken over.
 func (s *setup) closeClientsExcept(next *setup) {
 	for name, client := range s.clients {
-		if client.source != "" && next.clients[name] != client {
+		if next.clients[name] != client {
 			client.CloseIdleConnections()
 		}
 	}

@@ -22,6 +22,7 @@ import (
 	"crosswire/internal/gateway"
 	"crosswire/internal/guard"
 	"crosswire/internal/ledger"
+	"crosswire/internal/oauth"
 	"crosswire/internal/protocol/mcp"
 	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
@@ -33,6 +34,8 @@ type Options struct {
 	Log *slog.Logger
 	// Scratch is for state that is thrown away: commits do not wait for the disk.
 	Scratch bool
+	// Logins is the state folder whose logins are used, if it is not the config's.
+	Logins string
 	// Wrapping makes children behave as if the client had started them: they
 	// get this process's environment, and write to Stderr.
 	Wrapping bool
@@ -47,6 +50,7 @@ type Server struct {
 	gate    *gateway.Gateway
 	issuer  capability.Issuer
 	client  *http.Client
+	logins  *oauth.Store
 	routes  *http.ServeMux
 	merged  mcpRoute
 
@@ -73,6 +77,7 @@ func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
 		return nil, err
 	}
 	s.gate, s.issuer = gateway.New(s.ledger, policy, s.log), capability.NewIssuer(s.ledger.TokenSeed())
+	s.logins = oauth.NewStore(cmp.Or(o.Logins, c.State))
 	first, err := s.newSetup(c, &setup{})
 	if err != nil {
 		return nil, errors.Join(err, s.ledger.Close())
@@ -146,6 +151,7 @@ func (s *Server) Close() error {
 	s.startDrain()
 	err := errors.Join(s.current.Load().closeExcept(&setup{}), s.merged.handler.Close())
 	s.tidying.Wait()
+	s.logins.Close()
 	s.client.CloseIdleConnections()
 	return errors.Join(err, s.ledger.Close())
 }

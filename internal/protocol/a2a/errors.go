@@ -74,6 +74,9 @@ func (r *Relay) blame(format string, args ...any) error {
 }
 
 func (r *Relay) unreachable(err error) error {
+	if explained, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		return r.blame("cannot be used: %s", explained.Message)
+	}
 	if errors.Is(err, transport.ErrForbiddenAddress) {
 		return r.blame("names an interface on another host, and %v", transport.ErrForbiddenAddress)
 	}
@@ -82,7 +85,7 @@ func (r *Relay) unreachable(err error) error {
 
 func (r *Relay) badStatus(status int) error {
 	if status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return r.blame("wants credentials (HTTP %d): set them in agents.%s.headers in the gateway's config; "+
+		return r.blame("wants credentials (HTTP %d): run `crosswire login %s`, or set them in agents.%[2]s.headers in the gateway's config; "+
 			"they are sent only to the host in agents.%[2]s.url", status, r.peer.Name)
 	}
 	return r.blame("answered with HTTP status %d", status)

@@ -15,6 +15,11 @@ import (
 // overHTTP2 returns a client that dials as c does, and speaks HTTP/2 even without
 // TLS. It has connections of its own.
 func overHTTP2(c *http.Client) *http.Client {
+	if layer, ok := c.Transport.(interface {
+		Rebase(func(*http.Client) *http.Client) *http.Client
+	}); ok {
+		return layer.Rebase(overHTTP2)
+	}
 	if signing, ok := c.Transport.(httpsig.Transport); ok {
 		client := overHTTP2(&http.Client{Transport: signing.Base})
 		client.Transport = httpsig.Transport{Signer: signing.Signer, Base: client.Transport}
