@@ -65,7 +65,7 @@ func TestDefaults(t *testing.T) {
 	c, err := Default(env("CROSSWIRE_STATE=here"))
 	equal(t, err, nil)
 	equal(t, c, &Config{
-		Listen: "127.0.0.1:7420", State: abs("here"), Mode: Enforce, Profile: Balanced, FlowIdle: 24 * time.Hour, Retention: 720 * time.Hour,
+		Listen: "127.0.0.1:7420", State: abs("here"), Mode: Enforce, Profile: Balanced, Tracking: Values, FlowIdle: 24 * time.Hour, Retention: 720 * time.Hour,
 		Limits: Limits{message.DefaultLimits(), 4, 256 << 20, 1024, 10 * time.Second, 5 * time.Minute},
 	})
 }
