@@ -108,7 +108,7 @@ func TestASignatureThatLeavesSomethingOutIsRefused(t *testing.T) {
 		must(0, httpsig.Sign(message(r), p, key))
 		d.expect(r, want)
 	}
-	for _, name := range strings.Fields("@method @authority @path @query content-type content-digest") {
+	for name := range strings.FieldsSeq("@method @authority @path @query content-type content-digest") {
 		try(`401 does not cover "`+name, func(p *httpsig.Params) {
 			p.Components = slices.DeleteFunc(p.Components, func(c string) bool { return c == name })
 		})

@@ -195,3 +195,18 @@ func FuzzNoSignatureVerifiesWithoutItsKey(f *testing.F) {
 		}
 	})
 }
+
+func TestNoShortValueBreaksTheParser(t *testing.T) {
+	var try func(value string)
+	try = func(value string) {
+		if _, err := Parse(http.Header{inputHeader: {"a=" + value}, signatureHeader: {"b=:AAAA:"}}); err == nil {
+			t.Errorf("%q has no signature, and parses", value)
+		}
+		if len(value) < 4 {
+			for _, c := range []byte("\"%@:?-.(); =,\\a1\xff") {
+				try(value + string([]byte{c}))
+			}
+		}
+	}
+	try("")
+}
