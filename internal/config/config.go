@@ -87,7 +87,9 @@ type Peer struct {
 	Headers map[string]string
 	Labels  message.Labels
 	Pin     bool
-	Caller  string // the caller as which this peer itself uses the gateway
+	// Ownership keeps each task to the caller who created it.
+	Ownership bool
+	Caller    string // the caller as which this peer itself uses the gateway
 
 	SignRequests string // the file of the key that signs requests to it
 	TLS          PeerTLS

@@ -88,6 +88,8 @@ func peerKeys[T any](peer func(*T) *Peer) []key[T] {
 			"Labels on this peer."),
 		field("pin", boolean(), func(t *T) *bool { return &peer(t).Pin },
 			"Trust this peer's definitions on first use, and withhold changed ones until they are approved.").or("true"),
+		field("ownership", boolean(), func(t *T) *bool { return &peer(t).Ownership },
+			"Keep each task, context and push config to the caller who created it, under a random id.").or("true"),
 		field("caller", plainText(), func(t *T) *string { return &peer(t).Caller },
 			"The caller as which this peer itself uses the gateway. Its replies carry that caller's flow."),
 	}

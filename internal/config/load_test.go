@@ -52,12 +52,12 @@ func TestExampleLoads(t *testing.T) {
 	equal(t, c.Path, abs(example))
 	equal(t, c.Callers, map[string]Caller{"support-bot": {Token: "s"}, "acme": {Token: "a", Labels: message.Outside}})
 	equal(t, c.Servers["crm"], Server{
-		Peer:    Peer{Labels: message.Private, Pin: true, OAuth: OAuth{Grant: AuthorizationCode}},
+		Peer:    Peer{Labels: message.Private, Pin: true, Ownership: true, OAuth: OAuth{Grant: AuthorizationCode}},
 		Command: []string{"crm-server", "--stdio"}, Env: map[string]string{"CRM_REGION": "eu"}, Dir: abs("../../examples"),
 		Tools: map[string]Tool{"close_account": {Labels: message.Mutating}},
 	})
 	equal(t, c.Servers["web"].Headers, map[string]string{"Authorization": "Bearer w"})
-	equal(t, c.Agents["support"], Agent{Peer{URL: "http://127.0.0.1:9000", Pin: true, OAuth: OAuth{Grant: AuthorizationCode}, Caller: "support-bot"}, "a2a"})
+	equal(t, c.Agents["support"], Agent{Peer{URL: "http://127.0.0.1:9000", Pin: true, Ownership: true, OAuth: OAuth{Grant: AuthorizationCode}, Caller: "support-bot"}, "a2a"})
 	equal(t, []any{c.Rules[0].Then, c.Rules[0].Line}, []any{message.Allow, 41})
 }
 

@@ -102,13 +102,14 @@ func (l *Ledger) Close() error {
 	return l.db.close()
 }
 
-// Tidy drops ended flows, expired holds and nonces and, unless retention is 0, the events
-// older than that.
+// Tidy drops ended flows, whatever else has expired and, unless retention is 0,
+// the events older than that.
 func (l *Ledger) Tidy(ctx context.Context, retention time.Duration) error {
 	now := l.now()
 	err := l.db.write(ctx, func(tx *session) error {
 		return errors.Join(
 			tx.exec(`DELETE FROM nonces WHERE expires <= ?1`, now.UnixMilli()),
+			tx.exec(`DELETE FROM owned WHERE expires <= ?1`, now.UnixMilli()),
 			tx.exec(`DELETE FROM flows WHERE expires <= ?1`, now.UnixMilli()),
 			tx.exec(`DELETE FROM revocations WHERE expires <= ?1`, now.UnixMilli()),
 			tx.exec(`DELETE FROM holds WHERE expires <= ?1`, now.UnixMilli()))

@@ -29,6 +29,7 @@ func (s *Server) newAgentPeer(name string, next *setup, old *agentPeer) *agentPe
 	c := next.config
 	agent := c.Agents[name]
 	settings := agentSettings{a2a.Peer{Name: name, URL: agent.URL, Headers: agent.Headers}, len(c.Callers) > 0, c.AllowAddresses, c.PublicURL}
+	settings.peer.Owners, settings.peer.Shared = s.owners(agent.Peer), len(c.Callers) > 0
 	client := next.clients[name].Client
 	if old != nil && old.client == client && reflect.DeepEqual(old.settings, settings) {
 		return old

@@ -32,7 +32,7 @@ func TestWebhookSetOverGRPCIsServedWhileItsCallerExists(t *testing.T) {
 		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost {
 			posted <- r.URL.Path + " " + r.Header.Get("Authorization") + " " + string(body)
 		}
-		_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":1,"result":{}}`)
+		_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":1,"result":{"task":{"id":"t"}}}`)
 	}))
 	defer peer.Close()
 	path := filepath.Join(t.TempDir(), "crosswire.yaml")
@@ -58,7 +58,15 @@ func TestWebhookSetOverGRPCIsServedWhileItsCallerExists(t *testing.T) {
 	if _, err := client.CreateTaskPushNotificationConfig(ctx, push); err == nil || !strings.Contains(err.Error(), "Unauthenticated") {
 		t.Fatalf("without a token: %v", err)
 	}
-	_, err = client.CreateTaskPushNotificationConfig(metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer a-token-for-this-test"), push)
+	asAnn := metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer a-token-for-this-test")
+	sent, err := client.SendMessage(asAnn, &a2apb.SendMessageRequest{Tenant: "tick"})
+	must(err)
+	<-posted
+	if _, err := client.CreateTaskPushNotificationConfig(asAnn, push); err == nil || !strings.Contains(err.Error(), "NotFound") || len(posted) > 0 {
+		t.Fatalf("with the agent's own id: %v", err)
+	}
+	push.TaskId = sent.GetTask().GetId()
+	_, err = client.CreateTaskPushNotificationConfig(asAnn, push)
 	must(err)
 
 	hook := regexp.MustCompile(`http://[^"]+/hooks/tick/[^"]+`).FindString(<-posted)
@@ -74,7 +82,7 @@ func TestWebhookSetOverGRPCIsServedWhileItsCallerExists(t *testing.T) {
 	if status := notify(); status != http.StatusOK {
 		t.Fatalf("the agent got status %d", status)
 	}
-	if got := <-posted; got != `/webhook Bearer hook {"task":{"id":"t"}}` {
+	if got := <-posted; got != `/webhook Bearer hook {"task":{"id":"`+push.TaskId+`"}}` {
 		t.Errorf("the webhook got %s", got)
 	}
 	must(s.Reload(configWith("bob")))

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"crosswire/internal/config"
+	"crosswire/internal/message"
 	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
 )
@@ -53,6 +54,14 @@ func (s *Server) newSetup(c *config.Config, old *setup) (*setup, error) {
 		next.agents[name] = s.newAgentPeer(name, next, old.agents[name])
 	}
 	return next, nil
+}
+
+// owners returns nil for a peer whose callers share their tasks.
+func (s *Server) owners(p config.Peer) message.Owners {
+	if !p.Ownership {
+		return nil
+	}
+	return s.ledger
 }
 
 // closeExcept closes the peers that next has not taken over. They close

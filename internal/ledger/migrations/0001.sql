@@ -81,3 +81,18 @@ CREATE TABLE pins (
 
 -- Peers whose tools have been listed to the end at least once.
 CREATE TABLE listed_peers (peer TEXT PRIMARY KEY) STRICT;
+
+-- Tasks, contexts and push configs, by the peer's id and by their owner's.
+CREATE TABLE owned (
+	peer    TEXT NOT NULL,
+	kind    TEXT NOT NULL,
+	peer_id TEXT NOT NULL,
+	owner   TEXT NOT NULL,
+	id      TEXT NOT NULL,
+	mark    TEXT NOT NULL,
+	detail  TEXT NOT NULL,
+	made    INTEGER NOT NULL, -- in microseconds
+	expires INTEGER NOT NULL,
+	PRIMARY KEY (peer, kind, peer_id),
+	UNIQUE (peer, kind, owner, id)
+) STRICT, WITHOUT ROWID;

@@ -24,6 +24,8 @@ type call struct {
 	version    string        // the A2A-Version that the caller gave, if any
 	headers    []message.Header
 	query      []message.Header
+	tasks      []string // those that it names, as the caller knows them
+	tenure     *tenure  // nil if ownership is off
 }
 
 // methodIn returns the call's method as a version names it.
@@ -77,7 +79,7 @@ func (r *Relay) exchange(ctx context.Context, c *call, out responder) error {
 	if err != nil {
 		return err
 	}
-	to, body, err := r.prepare(c, l)
+	to, body, err := r.prepare(ctx, c, l)
 	if err != nil {
 		r.fault(ctx, r.describe(c.caller, c.methodIn(c.from.version), message.Request), err)
 		return err
@@ -88,7 +90,9 @@ func (r *Relay) exchange(ctx context.Context, c *call, out responder) error {
 	m := r.describeRequest(c, to, body)
 	verdict, err := r.opts.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		var req *http.Request
-		if req, broke = r.encode(ctx, c, to, body); broke != nil {
+		if c.tenure != nil && c.op == opListTasks {
+			broke = r.list(ctx, c, to, body, out)
+		} else if req, broke = r.encode(ctx, c, to, body); broke != nil {
 			r.fault(ctx, m, broke)
 		} else {
 			broke = r.send(c, to, req, out.open, func(rep reply) error { return r.deliver(ctx, c, to, rep, out) })
@@ -103,8 +107,11 @@ func (r *Relay) exchange(ctx context.Context, c *call, out responder) error {
 }
 
 // prepare picks the agent's interface for a call, and writes the body for it.
-func (r *Relay) prepare(c *call, l *listing) (*endpoint, jsondoc.Value, error) {
+func (r *Relay) prepare(ctx context.Context, c *call, l *listing) (*endpoint, jsondoc.Value, error) {
 	to, err := r.choose(l, c.from, c.op)
+	if c.tasks = c.namedTasks(); err == nil {
+		err = r.enter(ctx, c)
+	}
 	if err != nil {
 		return nil, jsondoc.Value{}, err
 	}
@@ -127,7 +134,12 @@ func (r *Relay) deliver(ctx context.Context, c *call, from *endpoint, rep reply,
 	if err != nil {
 		return r.blame("sent a reply that cannot be translated: %v", err)
 	}
-	m.Body, m.Headers = r.revealHooks(c, rep.body), rep.headers
+	m.Body, m.Headers = rep.body, rep.headers
+	if err := r.leave(ctx, c, m, rep.failed); err != nil {
+		r.fault(ctx, r.describe(c.caller, m.Method, message.Response), err)
+		return err
+	}
+	m.Body = r.revealHooks(c, m.Body)
 	return r.admit(ctx, m, func(body jsondoc.Value) error {
 		rep.body = body
 		return out.write(rep)
@@ -137,7 +149,9 @@ func (r *Relay) deliver(ctx context.Context, c *call, from *endpoint, rep reply,
 // admit is the one place where anything from an agent passes the gate: cards,
 // results, errors, stream events and push notifications.
 func (r *Relay) admit(ctx context.Context, m *message.Message, send func(jsondoc.Value) error) error {
-	m.Framing = isFraming
+	if m.Framing == nil {
+		m.Framing = isFraming
+	}
 	return outcome(r.opts.Gate.Pass(ctx, m, send))
 }
 
@@ -161,6 +175,10 @@ func (r *Relay) describe(caller message.Caller, method string, d message.Directi
 func (r *Relay) describeRequest(c *call, to *endpoint, body jsondoc.Value) *message.Message {
 	m := r.describe(c.caller, c.methodIn(to.version), message.Request)
 	m.Kind, m.Body, m.Framing = c.op.kind(), body, isFraming
+	m.Tasks, m.Synonym = c.tasks, c.op.name(otherVersion(to.version))
+	if c.tenure != nil {
+		m.Framing = c.tenure.request.Framing(isFraming, holdsID)
+	}
 	m.Headers = append(append(m.Headers, c.headers...), c.query...)
 	m.Arguments = to.params(body)
 	if id := body.Get("id"); to.framed() && id.Exists() {

@@ -51,7 +51,7 @@ func (r *Relay) ServeHook(w http.ResponseWriter, req *http.Request) {
 }
 
 func (r *Relay) relayHook(ctx context.Context, c *call, h hook, req *http.Request) reply {
-	m := r.describe(message.Caller{Name: h.Caller, Flow: h.Flow}, hookMethod, message.Response)
+	m := r.describe(message.Caller{Name: h.Caller, Flow: h.Flow, Grant: h.Grant}, hookMethod, message.Response)
 	body, err := r.readNotification(req, h.Version)
 	if err != nil {
 		r.fault(ctx, m, err)
@@ -59,6 +59,10 @@ func (r *Relay) relayHook(ctx context.Context, c *call, h hook, req *http.Reques
 	}
 	headers := pick(req.Header, hookHeaders)
 	m.Body, m.Headers = body, slices.DeleteFunc(slices.Clone(headers), h.gave)
+	if err := r.leaveByHook(ctx, h, m); err != nil {
+		r.fault(ctx, m, err)
+		return r.failure(c, err)
+	}
 	var rep reply
 	err = r.admit(ctx, m, func(body jsondoc.Value) error {
 		status, err := r.notify(ctx, h.Target, body, headers, req.Header)

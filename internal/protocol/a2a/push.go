@@ -3,8 +3,6 @@ package a2a
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
 	"net"
 	"net/http"
 	"net/url"
@@ -25,6 +23,14 @@ type hook struct {
 	// Secrets holds digests of the token and credentials that the caller gave
 	// the agent to send back.
 	Secrets [][]byte `json:"s,omitempty"`
+	Grant   string   `json:"g,omitempty"` // of the delegate that set it
+
+	// The rest is set if ownership is on.
+	ID     string `json:"i,omitempty"`
+	Task   string `json:"t,omitempty"` // as the caller knows it; "" if it was yet to be made
+	Config string `json:"k,omitempty"` // the config's id, if the caller chose one
+	Tenant string `json:"n,omitempty"`
+	Set    int64  `json:"w,omitempty"` // in Unix microseconds
 }
 
 func (r *Relay) hookPurpose() string { return "a2a hook 1 " + r.peer.Name }
@@ -82,7 +88,7 @@ func pushConfigs(op operation, v jsondoc.Value) []jsondoc.Value {
 func (r *Relay) sealHooks(ctx context.Context, c *call, to dialect, body jsondoc.Value) (jsondoc.Value, error) {
 	var edits []jsondoc.Edit
 	for _, config := range pushConfigs(c.op, to.params(body)) {
-		h := hook{Target: config.Get("url").Str(), Caller: c.caller.Name, Flow: c.caller.Flow, Version: c.from.version}
+		h := hook{Target: config.Get("url").Str(), Caller: c.caller.Name, Flow: c.caller.Flow, Grant: c.caller.Grant, Version: c.from.version}
 		if err := r.checkTarget(ctx, h.Target); err != nil {
 			return body, err
 		}
@@ -91,11 +97,11 @@ func (r *Relay) sealHooks(ctx context.Context, c *call, to dialect, body jsondoc
 				h.Secrets = append(h.Secrets, digest(secret))
 			}
 		}
-		plain, err := json.Marshal(h)
+		c.tenure.tie(&h, config)
+		sealed, err := r.seal(r.hookPurpose(), h)
 		if err != nil {
 			return body, err
 		}
-		sealed := base64.RawURLEncoding.EncodeToString(r.opts.Sealer.Seal(r.hookPurpose(), plain))
 		edits = append(edits, jsondoc.Set(config, "url", jsondoc.Quote(c.hookOrigin+r.hookPath()+sealed)))
 	}
 	return body.With(edits...)
@@ -115,12 +121,7 @@ func (r *Relay) checkTarget(ctx context.Context, target string) error {
 // openHook reads the hook in a URL or a path.
 func (r *Relay) openHook(address string) (h hook, ok bool) {
 	_, text, _ := strings.Cut(address, r.hookPath())
-	sealed, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || text == "" {
-		return h, false
-	}
-	plain, err := r.opts.Sealer.Open(r.hookPurpose(), sealed)
-	ok = err == nil && json.Unmarshal(plain, &h) == nil
+	ok = r.unseal(r.hookPurpose(), text, &h)
 	return h, ok
 }
 

@@ -25,6 +25,9 @@ type Peer struct {
 	URL     string            // the agent's card is at this URL or below it
 	Headers map[string]string // sent to the configured host only
 	Client  *http.Client      // for the configured host
+
+	Owners message.Owners // nil turns ownership off
+	Shared bool           // there may be more than one caller
 }
 
 // Options holds what all relays share.
