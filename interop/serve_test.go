@@ -57,7 +57,7 @@ func start(t *testing.T, cmd *exec.Cmd) string {
 	}
 }
 
-var listening = regexp.MustCompile(`listening on (http://127\.0\.0\.1:\d+)\D`)
+var listening = regexp.MustCompile(`listening on (https?://127\.0\.0\.1:\d+)\D`)
 
 // An announcement keeps a server's output, and picks out its address.
 type announcement struct {

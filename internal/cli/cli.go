@@ -66,7 +66,7 @@ func (a *app) commands() *cobra.Command {
 		a.serveCommand(), a.wrapCommand(), a.checkCommand(),
 		a.loginCommand(), a.logoutCommand(),
 		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
-		a.tokenCommand(),
+		a.keyCommand(), a.cardCommand(), a.tokenCommand(),
 	)
 	return root
 }

@@ -31,6 +31,9 @@ func (r *reader) check(c *Config) {
 			r.conflict(at, "has no url", "add the URL below which its card is found")
 		}
 		r.checkOAuth(at, c.Agents[name].Peer)
+		if r.has(at+".card_keys") && len(c.Agents[name].CardKeys) == 0 {
+			r.conflict(at+".card_keys", "names no file", "name the agent's public keys, or remove the key to accept any card")
+		}
 		r.checkCaller(at, c.Agents[name].Caller, c.Callers)
 	}
 	r.checkRules(c.Rules)

@@ -25,6 +25,7 @@ type Config struct {
 	TLS      TLS
 
 	PublicURL      string   // the origin that cards and webhooks name, or ""
+	SigningKey     string   // the file of the keys that sign cards, or ""
 	AllowAddresses []string // hosts, host:port pairs and CIDRs that may be reached on a peer's word
 	AllowOrigins   []string // browser origins, as a browser writes them
 
@@ -115,6 +116,7 @@ type Tool struct {
 type Agent struct {
 	Peer
 	Protocol string
+	CardKeys []string // files of the keys, one of which must sign its cards
 }
 
 // A Rule turns findings for which When holds into an action.

@@ -16,6 +16,8 @@ func configKind() kind[Config] {
 			"The origin at which others reach the gateway. Cards and webhooks name it."),
 		field("tls", tlsKind(), func(c *Config) *TLS { return &c.TLS },
 			"Serve HTTPS with this certificate."),
+		field("signing_key", path(), func(c *Config) *string { return &c.SigningKey },
+			"The file of the keys that sign the cards which the gateway serves. Default: a key derived from the state."),
 		field("state", scalar(typed("string"), (*reader).statePath), func(c *Config) *string { return &c.State },
 			"The folder for events, flows and pins. Default: $CROSSWIRE_STATE, else the user's state folder."),
 		field("mode", enum("modes", Enforce, Observe), func(c *Config) *Mode { return &c.Mode },
@@ -115,6 +117,8 @@ func agentKind() kind[Agent] {
 	return section(append(peerKeys(func(a *Agent) *Peer { return &a.Peer }),
 		field("protocol", enum("protocols", "a2a"), func(a *Agent) *string { return &a.Protocol },
 			"The protocol that this agent speaks.").or("a2a"),
+		field("card_keys", listOf(path()), func(a *Agent) *[]string { return &a.CardKeys },
+			"Files of public keys, one of which must sign this agent's cards."),
 	)...)
 }
 

@@ -59,6 +59,10 @@ func undecided(err error) error {
 
 // decide returns once the message's event is committed.
 func (g *Gateway) decide(ctx context.Context, m *message.Message) (message.Verdict, jsondoc.Value, error) {
+	if m.Unsigned != "" {
+		verdict, err := g.refuseUnsigned(ctx, m)
+		return verdict, jsondoc.Value{}, err
+	}
 	in, err := g.guard.Inspect(ctx, g.policy.Load(), m)
 	if err != nil {
 		g.Fault(ctx, m, undecided(err))
@@ -85,6 +89,17 @@ func (g *Gateway) decide(ctx context.Context, m *message.Message) (message.Verdi
 		verdict.Reason += "; only the reply was stopped, so the call may have taken effect"
 	}
 	return verdict, in.Body, nil
+}
+
+func (g *Gateway) refuseUnsigned(ctx context.Context, m *message.Message) (message.Verdict, error) {
+	record := &ledger.Record{Event: guard.Describe(m)}
+	e := &record.Event
+	e.Action, e.Rule, e.Reason = message.Deny, "card-signature", m.Unsigned
+	if err := g.ledger.Append(record); err != nil {
+		return message.Verdict{}, fmt.Errorf("%w: %w", errNotRecorded, err)
+	}
+	g.log.InfoContext(ctx, outcome(e), "event", e.ID, "rule", e.Rule, "caller", e.Caller, "peer", e.Peer)
+	return message.Verdict{Action: e.Action, Rule: e.Rule, Reason: e.Reason, Event: e.ID}, nil
 }
 
 // settle returns the message's record. A held message that a person has

@@ -104,6 +104,10 @@ type Message struct {
 	// call, such as ids and progress tokens. An approval covers all the rest.
 	Volatile []jsondoc.Value
 
+	// Unsigned says why a card lacks the signature that the config demands. The
+	// gate then refuses it unread, whatever the rules and the mode.
+	Unsigned string
+
 	// Definitions lists what the peer says about itself in Body.
 	Definitions []Definition
 	// LastPage is set when Definitions ends a listing of all the peer's tools.

@@ -19,7 +19,7 @@ type agentPeer struct {
 // agentSettings is all of a config that an agent's relay is built from.
 type agentSettings struct {
 	peer    a2a.Peer
-	bearer  bool
+	logins  []a2a.Login
 	allowed []string
 	public  string
 }
@@ -28,7 +28,7 @@ type agentSettings struct {
 func (s *Server) newAgentPeer(name string, next *setup, old *agentPeer) *agentPeer {
 	c := next.config
 	agent := c.Agents[name]
-	settings := agentSettings{a2a.Peer{Name: name, URL: agent.URL, Headers: agent.Headers}, len(c.Callers) > 0, c.AllowAddresses, c.PublicURL}
+	settings := agentSettings{a2a.Peer{Name: name, URL: agent.URL, Headers: agent.Headers, CardKeys: next.cardKeys[name]}, next.logins, c.AllowAddresses, c.PublicURL}
 	settings.peer.Owners, settings.peer.Shared = s.owners(agent.Peer), len(c.Callers) > 0
 	client := next.clients[name].Client
 	if old != nil && old.client == client && reflect.DeepEqual(old.settings, settings) {
@@ -43,7 +43,7 @@ func (s *Server) a2aOptions(from *setup) a2a.Options {
 	c := from.config
 	return a2a.Options{
 		Gate: s.gate, Limits: c.Limits.Limits, Log: s.log, Guarded: from.guarded, Sealer: s.ledger,
-		Bearer: len(c.Callers) > 0, PublicURL: c.PublicURL, HasCaller: s.hasCaller,
+		Logins: from.logins, Signers: s.signersFor, PublicURL: c.PublicURL, HasCaller: s.hasCaller,
 	}
 }
 
@@ -61,6 +61,7 @@ func (s *Server) routeA2A(routes *http.ServeMux) {
 	routes.Handle("GET /a2a/{name}/.well-known/agent.json", s.public(s.serveA2A))
 	routes.Handle("GET /a2a/{name}/1.0/.well-known/agent-card.json", s.public(s.serveA2A))
 	routes.Handle("GET /a2a/{name}/no-grpc/.well-known/agent-card.json", s.public(s.serveA2A))
+	routes.HandleFunc("GET "+a2a.KeysPath, s.serveKeys)
 	routes.Handle(a2a.GRPCPath, s.authenticated(s.serveGRPC))
 	// A notification's Authorization header is for the webhook, not the gateway.
 	routes.HandleFunc("/hooks/{name}/", func(w http.ResponseWriter, r *http.Request) {

@@ -11,8 +11,10 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/message"
+	"crosswire/internal/protocol/a2a"
 	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
+	"crosswire/internal/trust/keys"
 )
 
 // A setup is all that one config gives rise to. It is immutable.
@@ -22,6 +24,9 @@ type setup struct {
 	clients     map[string]peerClient
 	certificate *tls.Certificate
 	guarded     *http.Client
+	logins      []a2a.Login
+	signers     []keys.Key            // of cards
+	cardKeys    map[string][]keys.Key // by agent
 	servers     map[string]*mcpPeer
 	agents      map[string]*agentPeer
 }
@@ -43,6 +48,9 @@ func (s *Server) newSetup(c *config.Config, old *setup) (*setup, error) {
 	options := identity.Options{UseNonce: s.ledger.UseNonce, Client: s.client, Guarded: next.guarded, Now: time.Now}
 	if next.callers, err = identity.New(c, old.callers, options); err != nil {
 		return nil, &config.Error{File: c.Path, Problem: err.Error()}
+	}
+	if err := s.prepareCards(next); err != nil {
+		return nil, err
 	}
 	if err := s.addClients(next, old); err != nil {
 		return nil, err

@@ -33,7 +33,11 @@ type listing struct {
 }
 
 func (r *Relay) serveCard(ctx context.Context, c *call, out *httpResponder, req *http.Request, version string, grpc bool) {
+	var card jsondoc.Value
 	l, err := r.readCard(ctx, c.caller)
+	if err == nil && l.card.Exists() {
+		card, err = r.offerCard(l.card, c.origin, version, grpc)
+	}
 	_, broken := errors.AsType[*agentError](err)
 	switch {
 	case broken:
@@ -43,10 +47,6 @@ func (r *Relay) serveCard(ctx context.Context, c *call, out *httpResponder, req 
 	case !l.card.Exists():
 		_ = out.write(statusReply(http.StatusNotFound, "NOT_FOUND", r.noCard().Error(), nil))
 	default:
-		card := r.rewriteCard(l.card, c.origin, version)
-		if !grpc {
-			card = withoutGRPC(card)
-		}
 		writeCard(out.w, req, card.Raw())
 	}
 }
@@ -82,7 +82,7 @@ func (r *Relay) readCard(ctx context.Context, caller message.Caller) (*listing, 
 		return nil, err
 	}
 	l := &listing{read: time.Now()}
-	if card.Exists() {
+	if card.Exists() || len(r.peer.CardKeys) > 0 {
 		err = r.admitCard(ctx, m, "card", card, func(passed jsondoc.Value) error {
 			l.card = passed
 			return nil
@@ -97,12 +97,13 @@ func (r *Relay) readCard(ctx context.Context, caller message.Caller) (*listing, 
 	return l, nil
 }
 
-// admitCard passes a card through the gate as the agent wrote it.
+// admitCard passes through the gate what can be believed of a card.
 func (r *Relay) admitCard(ctx context.Context, m *message.Message, name string, card jsondoc.Value, use func(jsondoc.Value) error) error {
-	if card.Kind() != jsondoc.Object {
+	if card.Kind() != jsondoc.Object && len(r.peer.CardKeys) == 0 {
 		return r.blame("sent a card that is not a JSON object")
 	}
-	m.Kind, m.Body = message.Control, jsondoc.MustParse(card.Raw())
+	m.Kind = message.Control
+	m.Body, m.Unsigned = r.believe(card)
 	m.Definitions = []message.Definition{{Kind: message.Card, Name: name, Value: m.Body}}
 	return r.admit(ctx, m, use)
 }

@@ -127,8 +127,15 @@ func (r *Relay) deliver(ctx context.Context, c *call, from *endpoint, rep reply,
 	m := r.describe(c.caller, c.methodIn(from.version), message.Response)
 	if c.op == opExtendedCard && !rep.failed {
 		return r.admitCard(ctx, m, "extended", from.result(rep.body), func(card jsondoc.Value) error {
-			return out.write(reply{body: c.wrap(r.rewriteCard(card, c.origin, c.from.version).Raw())})
+			card, err := r.offerCard(card, c.origin, c.from.version, true)
+			if err != nil {
+				return err
+			}
+			return out.write(reply{body: c.wrap(card.Raw())})
 		})
+	}
+	if c.op == opExtendedCard {
+		rep.body = errorAlone(rep.body)
 	}
 	rep, err := translateReply(c, from.dialect, rep)
 	if err != nil {

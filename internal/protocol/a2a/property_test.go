@@ -108,7 +108,7 @@ func FuzzTranslate(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
-	relay := NewRelay(Peer{}, Options{Bearer: true, Sealer: testSealer{}})
+	relay := NewRelay(Peer{}, Options{Logins: []Login{{Bearer: true}}, Sealer: testSealer{}})
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		v, err := jsondoc.Parse(raw, 20)
 		if err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"crosswire/internal/message"
 	"crosswire/internal/transport"
+	"crosswire/internal/trust/keys"
 )
 
 // A Peer is an agent behind the gateway.
@@ -28,6 +29,8 @@ type Peer struct {
 
 	Owners message.Owners // nil turns ownership off
 	Shared bool           // there may be more than one caller
+	// CardKeys, if there are any, hold the key that must sign its cards.
+	CardKeys []keys.Key
 }
 
 // Options holds what all relays share.
@@ -37,7 +40,11 @@ type Options struct {
 	Log     *slog.Logger
 	Guarded *http.Client // for every other URL, given on a peer's or a caller's word
 	Sealer  Sealer
-	Bearer  bool // cards say that the gateway wants a bearer token
+
+	// Logins lists the ways in which callers may authenticate, for cards.
+	Logins []Login
+	// Signers returns the keys that sign a card which names origin. Nil signs none.
+	Signers func(origin string) []keys.Key
 
 	// PublicURL is the origin at which agents reach the gateway. Without it they
 	// are given the local address of the caller's connection.

@@ -43,20 +43,12 @@ func (r *Relay) rewriteCard(card jsondoc.Value, origin, version string) jsondoc.
 	if extended {
 		t.set(card.Get("capabilities"), "extendedAgentCard", []byte("true"))
 	}
-	bearer := object{}.raw("httpAuthSecurityScheme", []byte(`{"scheme":"Bearer"}`))
 	if version == v10 {
 		t.remove(card.Get("capabilities", "stateTransitionHistory"))
 	} else {
 		t.addOldMembers(card, route, extended)
-		bearer = bearer.str("type", "http").str("scheme", "Bearer")
 	}
-	if r.opts.Bearer {
-		t.set(card, "securitySchemes", object{}.raw("bearer", bearer.bytes()).bytes())
-		t.set(card, "securityRequirements", []byte(`[{"schemes":{"bearer":{"list":[]}}}]`))
-		if version != v10 {
-			t.set(card, "security", []byte(`[{"bearer":[]}]`))
-		}
-	}
+	t.addLogins(card, r.opts.Logins, version != v10)
 	return mustEdit(card, t.edits)
 }
 

@@ -163,7 +163,7 @@ func eachPair(t *testing.T, test func(p sdkPair)) {
 		for _, to := range dialects {
 			t.Run(from.binding+from.version+" to "+to.binding+to.version, func(t *testing.T) {
 				agent := newSDKAgent(t, to)
-				g := newGateway(t, agent.url, allowLoopback(t), func(_ *Peer, o *Options) { o.Bearer = true })
+				g := newGateway(t, agent.url, allowLoopback(t), func(_ *Peer, o *Options) { o.Logins = []Login{{Bearer: true}} })
 				test(sdkPair{t, newSDKClient(t, g, from), agent, g})
 				if _, faults := g.seen(); len(faults) > 0 {
 					t.Errorf("faults: %q", faults)

@@ -40,7 +40,7 @@ func Load(paths ...string) (all []Key, err error) {
 
 // Parse is Load for the text of one file. It returns at least one key.
 func Parse(text []byte) ([]Key, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	text, err := withoutBOM(text)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +59,11 @@ func Parse(text []byte) ([]Key, error) {
 		}
 	}
 	return keys, nil
+}
+
+func withoutBOM(text []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	return text, err
 }
 
 func parseJSON(text []byte) ([]jose.JSONWebKey, error) {
@@ -108,8 +113,9 @@ func parsePEM(text []byte) (jwks []jose.JSONWebKey, err error) {
 }
 
 // Marshal returns the text of a file that holds keys whole.
-func Marshal(keys []Key) ([]byte, error) {
-	f := file{Version: fileVersion}
+func Marshal(keys []Key) ([]byte, error) { return marshal(file{Version: fileVersion}, keys) }
+
+func marshal(f file, keys []Key) ([]byte, error) {
 	for _, k := range keys {
 		f.Keys = append(f.Keys, k.JSONWebKey)
 	}

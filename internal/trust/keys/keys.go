@@ -55,8 +55,30 @@ func Generate(keyType string) (Key, error) {
 		return Key{}, err
 	}
 	k, err := complete(jose.JSONWebKey{Key: material, Use: "sig"})
+	if err == nil && k.KeyID[0] == '-' { // a command line would take the id for a flag
+		return Generate(keyType)
+	}
 	k.Named = true
 	return k, err
+}
+
+// FromSeed returns the Ed25519 key that a seed stands for.
+func FromSeed(seed [ed25519.SeedSize]byte) (Key, error) {
+	return complete(jose.JSONWebKey{Key: ed25519.NewKeyFromSeed(seed[:]), Use: "sig"})
+}
+
+// Type names k's type: one of those above, or p384, p521 or rsa.
+func (k Key) Type() string {
+	switch key := k.Verifier().(type) {
+	case ed25519.PublicKey:
+		return Ed25519
+	case *ecdsa.PublicKey:
+		return fmt.Sprint("p", key.Params().BitSize)
+	case *rsa.PublicKey:
+		return "rsa"
+	default:
+		return HMAC
+	}
 }
 
 // complete checks a key, and gives it an algorithm and an id if it has none.
