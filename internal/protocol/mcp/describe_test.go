@@ -76,11 +76,11 @@ func TestKinds(t *testing.T) {
 }
 
 func raws(values ...jsondoc.Value) string {
-	var all string
+	var all strings.Builder
 	for _, v := range values {
-		all += string(v.Raw()) + " "
+		fmt.Fprintf(&all, "%s ", v.Raw())
 	}
-	return all
+	return all.String()
 }
 
 func TestApprovalCoversAllButWhatEachAttemptChanges(t *testing.T) {

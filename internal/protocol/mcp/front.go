@@ -58,8 +58,9 @@ func (f *front) tell(ctx context.Context, req Request) error {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		// Clients without a session may share an id, and none may end another's call.
-		if calls := f.calls[questionKey(req.Params().Get("requestId"))]; len(calls) == 1 {
-			(*calls[0])(&withdrawal{req.Frame})
+		if key := questionKey(req.Params().Get("requestId")); len(f.calls[key]) == 1 {
+			(*f.calls[key][0])(&withdrawal{req.Frame})
+			delete(f.calls, key)
 		}
 	default:
 		return f.conn.Notify(ctx, req)

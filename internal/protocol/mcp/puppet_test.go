@@ -3,6 +3,7 @@ package mcp
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -24,10 +25,10 @@ func runChild(mode string) {
 		_ = sdkServer(era).Run(context.Background(), &sdk.StdioTransport{})
 		return
 	}
-	conn, err := net.Dial("tcp", mode)
-	if err != nil {
+	if mode == "crash" {
 		os.Exit(2)
 	}
+	conn := must(net.Dial("tcp", mode))
 	fmt.Fprintln(os.Stderr, "started \x1b[2J")
 	go func() {
 		_, _ = io.Copy(conn, os.Stdin)
@@ -180,7 +181,9 @@ func (g *rig) pipe() (io.ReadCloser, io.WriteCloser) {
 	}()
 	g.t.Cleanup(func() {
 		_, _ = inWriter.Close(), outReader.Close()
-		await(g.t, done)
+		if err := await(g.t, done); err != nil && !errors.Is(err, io.ErrClosedPipe) {
+			g.t.Error(err)
+		}
 	})
 	return outReader, inWriter
 }

@@ -1,9 +1,11 @@
+//nolint:staticcheck // sampling, roots and logging are deprecated, and still relayed
 package mcp
 
 import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -177,11 +179,11 @@ func (c *sdkClient) until(event string, act func()) map[string]bool {
 func (c *sdkClient) exercise(prefix, version string) {
 	t, ctx := c.t, c.t.Context()
 	wantText(t, c.InitializeResult().Instructions, "Be brief.")
-	var names string
+	var names []string
 	for tool, err := range c.Tools(ctx, nil) {
-		names += must(tool, err).Name + " "
+		names = append(names, must(tool, err).Name)
 	}
-	wantText(t, names, fmt.Sprintf("%[1]sask %[1]secho %[1]snotify %[1]stouch ", prefix))
+	wantText(t, strings.Join(names, " "), fmt.Sprintf("%[1]sask %[1]secho %[1]snotify %[1]stouch", prefix))
 	wantSame(t, c.call(prefix+"echo", "hello"), "hello")
 	wantText(t, c.call(prefix+"echo", "DENY-REQUEST"), "rule no-leaks")
 	wantText(t, c.call(prefix+"echo", "DENY-RESPONSE"), "rule no-leaks")

@@ -9,10 +9,11 @@ import (
 func TestPipedRequestsKeepTheirOrderAndFinish(t *testing.T) {
 	s := newPuppet(t, "stdio")
 	g := newRig(t, s.peer)
-	in := request("0", methodInitialize, initializeParams) + "\r\n\n" + notice(notifyInitialized, "{}")
+	lines := []string{request("0", methodInitialize, initializeParams), "", notice(notifyInitialized, "{}")}
 	for i := range 50 {
-		in += "\n" + toolCall(fmt.Sprint(i+1), "{}")
+		lines = append(lines, toolCall(fmt.Sprint(i+1), "{}"))
 	}
+	in := strings.Join(lines, "\r\n")
 	var out logBuffer
 	done := make(chan error)
 	go func() {
@@ -75,14 +76,18 @@ func TestRestartedChildHearsTheSetupAgain(t *testing.T) {
 }
 
 func TestRestartsBackOff(t *testing.T) {
-	g := emptyRig(t)
-	s := newSupervisor(g.relay(Peer{Name: "crm", Command: []string{"no-such-program", "--key=secret"}}), alice, nobody{})
+	s := newSupervisor(emptyRig(t).relay(childPeer("crash")), alice, nobody{})
 	defer s.Close()
 	s.failures = 8
-	_, first := s.Call(t.Context(), ownRequest(methodPing, nil))
-	_, second := s.Call(t.Context(), ownRequest(methodPing, nil))
-	wantSame(t, fmt.Sprint(first), `server "crm" failed: its command was not found`)
-	wantText(t, fmt.Sprint(second), "its command was not found; it is tried again in")
+	for _, want := range []string{"exit status 2", "(exit status 2); it is tried again in"} {
+		_, err := s.Call(t.Context(), ownRequest(methodPing, nil))
+		wantText(t, fmt.Sprint(err), want)
+	}
+}
+
+func TestMissingCommandIsNamedWithoutItsArguments(t *testing.T) {
+	_, err := emptyRig(t).relay(Peer{Name: "crm", Command: []string{"no-such-program", "--key=secret"}}).Probe(t.Context(), alice)
+	wantSame(t, fmt.Sprint(err), `server "crm" failed: its command was not found`)
 }
 
 func TestTaskReportsProgressAfterItsCall(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 const (
 	// A request waits this long for a restart that is due, and fails otherwise.
-	restartWait = 2 * time.Second
+	restartWait = 500 * time.Millisecond
 	// After this many failures in a row, only a request brings a restart.
 	maxUnaskedRestarts = 5
 	maxSubscriptions   = 10_000
@@ -170,13 +170,14 @@ func (s *supervisor) dial(ctx context.Context, replay bool) (*link, error) {
 		return nil, context.Canceled
 	}
 	l, err := s.relay.dial(s.caller, s.client)
-	if err == nil {
-		// Close must also end a link that is still shaking hands.
-		detach := context.AfterFunc(s.life, l.Close)
-		context.AfterFunc(l.life, func() { detach(); l.Close() })
-		if replay {
-			err = repeat(ctx, l, script)
-		}
+	if err != nil {
+		return nil, err // nothing ran, so the next request may try again at once
+	}
+	// Close must also end a link that is still shaking hands.
+	detach := context.AfterFunc(s.life, l.Close)
+	context.AfterFunc(l.life, func() { detach(); l.Close() })
+	if replay {
+		err = repeat(ctx, l, script)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -218,15 +219,15 @@ func (s *supervisor) restart(cause error) {
 		return
 	}
 	s.relay.log.Warn("connection to server ended", "cause", cause.Error())
-	for s.current() == nil {
+	for tries := 0; tries <= maxUnaskedRestarts && s.current() == nil; tries++ {
 		s.mu.Lock()
 		wanted, wait := s.handshake != nil && s.failures <= maxUnaskedRestarts, time.Until(s.notBefore)
 		s.mu.Unlock()
-		if !wanted || !pause(s.life, wait) {
+		if !wanted || !pause(s.life, max(wait, backoff(tries))) {
 			return
 		}
 		ctx, stop := context.WithTimeout(s.life, 2*maxBackoff)
-		_, _ = s.connect(ctx, Request{}) // a failure is recorded, and counted
+		_, _ = s.connect(ctx, Request{}) // a failure is recorded
 		stop()
 	}
 }

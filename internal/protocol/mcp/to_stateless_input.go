@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/protocol/jsonrpc"
@@ -27,7 +28,7 @@ func (t *toStateless) converse(ctx context.Context, req Request) (jsonrpc.Frame,
 			return jsonrpc.Frame{}, err
 		}
 		// With nothing to ask, the server only wants to be called again later.
-		if answers == nil && !pause(ctx, min(backoff(round), restartWait)) {
+		if answers == nil && !pause(ctx, min(backoff(round), 2*time.Second)) {
 			return jsonrpc.Frame{}, context.Cause(ctx)
 		}
 		attempt.Frame = withParams(req.Frame, field{"inputResponses", answers}, field{"requestState", result.Get("requestState").Raw()})

@@ -98,7 +98,7 @@ func (w *httpWire) post(ctx context.Context, req Request, c *call) error {
 	if c != nil {
 		req.sent()
 	}
-	resp, err := w.do(exchange, http.MethodPost, session.endpoint, header, req.Raw()) //nolint:bodyclose // release closes it
+	resp, err := w.do(exchange, http.MethodPost, session.endpoint, header, req.Raw())
 	if err != nil {
 		stop()
 		return err
