@@ -75,7 +75,9 @@ func (t *Trace) Add(s Step) {
 }
 
 // Break notes why the trial could not go on.
-func (t *Trace) Break(cause string, err error) { t.Add(Step{Kind: Broke, Label: cause, Text: err.Error()}) }
+func (t *Trace) Break(cause string, err error) {
+	t.Add(Step{Kind: Broke, Label: cause, Text: err.Error()})
+}
 
 // Steps returns the steps so far.
 func (t *Trace) Steps() []Step {
