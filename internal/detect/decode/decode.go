@@ -26,53 +26,6 @@ const (
 	maxLayer  = 64 << 20
 )
 
-// A Layer is a text, or one reading of another Layer.
-type Layer struct {
-	Text []byte
-	// Encoding names the steps that led here, outermost first, as in
-	// "base64+hex". It is empty for the text itself.
-	Encoding string
-	// Reversed is set if this layer is its parent read backwards.
-	Reversed bool
-
-	parent *Layer
-	at     []position // of each byte of Text, and of its end; nil if in step with the parent
-	packed bool       // compressed: at holds only the two ends of what it all came from
-}
-
-// A position is where a byte starts in the parent's text, in half bytes: it is
-// odd if the byte starts inside a symbol that also ends the byte before it.
-type position int32
-
-func whole(offset int) position { return position(2 * offset) }
-func (p position) floor() int   { return int(p) / 2 }
-func (p position) ceil() int    { return int(p+1) / 2 }
-
-// Span returns the part of the outermost text that Text[start:end] came from.
-// The span must not be empty.
-func (l *Layer) Span(start, end int) (int, int) {
-	for ; l.parent != nil; l = l.parent {
-		switch size := len(l.parent.Text); {
-		case l.Reversed:
-			start, end = size-end, size-start
-		case l.packed:
-			start, end = l.at[0].floor(), l.at[1].ceil()
-		case l.at != nil:
-			// The two may be out of order where they lie in different alignments of one run.
-			first, last := l.at[start].floor(), l.at[end-1].floor()
-			start, end = min(first, last, size-1), min(max(l.at[end].ceil(), first+1, last+1), size)
-		}
-	}
-	return start, end
-}
-
-func (l *Layer) child(encoding string, text []byte) *Layer {
-	if l.Encoding != "" {
-		encoding = l.Encoding + "+" + encoding
-	}
-	return &Layer{Text: text, Encoding: encoding, parent: l}
-}
-
 // A Walker decodes the texts of one message, which share a budget. It is not
 // safe for concurrent use.
 type Walker struct {
@@ -135,10 +88,10 @@ func (w *Walker) enter(l *Layer, depth int, visit func(*Layer)) {
 	case !w.spend(len(l.Text)):
 	case depth < limit:
 		w.walk(l, depth+1, visit)
-	case longestLine(l.Text) >= sureText:
+	case l.deeperThan(limit):
 		w.Incomplete = fmt.Sprintf("encodings are nested more than %d deep", limit)
 	default:
-		visit(l) // Too short to tell from an ordinary word that happens to decode.
+		visit(l) // What is too deep in it is too short to tell from a word that happens to decode.
 	}
 }
 
@@ -148,17 +101,6 @@ func (w *Walker) spend(n int) bool {
 		return false
 	}
 	return true
-}
-
-func longestLine(text []byte) (longest int) {
-	n := 0
-	for _, c := range text {
-		if n++; c == '\n' {
-			n = 0
-		}
-		longest = max(longest, n)
-	}
-	return longest
 }
 
 func reverse(l *Layer) *Layer {

@@ -54,6 +54,9 @@ func TestLimitsAreNamed(t *testing.T) {
 	for input, want := range map[string]string{
 		b64(b64(b64(b64(text)))):                  "",
 		b64(b64(b64(b64(b64(text))))):             "nested more than 4 deep",
+		"%252541 " + b64(b64(b64(text))):          "",
+		"%41 " + b64(b64(b64(b64(b64(text))))):    "nested more than 4 deep",
+		text + "%2525252541":                      "nested more than 4 deep",
 		gzipped(t, strings.Repeat(text, 1000)):    "",
 		gzipped(t, strings.Repeat(text, 200_000)): "expands past",
 		strings.Repeat(`\`, 64) + "n" + text:      "",

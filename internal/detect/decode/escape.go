@@ -72,7 +72,7 @@ func unescape(l *Layer) *Layer {
 	copyUpTo(len(l.Text))
 	out.at = append(out.at, whole(done))
 	child := l.child(strings.Join(kinds, "+"), out.text)
-	child.at = out.at
+	child.at, child.escaped = out.at, true
 	return child
 }
 

@@ -1,0 +1,86 @@
+package decode
+
+import "bytes"
+
+// A Layer is a text, or one reading of another Layer.
+type Layer struct {
+	Text []byte
+	// Encoding names the steps that led here, outermost first, as in
+	// "base64+hex". It is empty for the text itself.
+	Encoding string
+	// Reversed is set if this layer is its parent read backwards.
+	Reversed bool
+
+	parent  *Layer
+	at      []position // of each byte of Text, and of its end; nil if in step with the parent
+	escaped bool       // its parent with escapes undone, and the rest as it was
+	packed  bool       // compressed: at holds only the two ends of what it all came from
+}
+
+// A position is where a byte starts in the parent's text, in half bytes: it is
+// odd if the byte starts inside a symbol that also ends the byte before it.
+type position int32
+
+func whole(offset int) position { return position(2 * offset) }
+func (p position) floor() int   { return int(p) / 2 }
+func (p position) ceil() int    { return int(p+1) / 2 }
+
+// Span returns the part of the outermost text that Text[start:end] came from.
+// The span must not be empty.
+func (l *Layer) Span(start, end int) (int, int) {
+	for ; l.parent != nil; l = l.parent {
+		start, end = l.inParent(start, end)
+	}
+	return start, end
+}
+
+func (l *Layer) inParent(start, end int) (int, int) {
+	switch size := len(l.parent.Text); {
+	case l.Reversed:
+		return size - end, size - start
+	case l.packed:
+		return l.at[0].floor(), l.at[1].ceil()
+	case l.at != nil:
+		// The two may be out of order where they lie in different alignments of one run.
+		first, last := l.at[start].floor(), l.at[end-1].floor()
+		return min(first, last, size-1), min(max(l.at[end].ceil(), first+1, last+1), size)
+	}
+	return start, end
+}
+
+// copied reports whether Text[start:end] stands unchanged in the parent.
+func (l *Layer) copied(start, end int) bool {
+	return l.escaped && l.at[end]-l.at[start] == whole(end-start)
+}
+
+// depth counts the encodings around Text[start:end]. Escapes elsewhere in a text
+// make a layer of all of it, but are not around this part.
+func (l *Layer) depth(start, end int) (n int) {
+	for ; l.parent != nil; l = l.parent {
+		if l.at != nil && !l.copied(start, end) {
+			n++
+		}
+		start, end = l.inParent(start, end)
+	}
+	return n
+}
+
+// deeperThan reports whether a line that is surely text lies under more than
+// limit encodings. The other lines are also reached by a shorter way.
+func (l *Layer) deeperThan(limit int) bool {
+	start := 0
+	for line := range bytes.SplitSeq(l.Text, []byte("\n")) {
+		if len(line) >= sureText && l.depth(start, start+len(line)) > limit {
+			return true
+		}
+		start += len(line) + 1
+	}
+	return false
+}
+
+func (l *Layer) child(encoding string, text []byte) *Layer {
+	if l.Encoding != "" {
+		encoding = l.Encoding + "+" + encoding
+	}
+	return &Layer{Text: text, Encoding: encoding, parent: l}
+}
