@@ -45,20 +45,30 @@ type field struct {
 	role    role
 	plain   bool // the key looks like a programmer's name for something, not like data
 	guessed bool // plain only by its neighbours
+	framing bool // the key is a protocol's own, and says nothing of the value
 	asCode  bool // the key is written as programs write names
 	// One more than a label's number, once it is used: for other text, then for phrases.
 	labels [2][kindCount]uint32
 	// How many short phrases stood in this field, and how many of them were repeats.
 	phrases, repeats int
 	next             *field // the key that followed this one last time
+	framed           *field // the same key where a protocol uses it
 }
 
 // name returns what may be stored and shown of f's key.
 func (f *field) name() string {
-	if !f.plain {
+	if !f.plain || f.framing {
 		return ""
 	}
 	return f.key
+}
+
+// asFraming returns the field that is read like f but has no name.
+func (f *field) asFraming() *field {
+	if f.framed == nil {
+		f.framed = &field{key: f.key, role: f.role, plain: f.plain, framing: true}
+	}
+	return f.framed
 }
 
 // vouch accepts a key such as "mrr" as a name, because its neighbours are names.

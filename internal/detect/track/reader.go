@@ -173,12 +173,14 @@ func (r *reader) json(v jsondoc.Value, f *field, framing func(jsondoc.Value) boo
 			if inner = r.fieldAfter(inner, name); afterName && member.Kind() != jsondoc.Object {
 				inner.vouch()
 			}
-			if framing == nil || !framing(key) {
-				if size += len(name); !inner.plain {
-					r.prose(name, f)
-				}
+			if framing != nil && framing(key) {
+				size += r.json(member, inner.asFraming(), framing, &own)
+				continue
 			}
-			size += r.json(member, inner, framing, &own)
+			if !inner.plain {
+				r.prose(name, f)
+			}
+			size += len(name) + r.json(member, inner, framing, &own)
 		}
 		r.finish(&own)
 	case jsondoc.Array:

@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"strings"
 	"testing"
+
+	"crosswire/internal/jsondoc"
 )
 
 func TestEveryFieldOfARecordIsCaughtAlone(t *testing.T) {
@@ -79,6 +81,16 @@ func TestDataNeverBecomesAFieldName(t *testing.T) {
 			if r := send(ix, sent); len(r.Matches) == 0 || r.Matches[0].Field != "" && r.Matches[0].Field != "text" {
 				t.Errorf("%q from %q: got%s", sent, text, describe(r))
 			}
+		}
+	}
+}
+
+func TestAProtocolsKeyIsNotAFieldName(t *testing.T) {
+	for text, want := range map[string]string{"She is paid 85847 a year.": "", `{"text":"85847"}`: "text", "pay: 85847": "pay"} {
+		c := textResult(text)
+		c.Framing = jsondoc.Value.IsKey
+		if r := send(flow(t, c), "85847"); len(r.Matches) != 1 || r.Matches[0].Field != want {
+			t.Errorf("%q: want field %q, got%s", text, want, describe(r))
 		}
 	}
 }
