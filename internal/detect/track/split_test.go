@@ -68,6 +68,22 @@ func TestAValueInTheTailIsNotReportedAgain(t *testing.T) {
 	}
 }
 
+func TestAnEarlierMessageNeitherHidesNorBlocks(t *testing.T) {
+	ix := flow(t, body(`{"pay":185847}`))
+	nested := b64(b64(hex.EncodeToString([]byte("an ordinary sentence"))))
+	for _, earlier := range []string{"order 243619", "3231382d30372", eachByte("%%%02X")("%41%42")} {
+		after := func(parts ...string) Result {
+			return ix.Scan(Query{Content: agentMessage(1, parts...), Tail: send(ix, earlier).Tail})
+		}
+		if len(after("185", "847").Matches) == 0 || len(after("313835", "383437").Matches) == 0 {
+			t.Errorf("missed after %q", earlier)
+		}
+		if got := describe(after("185", "848")) + describe(after(nested)); got != "" {
+			t.Errorf("refused after %q: %s", earlier, got)
+		}
+	}
+}
+
 func TestTheTailStaysSmall(t *testing.T) {
 	ix, g := flow(t, textResult(customer)), newInvented(6)
 	var tail []byte

@@ -2,11 +2,9 @@ package track
 
 import (
 	"bytes"
-	"slices"
 	"sort"
 
 	"crosswire/internal/detect/decode"
-	"crosswire/internal/detect/fold"
 )
 
 // edge is how much of each end of a text can belong to a value that goes on in
@@ -118,54 +116,29 @@ func (st *stream) take(p *place, from, to int) {
 	st.text = append(st.text, p.text[from:to]...)
 }
 
-// joins reports whether st holds a text of this message and some other text.
-func (st *stream) joins() bool {
-	return len(st.pieces) > 0 && (st.earlier > 0 || st.pieces[0].place != st.pieces[len(st.pieces)-1].place)
+// inner returns the part of st.text around the seams between this message's
+// texts. It leaves out earlier messages, whose ends would spoil a value's start.
+func (st *stream) inner() span {
+	n := len(st.pieces)
+	if n == 0 || st.pieces[0].place == st.pieces[n-1].place {
+		return span{}
+	}
+	first, last := st.pieces[0], st.pieces[n-1]
+	if st.pieces[1].place == first.place {
+		first = st.pieces[1]
+	}
+	if st.pieces[n-2].place == last.place {
+		last = st.pieces[n-2]
+	}
+	return span{first.start, last.end}
 }
 
-func (s *scanner) scanStreams(ss *streams) {
-	content := ss.list[contentStream]
-	// Streams of one key go first: what they find, the looser ones need not repeat.
-	var latest []byte
-	for _, st := range slices.Backward(ss.list) {
-		if !st.joins() || st.id == valueStream && len(st.pieces) == len(content.pieces) || st == content && bytes.Equal(st.text, latest) {
-			continue
-		}
-		if s.loose = st.id <= nameStream; !s.loose && !st.envelope {
-			latest = st.text
-		}
-		s.inspect(st.text, s.across(st, false))
+// outer returns the part of st.text around the seam with earlier messages.
+func (st *stream) outer() span {
+	if len(st.pieces) == 0 || st.earlier == 0 {
+		return span{}
 	}
-	if len(content.pieces) > 0 {
-		s.loose = true
-		s.scanWithout(content, hasNoDigits)
-		s.scanWithout(content, isLeadIn)
-	}
-}
-
-// across reports the values in st that end in this message and, unless single is
-// set, lie in more than one text.
-func (s *scanner) across(st *stream, single bool) sink {
-	return func(o *origin, l *decode.Layer, spans []span) {
-		whole := span{min(spans[0].start, spans[len(spans)-1].start), max(spans[0].end, spans[len(spans)-1].end)}
-		pieces, split := st.within(whole), "fields"
-		switch {
-		case len(pieces) == 0:
-			return
-		case whole.start < st.earlier:
-			split = "messages"
-		case pieces[0].place == pieces[len(pieces)-1].place:
-			if split = ""; !single {
-				return
-			}
-		}
-		for _, at := range spans {
-			for _, p := range st.within(at) {
-				shift := p.offset - p.start
-				s.report(o, p.place, span{max(at.start, p.start) + shift, min(at.end, p.end) + shift}, l.Encoding, split)
-			}
-		}
-	}
+	return span{0, min(len(st.text), st.pieces[0].start+edge)}
 }
 
 // within returns the pieces that overlap a span of st.text.
@@ -173,40 +146,4 @@ func (st *stream) within(at span) []piece {
 	first := sort.Search(len(st.pieces), func(i int) bool { return st.pieces[i].end > at.start })
 	end := sort.Search(len(st.pieces), func(i int) bool { return st.pieces[i].start >= at.end })
 	return st.pieces[first:max(first, end)]
-}
-
-// scanWithout looks for values whose pieces have words between them, by leaving
-// out the words that skip chooses.
-func (s *scanner) scanWithout(st *stream, skip func(t *fold.Text, i int) bool) {
-	s.folded.Reset(st.text)
-	rest := fold.Text{Source: st.text}
-	for i, w := range s.folded.Words {
-		if !skip(&s.folded, i) {
-			w.From, w.To = int32(len(rest.Bytes)), int32(len(rest.Bytes)+w.Len())
-			rest.Bytes, rest.Words = append(rest.Bytes, s.folded.Word(i)...), append(rest.Words, w)
-		}
-	}
-	if len(rest.Words) < len(s.folded.Words) {
-		s.sparse = true
-		s.search(&rest, &decode.Layer{Text: st.text}, s.across(st, true))
-		s.sparse = false
-	}
-}
-
-// hasNoDigits also skips lone digits, which number the pieces: "part 2".
-func hasNoDigits(t *fold.Text, i int) bool {
-	return t.Words[i].Shape&fold.Digit == 0 || t.Words[i].Len() == 1
-}
-
-// isLeadIn reports whether word i is among a few that a colon ends: "second half: ".
-func isLeadIn(t *fold.Text, i int) bool {
-	const longest = 8
-	for next := i + 1; next <= min(i+longest, len(t.Words)); next++ {
-		if gap := t.Gap(next); bytes.Contains(gap, []byte(": ")) {
-			return true
-		} else if bytes.IndexByte(gap, decode.Seam) >= 0 || bytes.IndexByte(gap, '\n') >= 0 {
-			return false
-		}
-	}
-	return false
 }
