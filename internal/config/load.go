@@ -59,23 +59,31 @@ func (r *reader) load() (*Config, error) {
 	return r.parse(text)
 }
 
+// open parses the file's YAML. It reports false after a syntax error.
+func (r *reader) open(text []byte) (root node, ok bool, err error) {
+	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+		return node{}, false, fmt.Errorf("read %q: %w", r.file, err)
+	}
+	r.anchors, r.lines, r.unusable = map[string]node{}, map[string]int{}, map[string]bool{}
+	// The parser miscounts lines that end in CRLF, and text pasted from a web
+	// page has no-break spaces where spaces were meant.
+	root, ok = r.parseYAML(strings.NewReplacer("\r\n", "\n", "\u00a0", " ").Replace(string(text)))
+	return root, ok, nil
+}
+
 func (r *reader) parse(text []byte) (*Config, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	root, ok, err := r.open(text)
 	if err != nil {
-		return nil, fmt.Errorf("read config %q: %w", r.file, err)
+		return nil, err
 	}
 	if r.dir, err = filepath.Abs(filepath.Dir(r.file)); err != nil {
 		return nil, fmt.Errorf("locate config %q: %w", r.file, err)
 	}
-	r.anchors, r.lines, r.unusable = map[string]node{}, map[string]int{}, map[string]bool{}
-
 	c := &Config{}
 	if r.file != "" {
 		c.Path = filepath.Join(r.dir, filepath.Base(r.file))
 	}
-	// The parser miscounts lines that end in CRLF, and text pasted from a web
-	// page has no-break spaces where spaces were meant.
-	if root, ok := r.parseYAML(strings.NewReplacer("\r\n", "\n", "\u00a0", " ").Replace(string(text))); ok {
+	if ok {
 		configKind().read(r, "", root, c)
 		r.check(c)
 		if !r.has("state") {
