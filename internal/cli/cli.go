@@ -67,6 +67,7 @@ func (a *app) commands() *cobra.Command {
 		a.loginCommand(), a.logoutCommand(),
 		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
 		a.keyCommand(), a.cardCommand(), a.tokenCommand(),
+		a.labCommand(),
 	)
 	return root
 }
