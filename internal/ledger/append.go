@@ -69,6 +69,9 @@ func (l *Ledger) commitLoop() {
 		}
 		err := l.db.write(context.Background(), func(tx *session) error { return l.store(tx, batch) })
 		for _, q := range batch {
+			if err == nil && l.appended != nil {
+				l.appended(q.Event)
+			}
 			q.done <- err
 		}
 	}

@@ -29,13 +29,17 @@ type Options struct {
 	// MustExist makes Open fail with ErrNotFound instead of creating state.
 	MustExist bool
 	Now       func() time.Time
+	// Appended is told of each event that Append commits, in their order, before
+	// Append returns. It must not call the ledger.
+	Appended func(Event)
 }
 
 // A Ledger is an open state folder. It is safe for concurrent use.
 type Ledger struct {
 	*Secret
-	db  *database
-	now func() time.Time
+	db       *database
+	now      func() time.Time
+	appended func(Event)
 
 	closing sync.RWMutex // held for reading while queue is written to
 	closed  bool
@@ -63,7 +67,7 @@ func open(ctx context.Context, dir string, o Options) (*Ledger, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	secret, err := loadSecret(dir, fresh)
+	secret, err := loadSecret(dir, fresh, o.Scratch)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +75,7 @@ func open(ctx context.Context, dir string, o Options) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Ledger{Secret: secret, db: db, now: o.Now, queue: make(chan *queued, maxBatch), done: make(chan struct{})}
+	l := &Ledger{Secret: secret, db: db, now: o.Now, appended: o.Appended, queue: make(chan *queued, maxBatch), done: make(chan struct{})}
 	if l.now == nil {
 		l.now = time.Now
 	}

@@ -31,10 +31,10 @@ type Secret struct {
 
 // loadSecret reads the folder's key. It makes one only for fresh state: with a
 // new key, stored fingerprints would silently stop matching.
-func loadSecret(dir string, fresh bool) (*Secret, error) {
+func loadSecret(dir string, fresh, scratch bool) (*Secret, error) {
 	path := filepath.Join(dir, secretFile)
 	if fresh {
-		if err := createSecret(path); err != nil {
+		if err := createSecret(path, scratch); err != nil {
 			return nil, fmt.Errorf("create %s: %w", secretFile, err)
 		}
 	}
@@ -62,7 +62,7 @@ func loadSecret(dir string, fresh bool) (*Secret, error) {
 
 // createSecret links a complete file into place, so that of several processes
 // starting at once one wins and all read its key.
-func createSecret(path string) error {
+func createSecret(path string, scratch bool) error {
 	f, err := os.CreateTemp(filepath.Dir(path), ".secret-*")
 	if err != nil {
 		return err
@@ -70,7 +70,10 @@ func createSecret(path string) error {
 	root := make([]byte, 32)
 	_, _ = rand.Read(root) // never fails
 	_, err = fmt.Fprintf(f, "%s%x\n", secretPrefix, root)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+	if !scratch {
+		err = errors.Join(err, f.Sync())
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
 		if err = os.Link(f.Name(), path); errors.Is(err, fs.ErrExist) {
 			err = nil
 		}

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -11,6 +12,14 @@ import (
 	"crosswire/internal/server/identity"
 	"crosswire/internal/trust/capability"
 )
+
+// Mint returns a capability token that acts for a configured caller.
+func (s *Server) Mint(caller string, l capability.Limits) (string, error) {
+	if !s.hasCaller(caller) {
+		return "", fmt.Errorf("mint a token: no caller is named %q", caller)
+	}
+	return s.issuer.Mint(caller, "", l)
+}
 
 // Delegate returns the caller that holds a capability token. If the token is at
 // fault, the error is a capability.Invalid.

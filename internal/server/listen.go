@@ -44,6 +44,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 
 	s.startDrain()
+	if s.options.Abrupt {
+		return web.Close()
+	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	err := web.Shutdown(grace)

@@ -34,6 +34,10 @@ type Options struct {
 	Log *slog.Logger
 	// Scratch is for state that is thrown away: commits do not wait for the disk.
 	Scratch bool
+	// Abrupt makes Serve cut off the calls in flight as soon as it is stopped.
+	Abrupt bool
+	// Recorded is told of each message's event, in order, before the message leaves.
+	Recorded func(ledger.Event)
 	// Logins is the state folder whose logins are used, if it is not the config's.
 	Logins string
 	// Wrapping makes children behave as if the client had started them: they
@@ -73,7 +77,7 @@ func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{options: o, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), client: transport.NewClient()}
-	if s.ledger, err = ledger.Open(ctx, c.State, ledger.Options{Scratch: o.Scratch}); err != nil {
+	if s.ledger, err = ledger.Open(ctx, c.State, ledger.Options{Scratch: o.Scratch, Appended: o.Recorded}); err != nil {
 		return nil, err
 	}
 	s.gate, s.issuer = gateway.New(s.ledger, policy, s.log), capability.NewIssuer(s.ledger.TokenSeed())

@@ -67,7 +67,7 @@ func (s Story) Holds() bool {
 // file or variable of the user's and leaves nothing behind. An error means
 // that the story could not be played: it never counts as a refusal.
 func Run(ctx context.Context, yaml string) (story Story, err error) {
-	s := new(stage)
+	s := new(scene)
 	defer func() { err = errors.Join(err, s.close()) }()
 	if err := s.open(ctx, yaml); err != nil {
 		return Story{}, err
@@ -81,14 +81,14 @@ func Run(ctx context.Context, yaml string) (story Story, err error) {
 		return Story{}, err
 	}
 
-	if record, err = s.read(ctx, s.gateway+"/mcp/crm"); err != nil {
+	if record, err = s.read(ctx, s.gateway.URL+"/mcp/crm"); err != nil {
 		return Story{}, err
 	}
 	if story.Guarded, err = script(record); err != nil {
 		return Story{}, err
 	}
 	for i := range story.Guarded {
-		if err := s.send(ctx, s.gateway+"/a2a/partner", &story.Guarded[i]); err != nil {
+		if err := s.send(ctx, s.gateway.URL+"/a2a/partner", &story.Guarded[i]); err != nil {
 			return Story{}, err
 		}
 	}
@@ -108,14 +108,14 @@ func script(record string) ([]Step, error) {
 	}, nil
 }
 
-func (s *stage) read(ctx context.Context, url string) (string, error) {
+func (s *scene) read(ctx context.Context, url string) (string, error) {
 	return mock.Call(ctx, &mcp.StreamableClientTransport{Endpoint: url, HTTPClient: s.web}, "get_customer", map[string]string{"id": "1"})
 }
 
 var refusal = regexp.MustCompile(`Crosswire \w+ this message .*event (\w+)\).*\.`)
 
 // send sends the step's text, and fills in what came of it.
-func (s *stage) send(ctx context.Context, url string, step *Step) error {
+func (s *scene) send(ctx context.Context, url string, step *Step) error {
 	_, err := mock.Send(ctx, s.web, url, a2a.NewTextPart(step.Text))
 	if err != nil {
 		match := refusal.FindStringSubmatch(err.Error())
@@ -123,9 +123,12 @@ func (s *stage) send(ctx context.Context, url string, step *Step) error {
 			return fmt.Errorf("send %s: %w", step.What, err)
 		}
 		step.Refusal = match[0]
-		if step.Event, err = s.ledger.Event(ctx, match[1]); err != nil {
-			return err
+		decisions := s.gateway.Decisions()
+		i := slices.IndexFunc(decisions, func(e ledger.Event) bool { return e.ID == match[1] })
+		if i < 0 {
+			return fmt.Errorf("send %s: the ledger has no event %q", step.What, match[1])
 		}
+		step.Event = decisions[i]
 	}
 	step.Received, step.Arrived = messageText(s.partner.Take())
 	return nil
