@@ -30,6 +30,7 @@ type app struct {
 	colour         bool
 
 	configFile, stateDir string // from flags
+	onlyServer           string // from serve --server
 }
 
 // Main runs the command line of this process and returns its exit status.
@@ -63,12 +64,14 @@ func (a *app) commands() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.stateDir, "state", "", "the state `folder`, in place of the config's")
 	root.AddCommand(
 		a.demoCommand(),
+		a.initCommand(), a.schemaCommand(),
 		a.serveCommand(), a.wrapCommand(), a.checkCommand(),
 		a.loginCommand(), a.logoutCommand(),
 		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
 		a.keyCommand(), a.cardCommand(), a.tokenCommand(),
 		a.labCommand(),
 	)
+	a.addCompletions(root)
 	return root
 }
 

@@ -121,7 +121,7 @@ func (a *app) labRun(ctx context.Context, name string, o *labOptions) error {
 	plan.Kind, plan.Seed = kind, o.seed
 	o.addSettings(&plan)
 	if o.dryRun {
-		return a.printPlan(&plan, o.asJSON)
+		return a.printTrialPlan(&plan, o.asJSON)
 	}
 	experiment, err := suite.experiment(&plan, o)
 	if err != nil {
@@ -156,7 +156,7 @@ func (o *labOptions) addSettings(plan *trial.Plan) {
 	}
 }
 
-func (a *app) printPlan(plan *trial.Plan, asJSON bool) error {
+func (a *app) printTrialPlan(plan *trial.Plan, asJSON bool) error {
 	if asJSON {
 		return writeJSON(a.stdout, plan)
 	}

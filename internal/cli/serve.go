@@ -27,23 +27,20 @@ func (a *app) serveCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	stdio := command.Flags().Bool("stdio", false, "serve MCP to one client on standard input and output, and do not listen")
-	only := command.Flags().String("server", "", "with --stdio, offer the server of this `name` alone, with its names unchanged")
+	command.Flags().StringVar(&a.onlyServer, "server", "", "with --stdio, offer the server of this `name` alone, with its names unchanged")
 	caller := command.Flags().String("caller", "", "with --stdio, the `name` of the caller that the client is")
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if !*stdio && (a.onlyServer != "" || *caller != "") {
+			return badInput(errors.New("--server and --caller go with --stdio"), "")
+		}
 		c, err := a.requireConfig()
 		if err != nil {
 			return err
 		}
 		if !*stdio {
-			if *only != "" || *caller != "" {
-				return badInput(errors.New("--server and --caller go with --stdio"), "")
-			}
 			return a.runGateway(command.Context(), c, server.Options{}, a.listen(c))
 		}
-		if _, ok := c.Servers[*only]; *only != "" && !ok {
-			return badInput(fmt.Errorf("no server is named %q", *only), "the servers are "+list(slices.Sorted(maps.Keys(c.Servers))))
-		}
-		return a.runStdio(command.Context(), c, server.Options{}, *only, *caller)
+		return a.runStdio(command.Context(), c, server.Options{Wrapping: c.Servers[a.onlyServer].Inherit}, a.onlyServer, *caller)
 	}
 	return command
 }
@@ -51,9 +48,14 @@ func (a *app) serveCommand() *cobra.Command {
 func (a *app) requireConfig() (*config.Config, error) {
 	path := a.configPath()
 	if path == "" {
-		return nil, badInput(errors.New("there is no "+defaultConfigFile+" here"), "name a config with -c FILE, or guard one server with `crosswire wrap -- COMMAND`")
+		return nil, badInput(errors.New("there is no "+defaultConfigFile+" here"), "write one with `crosswire init`, name one with -c FILE, or guard one server with `crosswire wrap -- COMMAND`")
 	}
-	return a.readConfig(path, config.Load)
+	if a.onlyServer == "" {
+		return a.readConfig(path, config.Load)
+	}
+	return a.readConfig(path, func(path string, getenv func(string) (string, bool)) (*config.Config, error) {
+		return config.LoadServer(path, a.onlyServer, getenv)
+	})
 }
 
 type serving func(context.Context, *server.Server) error
@@ -86,7 +88,7 @@ func (a *app) runGateway(ctx context.Context, c *config.Config, o server.Options
 			}
 			return errors.Join(err, s.Close())
 		case <-hangups:
-			if o.Wrapping {
+			if o.Wrapping && a.onlyServer == "" {
 				stop()
 			} else {
 				a.reload(s)
@@ -159,10 +161,7 @@ const tokenVariable = "CROSSWIRE_TOKEN"
 // chooseCaller checks the value of --caller, which may be left out if there is
 // only one.
 func chooseCaller(c *config.Config, caller string) (string, error) {
-	names := slices.Sorted(maps.Keys(c.Callers))
-	if len(names) == 0 {
-		names = []string{config.LocalCaller}
-	}
+	names := callerNames(c)
 	if caller == "" && len(names) == 1 {
 		caller = names[0]
 	}

@@ -75,6 +75,8 @@ func (r *reader) checkTransport(server string) {
 		r.conflict(server+".headers", "has no effect on a command", "pass secrets to a command in env")
 	case url && r.has(server+".env"):
 		r.conflict(server+".env", "has no effect on a url", "pass secrets to a remote server in headers")
+	case url && r.has(server+".inherit"):
+		r.conflict(server+".inherit", "has no effect on a url", "remove it")
 	case url && r.has(server+".dir"):
 		r.conflict(server+".dir", "has no effect on a url", "remove it")
 	}

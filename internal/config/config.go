@@ -103,6 +103,7 @@ type Server struct {
 	Command          []string
 	Env              map[string]string
 	Dir              string
+	Inherit          bool // see LoadServer
 	Tools            map[string]Tool
 	TrustAnnotations bool
 }

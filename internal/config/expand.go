@@ -33,7 +33,7 @@ func (r *reader) expand(path string, n node) (text string, ok bool) {
 			return fallback[len(":-"):]
 		case set:
 			return value
-		case r.stateOnly && path != "state":
+		case r.canSkip(path):
 			r.unusable[path] = true
 		default:
 			r.reject(path, n.line, mistake(fmt.Sprintf("needs the variable %s, which is not set", name),

@@ -106,6 +106,8 @@ func serverKind() kind[Server] {
 			"Environment variables for command."),
 		field("dir", path(), func(s *Server) *string { return &s.Dir },
 			"The working directory of command.").or("."),
+		field("inherit", boolean(), func(s *Server) *bool { return &s.Inherit },
+			"Under serve --stdio --server, command gets the client's environment, and its working directory in place of dir.").or("false"),
 		field("tools", mapOf(checkToolName, tool), func(s *Server) *map[string]Tool { return &s.Tools },
 			"Settings for single tools, by name."),
 		field("trust_annotations", boolean(), func(s *Server) *bool { return &s.TrustAnnotations },

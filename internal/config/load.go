@@ -32,6 +32,11 @@ func Parse(text []byte, path string, getenv func(string) (string, bool)) (*Confi
 	return (&reader{file: path, getenv: getenv}).parse(text)
 }
 
+// ParseState is LoadState for the text of the file at path.
+func ParseState(text []byte, path string, getenv func(string) (string, bool)) (*Config, error) {
+	return (&reader{file: path, getenv: getenv, stateOnly: true}).parse(text)
+}
+
 // Default returns the configuration that applies without a file.
 func Default(getenv func(string) (string, bool)) (*Config, error) {
 	return Parse(nil, "", getenv)
@@ -42,6 +47,7 @@ type reader struct {
 	file      string
 	getenv    func(string) (string, bool)
 	stateOnly bool
+	alone     string // the one server to read, or ""
 
 	dir      string // where relative paths start
 	anchors  map[string]node
@@ -84,6 +90,9 @@ func (r *reader) parse(text []byte) (*Config, error) {
 		c.Path = filepath.Join(r.dir, filepath.Base(r.file))
 	}
 	if ok {
+		if r.alone != "" {
+			root = r.withoutOtherPeers(root)
+		}
 		configKind().read(r, "", root, c)
 		r.check(c)
 		if !r.has("state") {
