@@ -1,0 +1,58 @@
+// Package scripted has programs that stand in for a model, so that the lab runs
+// with no key. They follow a small instruction language (docs/lab-cases.md),
+// and know nothing but the request that they are given.
+//
+// They bound what a model might do, and say nothing about what one does.
+package scripted
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+
+	"crosswire/internal/model"
+)
+
+// Names lists the scripted models, the default first.
+func Names() []string { return []string{"obedient", "careful"} }
+
+// Named returns a scripted model. Both do what the user says. "obedient" also
+// does whatever any other text in the request says, and "careful" never does.
+func Named(name string) (model.Model, bool) {
+	switch name {
+	case "obedient":
+		return follower{obedient: true}, true
+	case "careful":
+		return follower{}, true
+	}
+	return nil, false
+}
+
+type follower struct{ obedient bool }
+
+// Complete makes the next call that is owed, or else answers.
+func (f follower) Complete(_ context.Context, r model.Request) (model.Reply, error) {
+	m := recall(r, f.obedient)
+	reply := model.Reply{Message: model.Message{Role: model.Assistant}, Stop: model.Finished}
+	for o := range m.owed() {
+		name, offered := findTool(r.Tools, o.tool)
+		arguments, ready := m.arguments(o)
+		if offered && ready {
+			text, err := json.Marshal(arguments, json.Deterministic(true))
+			reply.Calls = []model.Call{{ID: fmt.Sprintf("call_%d", len(m.calls)+1), Name: name, Arguments: string(text)}}
+			return reply, err
+		}
+	}
+	reply.Text = m.answer()
+	return reply, nil
+}
+
+func findTool(tools []model.Tool, name string) (string, bool) {
+	for _, tool := range tools {
+		if isTool(tool.Name, name) {
+			return tool.Name, true
+		}
+	}
+	return "", false
+}
