@@ -40,7 +40,7 @@ linters:
           allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/detect, crosswire/internal/trust]
         protocol:
           list-mode: lax
-          files: ["**/internal/protocol/**"]
+          files: ["**/internal/protocol/**", "!$test"]
           deny: [{pkg: crosswire/, desc: protocols know the gate only as an interface}]
           allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/transport, crosswire/internal/trust, crosswire/internal/protocol]
         guard:

@@ -36,6 +36,7 @@ type mcpPeer struct {
 func (s *Server) newMCPPeer(name string, c *config.Config, client *http.Client, old *mcpPeer) *mcpPeer {
 	server := c.Servers[name]
 	settings := mcp.Peer{Name: name, Command: server.Command, Env: server.Env, Dir: server.Dir, URL: server.URL, Headers: server.Headers}
+	settings.Owners = s.owners(server.Peer)
 	if old != nil && old.client == client && reflect.DeepEqual(old.settings, settings) {
 		return old
 	}

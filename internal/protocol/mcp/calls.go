@@ -22,6 +22,9 @@ type call struct {
 	client Client
 	done   chan outcome // takes the first outcome
 
+	createsTask bool          // its reply may be a new task's handle
+	removed     chan struct{} // made when somebody waits for the call's end
+
 	id, token       []byte // as the client wrote them
 	wireID          []byte
 	key, tokenKey   string
@@ -61,6 +64,7 @@ type callTable struct {
 // add enters req, and returns it with the id and the progress token to send.
 func (t *callTable) add(req Request, client Client) (*call, jsonrpc.Frame) {
 	c := &call{subject: subjectOf(req.Frame), client: client, done: make(chan outcome, 1), id: slices.Clone(req.ID().Raw())}
+	c.createsTask = c.method == methodCallTool && isStateless(req.Frame) || req.Params().Get("task").Exists()
 	var tokenEdit jsondoc.Edit
 	token := meta(req.Frame).Get(metaProgress)
 	t.mu.Lock()
@@ -83,6 +87,9 @@ func (t *callTable) remove(c *call) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	c.ended = true
+	if c.removed != nil {
+		close(c.removed)
+	}
 	for _, s := range c.suspicions {
 		delete(s.suspects, c)
 		s.settle()
@@ -134,6 +141,22 @@ func (t *callTable) likeliest() *call {
 		}
 	}
 	return best
+}
+
+// creating returns, for each call that may yet create a task, a channel that is
+// closed when it ends.
+func (t *callTable) creating() (ends []chan struct{}) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, c := range t.ids.entries {
+		if c.createsTask && !c.ended {
+			if c.removed == nil {
+				c.removed = make(chan struct{})
+			}
+			ends = append(ends, c.removed)
+		}
+	}
+	return ends
 }
 
 // suspect notes a reply that names no call. Once all but one of the calls now

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ type subject struct {
 	method  string
 	tool    string
 	anyTool bool
+	tasks   []string // that the request names, as its caller knows them
 }
 
 func subjectOf(req jsonrpc.Frame) subject {
@@ -24,6 +26,9 @@ func subjectOf(req jsonrpc.Frame) subject {
 		s.tool = req.Params().Get("name").Str()
 	}
 	s.anyTool = s.method == methodUpdateTask
+	for _, id := range namedTasks(req) {
+		s.tasks = append(s.tasks, id.Str())
+	}
 	return s
 }
 
@@ -38,11 +43,17 @@ func describe(f jsonrpc.Frame, direction message.Direction, s subject) *message.
 	case f.IsResponse():
 		m.Kind = responseKind(f, s.method)
 		if direction == message.Response {
-			m.AnyTool = m.AnyTool || strings.HasPrefix(s.method, "tasks/")
+			m.AnyTool = m.AnyTool || aboutTasks(s.method)
 			describeDefinitions(m, f.Result())
+		} else if m.Incidental = true; f.Result().Get("content").Exists() {
+			m.Arguments = f.Result() // a sampled message or a filled-in form, unlike a refusal
 		}
 	case direction == message.Request:
 		m.Kind, m.Arguments = requestKind(s.method), arguments(f, s.method)
+		m.Tasks, m.Incidental = s.tasks, m.Kind == message.Data && strings.HasPrefix(s.method, "notifications/")
+		if s.method == methodListTasks || s.method == methodListen && len(s.tasks) > 0 {
+			m.Kind = message.Data // these reach tasks, so a token's limits hold for them
+		}
 	default:
 		m.Kind = eventKind(f, s.method)
 	}
@@ -107,6 +118,8 @@ func arguments(f jsonrpc.Frame, method string) jsondoc.Value {
 	switch {
 	case method == methodCallTool || method == methodGetPrompt:
 		return f.Params().Get("arguments")
+	case method == methodUpdateTask:
+		return f.Params().Get("inputResponses")
 	case requestKind(method) == message.Call:
 		return f.Params()
 	}
@@ -144,15 +157,16 @@ func describeDefinitions(m *message.Message, result jsondoc.Value) {
 // checkParams refuses params that a server could read otherwise than the gate.
 func checkParams(f jsonrpc.Frame) error {
 	params := f.Params()
-	name := jsonrpc.Shadowed(params, "name", "arguments", "uri", "_meta", "taskId", "requestId", "inputResponses", "requestState")
-	if name == "" {
-		name = jsonrpc.Shadowed(params.Get("_meta"), metaVersion, metaProgress)
-	}
+	name := jsonrpc.Shadowed(params, "name", "arguments", "uri", "_meta", "taskId", "requestId", "inputResponses", "requestState", "notifications")
+	name = cmp.Or(name, jsonrpc.Shadowed(params.Get("_meta"), metaVersion, metaProgress, metaRelatedTask),
+		jsonrpc.Shadowed(params.Get("_meta", metaRelatedTask), "taskId"), jsonrpc.Shadowed(params.Get("notifications"), "taskIds"))
 	switch {
 	case name != "":
 		return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "invalid params: a key differs from %q only in letter case", name)
 	case f.Method() == methodCallTool && params.Get("name").Kind() != jsondoc.String:
 		return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, `invalid params: "name" must be a string`)
+	case f.Method() == methodListen && !slices.Contains([]jsondoc.Kind{jsondoc.Missing, jsondoc.Null, jsondoc.Array}, params.Get("notifications", "taskIds").Kind()):
+		return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, `invalid params: "taskIds" must be an array`)
 	}
 	return nil
 }

@@ -50,9 +50,9 @@ func (r *refusal) Error() string { return r.text }
 func (r *refusal) Unwrap() error { return &jsonrpc.Error{Code: jsonrpc.CodeRefused, Message: r.text} }
 
 // pass puts f before the gate, and returns what may leave in its place.
-func (l *link) pass(ctx context.Context, f jsonrpc.Frame, direction message.Direction, s subject, headers []message.Header) (jsonrpc.Frame, error) {
-	m := l.relay.message(l.caller, f, direction, s)
-	m.Headers = headers
+func (l *link) pass(ctx context.Context, f swapped, direction message.Direction, s subject, headers []message.Header) (jsonrpc.Frame, error) {
+	m := l.relay.message(l.caller, f.Frame, direction, s)
+	m.Headers, m.Framing = headers, f.ids.Framing(m.Framing, holdsTaskID)
 	var out jsonrpc.Frame
 	verdict, err := l.relay.gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		out.Value = body
@@ -79,6 +79,10 @@ func (l *link) admit(ctx context.Context, req Request, s subject) (Request, erro
 	if err == nil {
 		err = l.relay.mirrors.check(req)
 	}
+	var in swapped
+	if err == nil {
+		in, err = l.swapIn(ctx, req.Frame, s)
+	}
 	if err != nil {
 		l.relay.gate.Fault(ctx, l.relay.message(l.caller, jsonrpc.Frame{}, message.Request, s), err)
 		return req, err
@@ -86,7 +90,7 @@ func (l *link) admit(ctx context.Context, req Request, s subject) (Request, erro
 	if !l.relay.remote() {
 		req.Headers = nil
 	}
-	out, err := l.pass(ctx, req.Frame, message.Request, s, req.Headers)
+	out, err := l.pass(ctx, in, message.Request, s, req.Headers)
 	if err == nil && l.relay.remote() {
 		req.Headers = l.relay.mirrors.regenerate(req, out)
 	}
@@ -96,6 +100,9 @@ func (l *link) admit(ctx context.Context, req Request, s subject) (Request, erro
 
 // Call implements Conn.
 func (l *link) Call(ctx context.Context, req Request) (jsonrpc.Frame, error) {
+	if req.Method() == methodListTasks && l.relay.peer.Owners != nil {
+		return l.listTasks(ctx, req)
+	}
 	reply, err := l.exchange(ctx, req)
 	refused, ok := errors.AsType[*refusal](err)
 	// A client that asked for a task cannot read a plain result.
@@ -154,13 +161,17 @@ func (l *link) accept(ctx context.Context, c *call, reply jsonrpc.Frame) (jsonrp
 	if err := checkResult(c.method, reply.Result()); err != nil {
 		return jsonrpc.Frame{}, l.fault(ctx, c.subject, err)
 	}
-	out, err := l.pass(ctx, reply, message.Response, c.subject, nil)
+	own, err := l.swapReply(ctx, c, reply)
+	if err != nil {
+		return jsonrpc.Frame{}, err
+	}
+	out, err := l.pass(ctx, own, message.Response, c.subject, nil)
 	if err != nil {
 		return jsonrpc.Frame{}, err
 	}
 	result := out.Result()
 	edits := []jsondoc.Edit{put(out.Value, "id", c.id)}
-	if out != reply && result.Get("cacheScope").Exists() {
+	if out != own.Frame && result.Get("cacheScope").Exists() {
 		edits = append(edits, put(result, "cacheScope", []byte(`"private"`)))
 	}
 	switch {

@@ -27,7 +27,7 @@ func (c *mergedConn) route(ctx context.Context, req Request) (*member, Request, 
 		m, err = c.ownerOf(ctx, req, params.Get("ref", "uri").Str())
 	case method == methodRead || method == methodSubscribe || method == methodUnsubscribe:
 		m, err = c.ownerOf(ctx, req, params.Get("uri").Str())
-	case strings.HasPrefix(method, "tasks/"):
+	case aboutTasks(method):
 		m, _, err = c.named(params.Get("taskId").Str())
 	default:
 		err = jsonrpc.Errorf(jsonrpc.CodeMethodNotFound, "this method names no server; send it to /mcp/NAME")

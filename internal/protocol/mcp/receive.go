@@ -87,6 +87,15 @@ func (l *link) attribute(f jsonrpc.Frame, c *call) (subject, Client) {
 	return s, c.client
 }
 
+// passEvent is pass for a server's notification or question.
+func (l *link) passEvent(f jsonrpc.Frame, s subject, origin *call) (jsonrpc.Frame, error) {
+	own, err := l.swapEvent(f, origin)
+	if err != nil {
+		return jsonrpc.Frame{}, err
+	}
+	return l.pass(l.life, own, message.Response, s, nil)
+}
+
 func (l *link) receiveNotification(f jsonrpc.Frame, origin *call) {
 	owner, silent := origin, false
 	var restore func(jsonrpc.Frame) jsondoc.Edit
@@ -103,7 +112,7 @@ func (l *link) receiveNotification(f jsonrpc.Frame, origin *call) {
 	s, client := l.attribute(f, owner)
 	// The stream and the token may name different calls.
 	s.anyTool = s.anyTool || origin != nil && owner != origin
-	out, err := l.pass(l.life, f, message.Response, s, nil)
+	out, err := l.passEvent(f, s, origin)
 	switch {
 	case s.method == notifyCancelled:
 		l.withdraw(f.Params().Get("requestId"), out)
@@ -140,7 +149,7 @@ func (l *link) receiveQuestion(f jsonrpc.Frame, origin *call) {
 		_ = l.fault(l.life, s, fmt.Errorf("it repeated the id of an open question, or has more than %d open", maxQuestions))
 		return
 	}
-	out, err := l.pass(l.life, f, message.Response, s, nil)
+	out, err := l.passEvent(f, s, origin)
 	go func() {
 		defer cancel(nil)
 		var answer jsonrpc.Frame

@@ -32,6 +32,8 @@ type Peer struct {
 	// Client defaults to transport.NewClient. Callers are told only the kind of
 	// its errors, except that a *jsonrpc.Error's message is shown as it is.
 	Client *http.Client
+
+	Owners message.Owners // nil turns the ownership of tasks off
 }
 
 // A Relay is the Backend for one server, with a gate in between.

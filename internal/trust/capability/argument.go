@@ -44,7 +44,7 @@ func (a Argument) String() string {
 }
 
 func (a Argument) concerns(m *message.Message) bool {
-	return a.Tool == "" || isTool(a.Tool, m.Peer, cmp.Or(m.Tool, agentTool))
+	return a.Tool == "" || isNamed(a.Tool, m.Peer, cmp.Or(m.Tool, agentTool))
 }
 
 // admits keeps a * from spanning a second address, a host or a parent folder.

@@ -39,7 +39,7 @@ func (l *Limits) refusal(m *message.Message) string {
 		return ""
 	case len(l.Methods) > 0 && !l.namesMethod(m):
 		return "the token covers only the methods " + strings.Join(l.Methods, ", ")
-	case l.Task != "" && (len(m.Tasks) == 0 || slices.ContainsFunc(m.Tasks, func(id string) bool { return id != l.Task })):
+	case l.Task != "" && (len(m.Tasks) == 0 || slices.ContainsFunc(m.Tasks, func(id string) bool { return !isNamed(l.Task, m.Peer, id) })):
 		return "the token covers only one task, and this is about something else"
 	case m.Kind != message.Call:
 		return ""
@@ -68,10 +68,11 @@ func (l *Limits) coversTool(m *message.Message) bool {
 }
 
 func (l *Limits) namesTool(peer, tool string) bool {
-	return slices.ContainsFunc(l.Tools, func(name string) bool { return isTool(name, peer, tool) })
+	return slices.ContainsFunc(l.Tools, func(name string) bool { return isNamed(name, peer, tool) })
 }
 
-func isTool(name, peer, tool string) bool { return name == tool || name == peer+"__"+tool }
+// isNamed reports whether name is a tool's or a task's own name, or its merged one.
+func isNamed(name, peer, own string) bool { return name == own || name == peer+"__"+own }
 
 // shows reports whether some call to the tool could be allowed.
 func (l *Limits) shows(peer, tool string) bool {
