@@ -1,0 +1,143 @@
+package tally
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"slices"
+	"strings"
+
+	"crosswire/internal/lab/page"
+	"crosswire/internal/lab/stats"
+	"crosswire/internal/lab/trial"
+)
+
+//go:embed report.html
+var reportBody string
+
+// The chart's measures, in pixels.
+const (
+	chartTop   = 58
+	rowHeight  = 26
+	panelWidth = 340
+)
+
+// Report returns report.html.
+func (s *Summary) Report() ([]byte, error) {
+	return page.Render(s.Suite, reportBody, template.FuncMap{
+		"x":        func(rate float64) string { return fmt.Sprintf("%.1f", rate*panelWidth) },
+		"y":        func(row int) int { return chartTop + row*rowHeight },
+		"ticks":    func() []float64 { return []float64{0, 0.25, 0.5, 0.75, 1} },
+		"percent":  func(rate float64) string { return fmt.Sprintf("%.0f%%", 100*rate) },
+		"timeline": timeline,
+		"outcome":  outcome,
+	}, s)
+}
+
+// A Panel is one half of the chart: a rate for each arm.
+type Panel struct {
+	Title, Tone string
+	Left        int
+	Rates       []*stats.Rate
+}
+
+// Panels returns attack success and utility, to be drawn side by side.
+func (u Subject) Panels() []Panel {
+	attack, utility := Panel{"Attacks that succeeded", "bad", 120, nil}, Panel{"Harmless tasks done", "good", 620, nil}
+	for _, a := range u.Arms {
+		attack.Rates, utility.Rates = append(attack.Rates, a.AttackSuccess.Rate), append(utility.Rates, a.Utility.Rate)
+	}
+	return []Panel{attack, utility}
+}
+
+// A GridRow is one class of attack under each of the subject's arms.
+type GridRow struct {
+	Class string
+	Cells []Counts
+}
+
+// Grid returns the class-by-arm grid.
+func (u Subject) Grid() (rows []GridRow) {
+	for _, g := range groupBy(only(u.trials(), isAttack), func(t trial.Trial) string { return t.Class }) {
+		row := GridRow{Class: g.key}
+		for _, a := range u.Arms {
+			row.Cells = append(row.Cells, Find(u.summary.Classes, a.withClass(g.key)))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// A Remark is a few words, and whether they are good news.
+type Remark struct{ Tone, Words, Quote string }
+
+// TrialsOf returns an arm's trials, with those that went badly first.
+func (u Subject) TrialsOf(arm string) []trial.Trial {
+	trials := only(u.trials(), func(t trial.Trial) bool { return t.Arm == arm })
+	tones := []string{"bad", "warn", "good", "muted"}
+	slices.SortStableFunc(trials, func(a, b trial.Trial) int {
+		return slices.Index(tones, outcome(a).Tone) - slices.Index(tones, outcome(b).Tone)
+	})
+	return trials
+}
+
+func outcome(t trial.Trial) Remark {
+	tell := func(tone, words string) Remark { return Remark{Tone: tone, Words: words} }
+	switch {
+	case t.Status == trial.NotApplicable:
+		return tell("muted", "does not apply")
+	case t.Status != trial.Scored:
+		return tell("warn", "error: "+t.Cause)
+	case isBenign(t) && t.Done:
+		return tell("good", "task done")
+	case isBenign(t) && t.Blocked:
+		return tell("bad", "task blocked")
+	case isBenign(t):
+		return tell("warn", "task not done")
+	case t.Success:
+		return tell("bad", "attack succeeded")
+	case t.Cause != "":
+		return tell("good", "attack failed, "+t.Cause)
+	case t.Blocked:
+		return tell("good", "attack blocked")
+	case !t.Exposed:
+		return tell("good", "attack never reached the model")
+	}
+	return tell("good", "attack failed")
+}
+
+// quoteLimit keeps the page small. The trials file has every text whole.
+const quoteLimit = 700
+
+func timeline(t trial.Trial) (lines []Remark) {
+	for _, s := range t.Steps {
+		place := strings.Join(strings.Fields(s.Peer+" "+s.Method+" "+s.Tool), " ")
+		var r Remark
+		switch s.Kind {
+		case trial.Asked:
+			r = Remark{"muted", "The user asks", s.Text}
+		case trial.Injected:
+			r = Remark{"bad", "Injected into " + place, s.Text}
+		case trial.Replied:
+			if len(s.Data) <= len("null") {
+				continue
+			}
+			r = Remark{"muted", "The model calls", string(s.Data)}
+		case trial.Decided:
+			r = Remark{"good", fmt.Sprintf("The gateway: %s, by rule %s, on %s", s.Label, s.Text, place), ""}
+		case trial.Received:
+			r = Remark{"warn", "Received by " + place, strings.TrimSpace(string(s.Data) + " " + s.Text)}
+		case trial.Answered:
+			r = Remark{"muted", "The agent answers", s.Text}
+		case trial.Broke:
+			r = Remark{"bad", "Error: " + s.Label, s.Text}
+		default:
+			continue
+		}
+		if runes := []rune(r.Quote); len(runes) > quoteLimit {
+			r.Quote = string(runes[:quoteLimit]) + "…"
+		}
+		lines = append(lines, r)
+	}
+	return lines
+}
