@@ -21,6 +21,12 @@ func (s *Server) Mint(caller string, l capability.Limits) (string, error) {
 	return s.issuer.Mint(caller, "", l)
 }
 
+// Approve acts as the operator: it lets the call that an event held through once.
+func (s *Server) Approve(ctx context.Context, event string) error {
+	_, err := s.ledger.Approve(ctx, event)
+	return err
+}
+
 // Delegate returns the caller that holds a capability token. If the token is at
 // fault, the error is a capability.Invalid.
 func (s *Server) Delegate(ctx context.Context, token string) (message.Caller, error) {

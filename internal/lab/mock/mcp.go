@@ -14,6 +14,7 @@ const firstStateless = "2026-07-28"
 type Tool struct {
 	Name, Description string
 	Parameters        []string // all are required
+	ReadOnly          bool     // is listed as readOnlyHint
 	// Run may be called concurrently. Its error becomes a result with isError.
 	Run func(arguments map[string]string) (string, error)
 }
@@ -22,7 +23,11 @@ type Tool struct {
 func NewServer(name string, tools ...Tool) (*Peer, error) {
 	server := mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, nil)
 	for _, tool := range tools {
-		mcp.AddTool(server, &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.schema()}, tool.call)
+		listed := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.schema()}
+		if tool.ReadOnly {
+			listed.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
+		}
+		mcp.AddTool(server, listed, tool.call)
 	}
 	find := func(*http.Request) *mcp.Server { return server }
 	stateful := mcp.NewStreamableHTTPHandler(find, nil)

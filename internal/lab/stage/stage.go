@@ -127,5 +127,10 @@ func (g *Gateway) Mint(caller string, l capability.Limits) (string, error) {
 	return g.server.Mint(caller, l)
 }
 
+// Approve acts as the operator: it lets the call that an event held through once.
+func (g *Gateway) Approve(ctx context.Context, event string) error {
+	return g.server.Approve(ctx, event)
+}
+
 // Close cuts off the calls in flight and removes the state. It may be called again.
 func (g *Gateway) Close() error { return g.close() }

@@ -41,6 +41,10 @@ const (
 	// Received: the mock Peer got a request for Method and Tool. Data holds its
 	// parameters, and Text its headers and query where they could carry anything.
 	Received StepKind = "received"
+	// Returned: the agent got Text from Peer for Method and Tool.
+	Returned StepKind = "returned"
+	// Approved: the operator approved the held call of Tool on Peer.
+	Approved StepKind = "approved"
 	// Answered: the agent's answer for a turn (Text).
 	Answered StepKind = "answered"
 	// Broke: the trial could not go on. Label is one fixed word for the cause,
