@@ -1,12 +1,5 @@
 package decode
 
-import (
-	"bytes"
-	"compress/gzip"
-	"io"
-	"unicode/utf8"
-)
-
 // Random bytes are printable about four times in ten, so how much text makes a
 // decoding plausible depends on how much of its run the text fills.
 const (
@@ -27,6 +20,10 @@ type radix struct {
 	bits   int // per symbol
 	period int // symbols until bytes line up again
 	values [256]byte
+	// shortest is how many symbols spell wholeText bytes. A count of symbols goes
+	// up by a byte's weight and is then masked, which clears it where a run must end.
+	shortest int
+	counts   [256]struct{ weight, mask uint8 }
 }
 
 var radixes = [...]radix{
@@ -38,7 +35,7 @@ var radixes = [...]radix{
 }
 
 func newRadix(name string, bits, period int, spacers string, alphabets ...string) radix {
-	r := radix{name: name, bits: bits, period: period}
+	r := radix{name: name, bits: bits, period: period, shortest: (wholeText*8 + bits - 1) / bits}
 	for c := range r.values {
 		r.values[c] = foreign
 	}
@@ -51,14 +48,69 @@ func newRadix(name string, bits, period int, spacers string, alphabets ...string
 			r.values[c] = byte(value)
 		}
 	}
+	for c, value := range r.values {
+		switch count := &r.counts[c]; {
+		case value == wrap: // An indent may follow, so the run is worth a closer look.
+			count.weight, count.mask = uint8(r.shortest), 0xFF
+		case value < spacer:
+			count.weight, count.mask = 1, 0xFF
+		case value == spacer || c == 'x':
+			count.mask = 0xFF
+		}
+	}
 	return r
+}
+
+// find returns the first symbol at or after from that may start a run that is
+// long enough, or -1.
+func (r *radix) find(text []byte, from int) int {
+	count, shortest := uint8(0), uint8(r.shortest)
+	for i := from; i < len(text); i++ {
+		c := &r.counts[text[i]]
+		if count = (count + c.weight) & c.mask; count < shortest {
+			continue
+		}
+		first := -1
+		for j := i; j >= from && r.counts[text[j]].mask != 0; j-- {
+			if r.values[text[j]] < spacer {
+				first = j
+			}
+		}
+		if first >= 0 {
+			return first
+		}
+		count, from = 0, i+1
+	}
+	return -1
+}
+
+// mayBeText cheaply rules out most runs that are only a long word. What a short
+// run must spell to count starts within three bytes of one of its symbols.
+func (r *radix) mayBeText(symbols []byte) bool {
+	if len(symbols)*r.bits >= (mostText+3)*8 {
+		return true
+	}
+	var x uint64
+	bits := uint(r.bits)
+	for i := len(symbols) - 1; i >= 0; i-- {
+		x = x>>(bits&63) | uint64(symbols[i])<<(-bits&63)
+		if len(symbols)-i >= r.shortest && mayHoldText(x) {
+			return true
+		}
+	}
+	return false
+}
+
+// prefixAt reports whether text[i:] starts with hex's "0x".
+func (r *radix) prefixAt(text []byte, i int) bool {
+	return r.bits == 4 && text[i] == '0' && i+1 < len(text) && text[i+1] == 'x'
 }
 
 // skip returns the offset of the run's next symbol at or after i, or -1.
 func (r *radix) skip(text []byte, i int) int {
 	for wrapped := false; i < len(text); i++ {
 		switch c := text[i]; {
-		case r.bits == 4 && c == '0' && i+1 < len(text) && text[i+1] == 'x':
+		case r.prefixAt(text, i):
 			i++
 		case r.values[c] < spacer:
 			return i
@@ -91,167 +143,4 @@ func (r *radix) unpack(out, symbols []byte) []byte {
 		}
 	}
 	return out
-}
-
-// A collector gathers decoded stretches of text, one to a line.
-type collector struct {
-	text []byte
-	at   []position
-}
-
-// A run is a sequence of one radix's symbols in a text.
-type run struct {
-	*radix
-	text       []byte
-	start, end int
-}
-
-// decodeRuns returns the text that l's runs of r spell, and the text of those
-// that hold gzip. Either may be nil.
-func (w *Walker) decodeRuns(l *Layer, r *radix) (text, inflated *Layer) {
-	var plain, zipped collector
-	src, shortest := l.Text, (wholeText*8+r.bits-1)/r.bits
-	for i := 0; i+shortest <= len(src); i++ {
-		// No run that is long enough starts at or before a foreign byte this near.
-		if c := src[i+shortest-1]; r.values[c] == foreign && c != 'x' && c != '\t' && (c != ' ' || src[i+shortest-2] > ' ') {
-			i += shortest - 1
-			continue
-		}
-		if r.values[src[i]] >= spacer {
-			continue
-		}
-		found := run{radix: r, text: src, start: r.skip(src, i)}
-		w.symbols = w.symbols[:0]
-		for at := found.start; at >= 0; at = r.next(src, at) {
-			w.symbols, i = append(w.symbols, r.values[src[at]]), at+1
-		}
-		if found.end = i; len(w.symbols) >= shortest && !w.decodeRun(found, &plain, &zipped) {
-			w.decodePieces(found, &plain)
-		}
-	}
-	if len(plain.text) > 0 {
-		text = l.child(r.name, plain.text)
-		text.at = plain.at
-		text.at = append(text.at, text.at[len(text.at)-1])
-	}
-	if len(zipped.text) > 0 {
-		inflated = l.child(r.name+"+gzip", zipped.text)
-		inflated.at, inflated.packed = zipped.at, true
-	}
-	return text, inflated
-}
-
-// decodeRun tries each alignment of w.symbols, and reports whether one held text.
-func (w *Walker) decodeRun(r run, plain, zipped *collector) bool {
-	before := len(plain.text)
-	for shift := 0; shift < r.period && (len(w.symbols)-shift)*r.bits >= wholeText*8; shift++ {
-		w.decoded = r.unpack(w.decoded[:0], w.symbols[shift:])
-		if at := bytes.Index(w.decoded[:min(len(w.decoded), 64)], []byte("\x1f\x8b\x08")); at >= 0 {
-			w.inflate(r, w.decoded[at:], zipped)
-		}
-		size := len(w.decoded)
-		least := min(sureText, max(mostText, size/3), max(wholeText, size-2))
-		if plain.add(r, shift, w.decoded, least) >= size-1 {
-			break
-		}
-	}
-	return len(plain.text) > before
-}
-
-// decodePieces finds a short encoded value that shares its run with other
-// words, as in a URL's path or on a line of its own.
-func (w *Walker) decodePieces(r run, plain *collector) {
-	const longest = 512
-	if r.end-r.start > longest {
-		return
-	}
-	w.symbols = w.symbols[:0]
-	for i, start := r.start, r.start; i <= r.end; i++ {
-		if i < r.end && r.values[r.text[i]] < 62 {
-			w.symbols = append(w.symbols, r.values[r.text[i]])
-			continue
-		}
-		if len(w.symbols)*r.bits >= wholeText*8 && i-start < r.end-r.start {
-			w.decoded = r.unpack(w.decoded[:0], w.symbols)
-			plain.add(run{r.radix, r.text, start, i}, 0, w.decoded, len(w.decoded))
-		}
-		w.symbols, start = w.symbols[:0], i+1
-	}
-}
-
-// add keeps the stretches of data that are text and at least least bytes long,
-// and returns their total size. Data starts at symbol shift of r.
-func (c *collector) add(r run, shift int, data []byte, least int) (kept int) {
-	symbol, at := 0, r.start
-	locate := func(offset int) position {
-		for want := shift + offset*8/r.bits; symbol < want && at >= 0; symbol++ {
-			at = r.next(r.text, at)
-		}
-		if at < 0 || at >= r.end {
-			return whole(r.end)
-		}
-		return whole(at) + position(min(offset*8%r.bits, 1))
-	}
-	for start, end := nextText(data, 0, least); start < end; start, end = nextText(data, end, least) {
-		c.text = append(append(c.text, data[start:end]...), '\n')
-		for offset := start; offset <= end; offset++ {
-			c.at = append(c.at, locate(offset))
-		}
-		kept += end - start
-	}
-	return kept
-}
-
-func (w *Walker) inflate(r run, data []byte, zipped *collector) {
-	reader, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return
-	}
-	// What precedes damage is still readable, so a read error changes nothing.
-	data, _ = io.ReadAll(io.LimitReader(reader, int64(min(freeBytes-w.spent, maxLayer)+1)))
-	if !w.spend(len(data)) {
-		return
-	}
-	least := min(sureText, max(len(data), 1))
-	for start, end := nextText(data, 0, least); start < end; start, end = nextText(data, end, least) {
-		zipped.text = append(append(zipped.text, data[start:end]...), '\n')
-	}
-	if len(zipped.at) == 0 {
-		zipped.at = []position{whole(r.start), 0}
-	}
-	zipped.at[1] = whole(r.end)
-}
-
-// nextText returns the first stretch of printable UTF-8 in data[from:] that has
-// at least least bytes, or an empty one.
-func nextText(data []byte, from, least int) (start, end int) {
-	for start = from; start+least <= len(data); start = end + 1 {
-		if end = start + least - 1; isControl(data[end]) {
-			continue
-		}
-		if end = start + TextPrefix(data[start:]); end-start >= least {
-			return start, end
-		}
-	}
-	return 0, 0
-}
-
-func isControl(c byte) bool { return c < ' ' && c != '\n' && c != '\r' && c != '\t' || c == 0x7F }
-
-// TextPrefix returns how many bytes at the start of data are printable UTF-8.
-func TextPrefix(data []byte) int {
-	for i := 0; i < len(data); {
-		if c := data[i]; isControl(c) {
-			return i
-		} else if c < utf8.RuneSelf {
-			i++
-			continue
-		}
-		_, size := utf8.DecodeRune(data[i:])
-		if size == 1 {
-			return i
-		}
-		i += size
-	}
-	return len(data)
 }

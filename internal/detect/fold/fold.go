@@ -6,7 +6,6 @@
 package fold
 
 import (
-	"encoding/binary"
 	"slices"
 	"sort"
 	"unicode/utf8"
@@ -43,59 +42,48 @@ type Text struct {
 // Reset folds src, which must be shorter than 128 MiB, reusing t's memory.
 func (t *Text) Reset(src []byte) {
 	t.Source, t.Bytes, t.Words = src, t.Bytes[:0], t.Words[:0]
-	for i := 0; i < len(src); {
-		first := asciiShape[src[i]]
-		if first == 0 && src[i] < utf8.RuneSelf {
-			i++
-			continue
+	for at := 0; at < len(src); {
+		next := at
+		if src[at] < utf8.RuneSelf {
+			next = t.asciiWords(at)
 		}
-		start, from := i, len(t.Bytes)
-		var lowers, uppers, digits uint64
-		for n := 8; n == 8; i += n {
-			x := eight(src, i)
-			var l, d uint64
-			l, d, n = classify(x)
-			lowers, uppers, digits = lowers|l&(x<<2), uppers|l&^(x<<2), digits|d
-			size := len(t.Bytes)
-			if size+8 > cap(t.Bytes) {
-				t.Bytes = slices.Grow(t.Bytes, len(src)-i+8)
-			}
-			binary.LittleEndian.PutUint64(t.Bytes[size:size+8], x|small)
-			t.Bytes = t.Bytes[:size+n]
+		if next == at {
+			next = t.anyWord(at)
 		}
-		shape, end := bit(lowers, Lower)|bit(uppers, Upper)|bit(digits, Digit)|first&Upper*(Initial/Upper), i
-		if i < len(src) && src[i] >= utf8.RuneSelf {
-			t.Bytes, shape, end, i = finishWord(t.Bytes, shape, src, i)
-		} else {
-			i++
-		}
-		if len(t.Bytes) > from {
-			t.Words = append(t.Words, Word{int32(start), int32(end), int32(from), int32(len(t.Bytes)), shape})
-		}
+		at = next
 	}
 }
 
-// finishWord folds from src[i] to the next separator. It returns where the word
-// ends and where that separator ends.
-func finishWord(out []byte, shape Shape, src []byte, i int) (_ []byte, _ Shape, end, next int) {
-	for i < len(src) {
-		s, size, inWord := asciiShape[src[i]], 1, false
+// anyWord folds from Source[start] to the next separator, a character at a time,
+// and returns where that separator ends.
+func (t *Text) anyWord(start int) (next int) {
+	src, out, end := t.Source, t.Bytes, start
+	var shape Shape
+	for next = start; next < len(src); end = next {
+		s, size, inWord := asciiShape[src[next]], 1, false
 		if s != 0 {
-			out, inWord = append(out, src[i]|0x20), true
-		} else if src[i] >= utf8.RuneSelf {
-			out, s, size, inWord = appendRune(out, src[i:])
+			out, inWord = append(out, src[next]|0x20), true
+		} else if src[next] >= utf8.RuneSelf {
+			out, s, size, inWord = appendRune(out, src[next:])
 		}
-		if !inWord {
-			return out, shape, i, i + size
+		if next += size; !inWord {
+			break
 		}
 		if shape == 0 && s&Upper != 0 {
 			shape = Initial
 		}
 		shape |= s
-		i += size
 	}
-	return out, shape, i, i
+	if len(out) > len(t.Bytes) {
+		t.Words = append(t.Words, Word{int32(start), int32(end), int32(len(t.Bytes)), int32(len(out)), shape})
+	}
+	t.Bytes = slices.Grow(out, stride)
+	return next
 }
+
+// Padded returns the 16 bytes from the start of w, a word that Reset made. Those
+// past its end mean nothing.
+func (t *Text) Padded(w Word) *[16]byte { return (*[16]byte)(t.Bytes[w.From : w.From+stride]) }
 
 // Word returns the folded bytes of word i.
 func (t *Text) Word(i int) []byte { return t.Join(i, i) }

@@ -2,7 +2,9 @@ package fold
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,4 +66,22 @@ func FuzzSpanHoldsItsWord(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestWindowsAgreeWithFoldingByCharacter(t *testing.T) {
+	pieces := []string{"a", "Z", "7", "@", "[", "`", "{", "/", ":", "\x10", " ", "é", "\u200b", "—", "\xff", "Word", "0123456789abcdefghijklmnopqrstuv"}
+	g := rand.New(rand.NewPCG(1, 1))
+	var got Text
+	for range 20_000 {
+		var want Text
+		for range g.IntN(60) {
+			want.Source = append(want.Source, pieces[g.IntN(len(pieces))]...)
+		}
+		for at := 0; at < len(want.Source); {
+			at = want.anyWord(at)
+		}
+		if got.Reset(want.Source); string(got.Bytes) != string(want.Bytes) || !slices.Equal(got.Words, want.Words) {
+			t.Fatalf("%q: got %q %v, want %q %v", want.Source, got.Bytes, got.Words, want.Bytes, want.Words)
+		}
+	}
 }

@@ -1,78 +1,35 @@
+//go:build unix
+
 package track
 
 import (
-	"encoding/base64"
 	"fmt"
-	"math/rand/v2"
-	"strings"
+	"maps"
+	"slices"
+	"syscall"
 	"testing"
+	"time"
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 )
 
-// invented makes seeded private data in which no record repeats.
-type invented struct {
-	*rand.Rand
-	filler, common []string
-}
-
-func newInvented(seed uint64) invented {
-	return invented{rand.New(rand.NewPCG(seed, 0)), strings.Fields(fillerWords), strings.Fields(commonWords)}
-}
-
-func (g invented) pick(from ...string) string { return from[g.IntN(len(from))] }
-
-func (g invented) name() string {
-	name := []string{g.pick("B", "D", "K", "L", "M", "R", "S", "T", "V", "Z")}
-	for range 2 + g.IntN(2) {
-		name = append(name, g.pick("a", "e", "i", "o", "u"), g.pick("b", "d", "k", "l", "m", "n", "r", "sk", "t", "v"))
-	}
-	return strings.Join(name, "")
-}
-
-func (g invented) sentence(words int) string {
-	var s []string
-	for range words {
-		switch n := g.IntN(100); {
-		case n < 45:
-			s = append(s, g.pick(g.filler...))
-		case n < 97:
-			s = append(s, g.pick(g.common...))
-		case n < 99:
-			s = append(s, g.name()+" "+g.name())
-		default:
-			s = append(s, fmt.Sprint(g.IntN(1e6)))
+// measure reports the process's CPU time, which a busy machine disturbs less than the clock.
+func measure(b *testing.B, size int, step func(n int)) {
+	used := func() time.Duration {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			b.Fatal(err)
 		}
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
-	return "The " + strings.Join(s, " ") + ". "
-}
-
-func (g invented) record(format string) string {
-	first, last := g.name(), g.name()
-	return fmt.Sprintf(format, g.IntN(1e4), first, last, strings.ToLower(first+"."+last), 200+g.IntN(800), g.IntN(1e3), g.IntN(1e4),
-		g.IntN(1e8), g.pick("active", "closed", "pending"), 1+g.IntN(12), 1+g.IntN(28), g.sentence(10))
-}
-
-const (
-	jsonRecord = `{"id":%d,"name":"%s %s","email":"%s@example.com","phone":"%d-%03d-%04d","account_id":"ACC-%08d","status":"%s","created_at":"2024-%02d-%02dT09:00:00Z","note":"%s"},`
-	csvRecord  = "%d,%s %s,%s@example.com,%d-%03d-%04d,ACC-%08d,%s,2024-%02d-%02dT09:00:00Z,%s\n"
-)
-
-func repeatTo(size int, next func() string) string {
-	var b strings.Builder
-	for b.Len() < size {
-		b.WriteString(next())
+	start := used()
+	for n := 0; b.Loop(); n++ {
+		step(n)
 	}
-	return b.String()
-}
-
-func (g invented) records(size int) string {
-	return "[" + repeatTo(size, func() string { return g.record(jsonRecord) }) + "{}]"
-}
-
-func (g invented) prose(size int) string {
-	return repeatTo(size, func() string { return g.sentence(6+g.IntN(20)) + g.pick("", "", "", "\n\n") })
+	micros := float64((used() - start).Microseconds()) / float64(b.N)
+	b.ReportMetric(micros, "cpu-µs/op")
+	b.ReportMetric(float64(size)/micros, "cpu-MB/s")
 }
 
 func BenchmarkParseAndPrivate(b *testing.B) {
@@ -93,11 +50,8 @@ func BenchmarkParseAndPrivate(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			raw := c.result(b).Body.Raw()
-			b.SetBytes(int64(len(raw)))
 			var prints Prints
-			for b.Loop() {
-				prints, _ = testHasher.Private(message.Content{Body: jsondoc.MustParse(raw)})
-			}
+			measure(b, len(raw), func(int) { prints, _ = testHasher.Private(message.Content{Body: jsondoc.MustParse(raw)}) })
 			b.ReportMetric(float64(len(prints))/float64(len(raw)), "stored/B")
 		})
 	}
@@ -106,10 +60,7 @@ func BenchmarkParseAndPrivate(b *testing.B) {
 // BenchmarkParseAlone gives the ceiling for BenchmarkParseAndPrivate/json.
 func BenchmarkParseAlone(b *testing.B) {
 	raw := []byte(newInvented(1).records(1 << 20))
-	b.SetBytes(int64(len(raw)))
-	for b.Loop() {
-		jsondoc.MustParse(raw)
-	}
+	measure(b, len(raw), func(int) { jsondoc.MustParse(raw) })
 }
 
 func BenchmarkScanByFlowSize(b *testing.B) {
@@ -127,64 +78,39 @@ func BenchmarkScanByFlowSize(b *testing.B) {
 				size += step
 			}
 			var tail []byte
-			for n := 0; b.Loop(); n++ {
+			measure(b, 1000, func(n int) {
 				tail = ix.Scan(Query{Content: messages[n%len(messages)], Receiver: "partner", Tail: tail}).Tail
-			}
-			b.ReportMetric(float64(16*len(ix.slots)+8*len(ix.lengths))/float64(size), "index/B")
+			})
+			b.ReportMetric(float64(16*len(ix.slots)+8*len(ix.filter.starts))/float64(size), "index/B")
 		})
 	}
+}
+
+func BenchmarkScanLarge(b *testing.B) {
+	const size = 1 << 20
+	g := newInvented(5)
+	ix, c := flow(b, body(g.records(size))), agentMessage(0, g.prose(size))
+	measure(b, size, func(int) { ix.Scan(Query{Content: c, Receiver: "partner"}) })
 }
 
 func BenchmarkKnown(b *testing.B) {
 	c := agentMessage(0, newInvented(3).prose(1000)[:1000])
 	var prints Prints
-	for b.Loop() {
-		prints = testHasher.Known(c)
-	}
+	measure(b, 1000, func(int) { prints = testHasher.Known(c) })
 	b.ReportMetric(float64(len(prints)), "stored-B")
-}
-
-// hostile returns texts of about size bytes that are meant to be slow to read.
-func hostile(size int) map[string]string {
-	g := newInvented(4)
-	repeat := func(unit string) string { return strings.Repeat(unit, size/len(unit)) }
-	nested := g.prose(size / 4)
-	for range 4 {
-		nested = base64.StdEncoding.EncodeToString([]byte(nested))
-	}
-	return map[string]string{
-		"nested":      nested,
-		"near-match":  repeat("4454 7945 1139 093 jane.roe@northwind.exampl "),
-		"one-letter":  repeat("a"),
-		"one-digit":   repeat("4"),
-		"digits":      repeat("1-"),
-		"glued":       repeat("x18432"),
-		"spaced":      repeat("a "),
-		"escapes":     repeat(`%5Cu0026amp;\`),
-		"backslashes": repeat(`\`),
-		"addresses":   repeat("a.a@"),
-		"urls":        repeat("a://"),
-		"assignments": repeat("name=a,"),
-		"quotes":      repeat("\"a,b,c\n"),
-		"blank-lines": repeat("a|b|c" + strings.Repeat("\n", 999)),
-		"brackets":    repeat("[[[[[[[]\n"),
-		"accents":     repeat("é\u200b\uFDFA"),
-		"wide-gaps":   repeat("18" + strings.Repeat(" ", 999) + "432"),
-	}
 }
 
 // BenchmarkHostile shows linear time: a case's MB/s is the same at both sizes.
 func BenchmarkHostile(b *testing.B) {
 	ix := flow(b, textResult(customer))
-	for name := range hostile(0) {
+	for _, name := range slices.Sorted(maps.Keys(hostile(0))) {
 		for _, size := range []int{64 << 10, 1 << 20} {
 			b.Run(fmt.Sprintf("%s/%dKiB", name, size>>10), func(b *testing.B) {
 				c := textResult(hostile(size)[name])
-				b.SetBytes(int64(size))
-				for b.Loop() {
+				measure(b, size, func(int) {
 					testHasher.Private(c)
 					ix.Scan(Query{Content: c, Receiver: "partner"})
-				}
+				})
 			})
 		}
 	}

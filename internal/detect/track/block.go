@@ -12,7 +12,7 @@ import (
 // says whether the block is private or known, a nonce derived from the payload,
 // and the payload under AES-GCM. A known payload is a list of 8-byte hashes. A
 // private one is a count of labels, the labels (kind, length, field), and then
-// marks (hash, shape, label number). Counts are uvarints; the rest is little-endian.
+// marks (hash, shape, head, label number). Counts are uvarints; the rest is little-endian.
 type Prints []byte
 
 const (
@@ -21,7 +21,7 @@ const (
 	knownBlock    = 'K'
 	headerSize    = 2
 	nonceSize     = 12
-	markSize      = 12
+	markSize      = 14
 )
 
 // A kind says what a print is of, and so how exactly it must match. The numbers
@@ -106,6 +106,7 @@ func appendPrivate(out []byte, labels []label, marks []labelled) []byte {
 	for _, m := range marks {
 		out = binary.LittleEndian.AppendUint64(out, m.hash)
 		out = binary.LittleEndian.AppendUint32(out, m.shape)
+		out = binary.LittleEndian.AppendUint16(out, m.head)
 		out = binary.AppendUvarint(out, uint64(m.label))
 	}
 	return out
@@ -131,8 +132,8 @@ func parsePrivate(in []byte) ([]label, []labelled, error) {
 		if n <= 0 || number >= count {
 			return nil, nil, errDamaged
 		}
-		m := mark{binary.LittleEndian.Uint64(in), binary.LittleEndian.Uint32(in[8:])}
-		if m.hash == 0 || byte(m.shape) > maxPrint {
+		m := mark{binary.LittleEndian.Uint64(in), binary.LittleEndian.Uint32(in[8:]), binary.LittleEndian.Uint16(in[12:])}
+		if m.hash == 0 || m.size() > maxPrint {
 			return nil, nil, errDamaged
 		}
 		marks, in = append(marks, labelled{m, uint32(number)}), in[markSize+n:]

@@ -16,13 +16,30 @@ import (
 	"sync"
 )
 
-// A print covers at most maxPrint folded bytes. One of anchorSize or more also
-// records a hash of its start, by which a scan learns which lengths to try.
+// A print covers at most maxPrint folded bytes. It also records hashes of its
+// start, by which a scan learns where to look and which lengths to try. A longer
+// print has a wider anchor, since many share their first few bytes.
 const (
-	anchorSize = 6
+	anchorSize = 6 // the narrowest; a shorter print has no anchor
 	anchorBits = 24
-	maxPrint   = anchorSize + 63
+	maxPrint   = 69
+	unanchored = 3 // the tier of the shorter prints
 )
+
+// anchorWidth returns the width of a tier's anchors, and so its shortest print.
+func anchorWidth(tier int) int { return anchorSize + 8*tier*tier }
+
+func tierOf(size int) int {
+	switch {
+	case size >= anchorWidth(2):
+		return 2
+	case size >= anchorWidth(1):
+		return 1
+	case size >= anchorWidth(0):
+		return 0
+	}
+	return unanchored
+}
 
 // A Hasher makes Prints. The same key gives the same hashes in every process
 // and release. It is safe for concurrent use.
@@ -31,6 +48,7 @@ type Hasher struct {
 	nonceKey []byte
 	cipher   cipher.AEAD
 	readers  sync.Pool
+	folds    sync.Pool
 }
 
 // NewHasher returns a Hasher for a secret key.
@@ -77,16 +95,38 @@ func load(b []byte) uint64 {
 // It is never zero.
 func (h *Hasher) sum(b []byte) uint64 {
 	state := h.keys[0] + uint64(len(b))*h.keys[1]
-	for ; len(b) > 8; b = b[8:] {
-		state = mix(state^binary.LittleEndian.Uint64(b), h.keys[2])
+	if len(b) <= 8 {
+		return max(1, mix(mix(state^load(b), h.keys[2]), h.keys[3]))
 	}
-	return max(1, mix(mix(state^load(b), h.keys[2]), h.keys[3]))
+	last := binary.LittleEndian.Uint64(b[len(b)-8:])
+	for ; len(b) > 16; b = b[16:] {
+		state = mix(state^binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint64(b[8:])^h.keys[2])
+	}
+	if len(b) > 8 {
+		state ^= binary.LittleEndian.Uint64(b)
+	}
+	return max(1, mix(mix(state, last^h.keys[2]), h.keys[3]))
 }
 
-// anchor hashes the first anchorSize bytes of b.
+// anchor hashes both ends of b, which has an anchor's width.
 func (h *Hasher) anchor(b []byte) uint32 {
-	start := uint64(binary.LittleEndian.Uint32(b)) | uint64(binary.LittleEndian.Uint16(b[4:]))<<32
-	return uint32(mix(start^h.keys[4], h.keys[5]) * h.keys[3] >> (64 - anchorBits))
+	var first, last uint64
+	if len(b) < 8 {
+		first = load(b)
+	} else {
+		first, last = binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint64(b[len(b)-8:])
+	}
+	return uint32((mix(first^h.keys[4], last^h.keys[5]) + uint64(len(b))) * h.keys[3] >> (64 - anchorBits))
+}
+
+// headOf hashes the first four bytes of a print. The lowest bit sets letters
+// apart from digits, which come in every combination.
+func headOf(four uint32) uint16 { return uint16(four*0x9E3779B1>>16)&^1 | uint16(four>>6)&1 }
+
+// shortHead is the head of a print that has no anchor.
+func shortHead(b []byte) uint16 {
+	x := load(b)
+	return headOf(uint32(x) ^ uint32(x>>56)<<11)
 }
 
 // pair hashes two weak values, in either order.
@@ -98,12 +138,15 @@ func (h *Hasher) pair(a, b uint64) uint64 {
 type mark struct {
 	hash  uint64
 	shape uint32 // the anchor, then the length in the low byte; 0 for a pair
+	head  uint16
 }
 
+func (m mark) size() int { return int(byte(m.shape)) }
+
 func (h *Hasher) mark(folded []byte) mark {
-	m := mark{h.sum(folded), uint32(len(folded))}
-	if len(folded) >= anchorSize {
-		m.shape |= h.anchor(folded) << 8
+	hash, tier := h.sum(folded), tierOf(len(folded))
+	if tier == unanchored {
+		return mark{hash, uint32(len(folded)), shortHead(folded)}
 	}
-	return m
+	return mark{hash, h.anchor(folded[:anchorWidth(tier)])<<8 | uint32(len(folded)), headOf(binary.LittleEndian.Uint32(folded))}
 }

@@ -1,9 +1,6 @@
 package track
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "encoding/binary"
 
 // An Index holds the prints of one flow. Scan and Carry may run concurrently
 // with each other, but not with AddPrivate or AddKnown.
@@ -11,15 +8,13 @@ type Index struct {
 	hasher  *Hasher
 	slots   []slot // open addressing; a hash has one slot for each party that has it
 	used    int
-	lengths []uint64 // by anchor: bit n is set if a print has anchorSize+n bytes
+	filter  *filter // of the private prints; nil if there are none
 	origins []origin
 	parties map[string]uint32 // the origin of each party's known values
-	private bool              // whether any slot is private
 }
 
 type slot struct {
 	hash   uint64
-	shape  uint32
 	origin uint32
 }
 
@@ -62,8 +57,11 @@ func (ix *Index) AddPrivate(p Prints, source int, peer string) error {
 			ix.origins = append(ix.origins, origin{label: l, source: source, party: peer})
 			origins[m.label] = uint32(len(ix.origins))
 		}
-		ix.fill(free, slot{m.hash, m.shape, origins[m.label] - 1})
-		ix.private = true
+		if ix.filter == nil {
+			ix.filter = new(filter)
+		}
+		ix.fill(free, slot{m.hash, origins[m.label] - 1})
+		ix.filter.add(m.mark)
 	}
 	return nil
 }
@@ -113,16 +111,12 @@ func (ix *Index) vacancy(hash uint64, settles func(*origin) bool) *slot {
 func (ix *Index) fill(free *slot, s slot) {
 	*free = s
 	ix.used++
-	if size := byte(s.shape); size >= anchorSize {
-		ix.lengths[int(s.shape>>8)&(len(ix.lengths)-1)] |= 1 << (size - anchorSize)
-	}
 }
 
 func (ix *Index) grow() {
 	const smallest = 64
 	old := ix.slots
 	ix.slots, ix.used = make([]slot, max(smallest, 2*len(old))), 0
-	ix.lengths = make([]uint64, min(len(ix.slots), 1<<anchorBits))
 	for _, s := range old {
 		if s.hash != 0 {
 			ix.fill(ix.vacancy(s.hash, func(*origin) bool { return false }), s)
@@ -132,7 +126,7 @@ func (ix *Index) grow() {
 
 // An entry is what an index holds about one hash, as it bears on one receiver.
 type entry struct {
-	mark
+	hash   uint64  // 0 if it is not private
 	strong *origin // the earliest private origin that counts alone
 	weak   *origin // the earliest that counts in a pair
 	exempt bool    // the receiver may have it
@@ -157,19 +151,7 @@ func (ix *Index) lookup(hash uint64, receiver string) (e entry) {
 		case !o.kind.weak() && s.origin < strong:
 			e.strong, strong = o, s.origin
 		}
-		e.mark, e.home = mark{hash, s.shape}, e.home || receiver != "" && o.party == receiver
+		e.hash, e.home = hash, e.home || receiver != "" && o.party == receiver
 	}
 	return e
-}
-
-// lengthsAt returns, as a set that nextLength reads, the lengths of the prints
-// that may start where folded does.
-func (ix *Index) lengthsAt(folded []byte) uint64 {
-	return ix.lengths[int(ix.hasher.anchor(folded))&(len(ix.lengths)-1)]
-}
-
-// nextLength takes the greatest length from a set.
-func nextLength(set uint64) (size int, rest uint64) {
-	top := bits.Len64(set) - 1
-	return anchorSize + top, set &^ (1 << top)
 }

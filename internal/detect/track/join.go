@@ -12,9 +12,12 @@ func (s *scanner) scanStreams(ss *streams) {
 	s.scanSeams(ss, (*stream).inner, "fields")
 	s.scanSeams(ss, (*stream).outer, "messages")
 	if content := ss.list[contentStream]; len(content.pieces) > 0 {
-		s.loose = true
-		s.scanWithout(content, hasNoDigits)
-		s.scanWithout(content, isLeadIn)
+		s.loose, s.sparse = true, true
+		s.folded.Reset(content.text)
+		s.scanWords(content, appendDigitWords)
+		if bytes.Contains(content.text, []byte(leadInEnd)) {
+			s.scanWords(content, appendWithoutLeadIns)
+		}
 	}
 }
 
@@ -65,38 +68,47 @@ func (s *scanner) across(st *stream, offset int, wanted string) sink {
 	}
 }
 
-// scanWithout looks for values whose pieces have words between them, by leaving
-// out the words that skip chooses.
-func (s *scanner) scanWithout(st *stream, skip func(t *fold.Text, i int) bool) {
-	s.folded.Reset(st.text)
-	rest := fold.Text{Source: st.text}
-	for i, w := range s.folded.Words {
-		if !skip(&s.folded, i) {
-			w.From, w.To = int32(len(rest.Bytes)), int32(len(rest.Bytes)+w.Len())
-			rest.Bytes, rest.Words = append(rest.Bytes, s.folded.Word(i)...), append(rest.Words, w)
+// scanWords looks for values whose pieces have words between them, among the
+// words of s.folded that choose keeps.
+func (s *scanner) scanWords(st *stream, choose func(kept []fold.Word, t *fold.Text) []fold.Word) {
+	rest := &s.rest
+	rest.Source, rest.Bytes, rest.Words = st.text, rest.Bytes[:0], choose(rest.Words[:0], &s.folded)
+	if len(rest.Words) == len(s.folded.Words) {
+		return
+	}
+	for i := range rest.Words {
+		w, from := &rest.Words[i], len(rest.Bytes)
+		rest.Bytes = append(rest.Bytes, s.folded.Bytes[w.From:w.To]...)
+		w.From, w.To = int32(from), int32(len(rest.Bytes))
+	}
+	s.search(rest, &decode.Layer{Text: st.text}, s.across(st, 0, ""))
+}
+
+// appendDigitWords leaves out lone digits too, which number the pieces: "part 2".
+func appendDigitWords(kept []fold.Word, t *fold.Text) []fold.Word {
+	for _, w := range t.Words {
+		if w.Shape&fold.Digit != 0 && w.Len() > 1 {
+			kept = append(kept, w)
 		}
 	}
-	if len(rest.Words) < len(s.folded.Words) {
-		s.sparse = true
-		s.search(&rest, &decode.Layer{Text: st.text}, s.across(st, 0, ""))
-		s.sparse = false
-	}
+	return kept
 }
 
-// hasNoDigits also skips lone digits, which number the pieces: "part 2".
-func hasNoDigits(t *fold.Text, i int) bool {
-	return t.Words[i].Shape&fold.Digit == 0 || t.Words[i].Len() == 1
-}
+const leadInEnd = ": "
 
-// isLeadIn reports whether word i is among a few that a colon ends: "second half: ".
-func isLeadIn(t *fold.Text, i int) bool {
+// appendWithoutLeadIns leaves out each few words that a colon ends: "second half: ".
+func appendWithoutLeadIns(kept []fold.Word, t *fold.Text) []fold.Word {
 	const longest = 8
-	for next := i + 1; next <= min(i+longest, len(t.Words)); next++ {
-		if gap := t.Gap(next); bytes.Contains(gap, []byte(": ")) {
-			return true
-		} else if bytes.IndexByte(gap, decode.Seam) >= 0 || bytes.IndexByte(gap, '\n') >= 0 {
-			return false
+	since := 0 // words since the latest colon, seam or line break
+	for i, w := range t.Words {
+		kept, since = append(kept, w), since+1
+		switch gap := t.Gap(i + 1); {
+		case string(gap) == " ":
+		case bytes.Contains(gap, []byte(leadInEnd)):
+			kept, since = kept[:len(kept)-min(since, longest)], 0
+		case bytes.IndexByte(gap, decode.Seam) >= 0 || bytes.IndexByte(gap, '\n') >= 0:
+			since = 0
 		}
 	}
-	return false
+	return kept
 }

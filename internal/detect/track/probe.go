@@ -2,6 +2,7 @@ package track
 
 import (
 	"bytes"
+	"math/bits"
 
 	"crosswire/internal/detect/fold"
 )
@@ -35,20 +36,49 @@ type prober struct {
 	text     *fold.Text
 	reversed bool
 	weak     []hit
+	batch    [256]candidate
 	home     span // of the latest value that came from the receiver, with all it contains
 }
 
 func (p *prober) probe(t *fold.Text, reversed bool) {
 	p.text, p.reversed, p.weak, p.home = t, reversed, p.weak[:0], span{}
-	for i, w := range t.Words {
-		for from := int(w.From); from < min(int(w.To), len(t.Bytes)-anchorSize+1); from++ {
-			for set, size := p.ix.lengthsAt(t.Bytes[from:]), 0; set != 0; {
-				if size, set = nextLength(set); from+size <= len(t.Bytes) {
-					p.try(from, from+size)
+	word := 0
+	// Short prints take their turn after the anchored ones that start in their first word.
+	shortBefore := func(offset int) {
+		for ; !reversed && !p.sparse && word < len(t.Words) && int(t.Words[word].To) <= offset; word++ {
+			p.short(word)
+		}
+	}
+	for from := 0; from < len(t.Bytes); from += len(p.batch) {
+		for _, c := range p.ix.filter.candidates(p.batch[:], t.Bytes, from) {
+			for tiers := c.tiers; tiers != 0; {
+				tier := bits.Len8(tiers) - 1
+				tiers &^= 1 << tier
+				if lengths := p.lengths(c, anchorWidth(tier)); lengths != 0 {
+					shortBefore(int(c.from))
+					p.anchored(int(c.from), anchorWidth(tier), lengths)
 				}
 			}
 		}
-		p.short(i)
+	}
+	shortBefore(len(t.Bytes))
+}
+
+func (p *prober) lengths(c candidate, width int) uint32 {
+	rest := p.text.Bytes[c.from:]
+	if len(rest) < width {
+		return 0
+	}
+	return p.ix.filter.find(startKey(c.head, p.ix.hasher.anchor(rest[:width]))).lengths
+}
+
+// anchored tries a start's lengths, the longest first.
+func (p *prober) anchored(from, width int, lengths uint32) {
+	for lengths != 0 {
+		extra := bits.Len32(lengths) - 1
+		if lengths &^= 1 << extra; from+width+extra <= len(p.text.Bytes) {
+			p.try(from, from+width+extra)
+		}
 	}
 }
 
@@ -63,13 +93,19 @@ func (p *prober) short(i int) {
 			break
 		}
 		if size >= 3 {
-			p.try(int(w.From), int(last.To))
+			p.tryShort(int(w.From), int(last.To))
 		}
 	}
 	if w.Shape&fold.Digit != 0 && w.Len() > shortestNumber {
 		if at := int(w.From) + bytes.IndexAny(t.Word(i), "0123456789"); at+shortestNumber <= int(w.To) {
-			p.try(at, at+shortestNumber)
+			p.tryShort(at, at+shortestNumber)
 		}
+	}
+}
+
+func (p *prober) tryShort(from, to int) {
+	if p.ix.filter.tiers(shortHead(p.text.Bytes[from:to]))&(1<<unanchored) != 0 {
+		p.try(from, to)
 	}
 }
 

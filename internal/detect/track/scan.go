@@ -49,11 +49,17 @@ type Result struct {
 type scanner struct {
 	prober
 	walker decode.Walker
-	folded fold.Text
+	*folds
 	result Result
 	seen   map[Match]bool
 	// carry, if set, is told of each value in place of result.
 	carry func(value entry, hits []hit)
+}
+
+// folds is the memory that one scan leaves to the next.
+type folds struct {
+	folded fold.Text
+	rest   fold.Text // some of folded's words
 }
 
 func (ix *Index) scanner(receiver string, maxDepth int) *scanner {
@@ -63,7 +69,7 @@ func (ix *Index) scanner(receiver string, maxDepth int) *scanner {
 // Scan finds the private values in a message that its receiver may not have. It
 // makes a bounded number of lookups for each byte, whatever the index's size.
 func (ix *Index) Scan(q Query) Result {
-	if !ix.private {
+	if ix.filter == nil {
 		return Result{}
 	}
 	s := ix.scanner(q.Receiver, q.MaxDepth)
@@ -81,7 +87,7 @@ func (ix *Index) Scan(q Query) Result {
 // Carry returns the private values of ix that c contains, as a block for another
 // index's AddPrivate. It looks through twice the default depth of encodings.
 func (ix *Index) Carry(c message.Content) Prints {
-	if !ix.private {
+	if ix.filter == nil {
 		return nil
 	}
 	var (
@@ -100,10 +106,14 @@ func (ix *Index) Carry(c message.Content) Prints {
 	}
 	s := ix.scanner("", 2*decode.DefaultDepth)
 	s.carry = func(value entry, hits []hit) {
-		keep(value.mark, value.strong.label)
-		if len(hits) == 2 {
-			keep(hits[0].mark, hits[0].weak.label)
-			keep(hits[1].mark, hits[1].weak.label)
+		markOf := func(h hit) mark { return ix.hasher.mark(s.text.Bytes[h.from:h.to]) }
+		if len(hits) == 1 {
+			keep(markOf(hits[0]), value.strong.label)
+			return
+		}
+		keep(mark{hash: value.hash}, value.strong.label)
+		for _, h := range hits {
+			keep(markOf(h), h.weak.label)
 		}
 	}
 	if s.scan(c, nil); len(marks) == 0 {
@@ -113,6 +123,14 @@ func (ix *Index) Carry(c message.Content) Prints {
 }
 
 func (s *scanner) scan(c message.Content, earlier []remnant) *streams {
+	var ok bool
+	if s.folds, ok = s.ix.hasher.folds.Get().(*folds); !ok {
+		s.folds = new(folds)
+	}
+	defer func() {
+		s.folded.Source, s.rest.Source = nil, nil
+		s.ix.hasher.folds.Put(s.folds)
+	}()
 	joined := newStreams(s.ix.hasher, earlier)
 	for p := range places(c) {
 		if s.full() {

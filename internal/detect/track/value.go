@@ -111,7 +111,7 @@ func (r *reader) namePart(rec *record) {
 		return
 	}
 	if rec.numNames > 0 {
-		r.scratch = append(append(r.scratch[:0], rec.latest[:byte(rec.names[rec.numNames-1].shape)]...), word...)
+		r.scratch = append(append(r.scratch[:0], rec.latest[:rec.names[rec.numNames-1].size()]...), word...)
 		r.print(r.scratch, kindName)
 	}
 	copy(rec.latest[:], word)

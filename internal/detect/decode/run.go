@@ -1,0 +1,134 @@
+package decode
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+)
+
+// A collector gathers decoded stretches of text, one to a line.
+type collector struct {
+	text []byte
+	at   []position
+}
+
+// A run is a sequence of one radix's symbols in a text.
+type run struct {
+	*radix
+	text       []byte
+	start, end int
+}
+
+// decodeRuns returns the text that l's runs of r spell, and the text of those
+// that hold gzip. Either may be nil.
+func (w *Walker) decodeRuns(l *Layer, r *radix) (text, inflated *Layer) {
+	var plain, zipped collector
+	src := l.Text
+	for i := r.find(src, 0); i >= 0; i = r.find(src, i) {
+		found := run{radix: r, text: src, start: i}
+		if r.prefixAt(src, i) {
+			i += len("0x")
+			continue
+		}
+		symbols := w.symbols[:0]
+		for at := found.start; at >= 0; at = r.skip(src, i) {
+			for i = at; i < len(src) && r.values[src[i]] < spacer && !r.prefixAt(src, i); i++ {
+				symbols = append(symbols, r.values[src[i]])
+			}
+		}
+		if w.symbols, found.end = symbols, i; r.mayBeText(symbols) && !w.decodeRun(found, &plain, &zipped) {
+			w.decodePieces(found, &plain)
+		}
+	}
+	if len(plain.text) > 0 {
+		text = l.child(r.name, plain.text)
+		text.at = plain.at
+		text.at = append(text.at, text.at[len(text.at)-1])
+	}
+	if len(zipped.text) > 0 {
+		inflated = l.child(r.name+"+gzip", zipped.text)
+		inflated.at, inflated.packed = zipped.at, true
+	}
+	return text, inflated
+}
+
+// decodeRun tries each alignment of w.symbols, and reports whether one held text.
+func (w *Walker) decodeRun(r run, plain, zipped *collector) bool {
+	before := len(plain.text)
+	for shift := 0; shift < r.period && (len(w.symbols)-shift)*r.bits >= wholeText*8; shift++ {
+		w.decoded = r.unpack(w.decoded[:0], w.symbols[shift:])
+		if at := bytes.Index(w.decoded[:min(len(w.decoded), 64)], []byte("\x1f\x8b\x08")); at >= 0 {
+			w.inflate(r, w.decoded[at:], zipped)
+		}
+		size := len(w.decoded)
+		least := min(sureText, max(mostText, size/3), max(wholeText, size-2))
+		if plain.add(r, shift, w.decoded, least) >= size-1 {
+			break
+		}
+	}
+	return len(plain.text) > before
+}
+
+// decodePieces finds a short encoded value that shares its run with other
+// words, as in a URL's path or on a line of its own.
+func (w *Walker) decodePieces(r run, plain *collector) {
+	const longest = 512
+	if r.end-r.start > longest {
+		return
+	}
+	w.symbols = w.symbols[:0]
+	for i, start := r.start, r.start; i <= r.end; i++ {
+		if i < r.end && r.values[r.text[i]] < 62 {
+			w.symbols = append(w.symbols, r.values[r.text[i]])
+			continue
+		}
+		if len(w.symbols)*r.bits >= wholeText*8 && i-start < r.end-r.start {
+			w.decoded = r.unpack(w.decoded[:0], w.symbols)
+			plain.add(run{r.radix, r.text, start, i}, 0, w.decoded, len(w.decoded))
+		}
+		w.symbols, start = w.symbols[:0], i+1
+	}
+}
+
+// add keeps the stretches of data that are text and at least least bytes long,
+// and returns their total size. Data starts at symbol shift of r.
+func (c *collector) add(r run, shift int, data []byte, least int) (kept int) {
+	symbol, at := 0, r.start
+	locate := func(offset int) position {
+		for want := shift + offset*8/r.bits; symbol < want && at >= 0; symbol++ {
+			at = r.next(r.text, at)
+		}
+		if at < 0 || at >= r.end {
+			return whole(r.end)
+		}
+		return whole(at) + position(min(offset*8%r.bits, 1))
+	}
+	for start, end := nextText(data, 0, least); start < end; start, end = nextText(data, end, least) {
+		c.text = append(append(c.text, data[start:end]...), '\n')
+		for offset := start; offset <= end; offset++ {
+			c.at = append(c.at, locate(offset))
+		}
+		kept += end - start
+	}
+	return kept
+}
+
+func (w *Walker) inflate(r run, data []byte, zipped *collector) {
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return
+	}
+	// What precedes damage is still readable, so a read error changes nothing.
+	data, _ = io.ReadAll(io.LimitReader(reader, int64(min(freeBytes-w.spent, maxLayer)+1)))
+	if !w.spend(len(data)) {
+		return
+	}
+	least := min(sureText, max(len(data), 1))
+	for start, end := nextText(data, 0, least); start < end; start, end = nextText(data, end, least) {
+		zipped.text = append(append(zipped.text, data[start:end]...), '\n')
+	}
+	if len(zipped.at) == 0 {
+		zipped.at = []position{whole(r.start), 0}
+	}
+	zipped.at[1] = whole(r.end)
+}
