@@ -1,0 +1,81 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"crosswire/internal/transport"
+)
+
+// Options say how to reach a provider. The zero value reads the environment.
+type Options struct {
+	// BaseURL is as the provider's SDK takes it: with /v1 for OpenAI and Chat,
+	// and without for Anthropic. If it is set, the environment is not read, so
+	// that a key from there cannot go to another server.
+	BaseURL string
+	Key     string
+	Getenv  func(name string) string // os.Getenv if nil
+	Client  *http.Client             // transport.NewClient() if nil
+}
+
+// Resolve fills in what o leaves out, and says what is missing to reach spec.
+// It makes no request.
+func (o Options) Resolve(spec Spec) (Options, error) {
+	prefix, usual := "OPENAI", "https://api.openai.com/v1"
+	switch spec.Provider {
+	case OpenAI, Chat:
+	case Anthropic:
+		prefix, usual = "ANTHROPIC", "https://api.anthropic.com"
+	default:
+		return Options{}, fmt.Errorf("model %q has no provider: name openai:NAME, anthropic:NAME or chat:NAME", spec)
+	}
+	if o.Getenv == nil {
+		o.Getenv = os.Getenv
+	}
+	if o.BaseURL == "" {
+		o.BaseURL = strings.TrimSpace(o.Getenv(prefix + "_BASE_URL"))
+		o.Key = cmp.Or(o.Key, strings.TrimSpace(o.Getenv(prefix+"_API_KEY")))
+	}
+	switch {
+	case o.Key == "" && spec.Provider != Chat:
+		return Options{}, fmt.Errorf("model %q needs a key: set %s_API_KEY", spec, prefix)
+	case o.Key == "" && o.BaseURL == "":
+		return Options{}, fmt.Errorf("model %q needs a server: set OPENAI_BASE_URL, as in http://127.0.0.1:8080/v1, and OPENAI_API_KEY if it asks for a key", spec)
+	}
+	o.BaseURL = strings.TrimRight(cmp.Or(o.BaseURL, usual), "/")
+	if u, err := url.Parse(o.BaseURL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return Options{}, fmt.Errorf("model %q: %s_BASE_URL must start with http:// or https://", spec, prefix)
+	}
+	if o.Client == nil {
+		o.Client = transport.NewClient()
+	}
+	return o, nil
+}
+
+// Open returns the model that spec names, without making a request. A call
+// lasts as long as its context allows, and its errors are of type *Failure.
+func Open(spec Spec, o Options) (Model, error) {
+	o, err := o.Resolve(spec)
+	if err != nil {
+		return nil, err
+	}
+	switch spec.Provider {
+	case OpenAI:
+		return newResponses(spec.Name, o), nil
+	case Anthropic:
+		return newMessages(spec.Name, o), nil
+	}
+	return newChat(spec.Name, o), nil
+}
+
+// schema returns the tool's schema, or one for no arguments.
+func (t Tool) schema() []byte {
+	if len(t.Schema) == 0 {
+		return []byte(`{"type":"object","properties":{}}`)
+	}
+	return t.Schema
+}
