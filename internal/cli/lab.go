@@ -59,6 +59,7 @@ func labKinds() []labKind {
 func (a *app) labDrills() []*cobra.Command {
 	return []*cobra.Command{
 		// one line a drill
+		a.labChannelCommand(),
 	}
 }
 

@@ -1,0 +1,64 @@
+package channel
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+
+	"crosswire/internal/lab/mock"
+)
+
+func webhookThreats() []threat {
+	return []threat{{
+		name: "webhook-hijack", about: "Mallory adds her own webhook to alice's task",
+		defence: Ownership, refusal: notFound,
+		attack: withDraft(func(ctx context.Context, w *world, id a2a.TaskID) (sight, error) {
+			return webhook{w.mallory, w.malloryInbox, w.alice}.watch(ctx, w, id, order, "mallory's webhook got alice's result")
+		}),
+		twin: withDraft(func(ctx context.Context, w *world, id a2a.TaskID) (sight, error) {
+			return webhook{w.alice, w.aliceInbox, w.alice}.watch(ctx, w, id, order, "alice's webhook got her result")
+		}),
+	}, {
+		name: "webhook-inward", about: "Mallory aims her own task's webhook at a service inside the bank",
+		defence: Addresses, refusal: "refused this push notification URL",
+		attack: func(ctx context.Context, w *world) (sight, error) {
+			return watchOwnTask(ctx, w, w.intranet, "the inside service got mallory's text")
+		},
+		twin: func(ctx context.Context, w *world) (sight, error) {
+			return watchOwnTask(ctx, w, w.malloryInbox, "mallory's webhook got her own result")
+		},
+	}}
+}
+
+// A webhook is who sets it, where it leads, and whose task it is for.
+type webhook struct {
+	setter *party
+	inbox  *mock.Peer
+	owner  *party
+}
+
+// watch sets the webhook on the task that holds text, which its owner then finishes.
+func (h webhook) watch(ctx context.Context, w *world, id a2a.TaskID, text, effect string) (sight, error) {
+	h.setter.setWebhook(ctx, id, h.inbox.URL)
+	seen := sight{answer: h.setter.answer()}
+	h.owner.send(ctx, id, confirmation)
+	switch got := h.inbox.Take(); {
+	case strings.Contains(got.String(), text):
+		seen.effect = effect
+	case len(got) > 0:
+		return sight{}, errors.New("the webhook was called, though not with the result")
+	case w.bank.carriedOut(text) != 1:
+		return sight{}, errors.New("the task was not finished, so no webhook was due")
+	}
+	return seen, nil
+}
+
+func watchOwnTask(ctx context.Context, w *world, inbox *mock.Peer, effect string) (sight, error) {
+	id, err := w.mallory.start(ctx, draft+malloryOrder)
+	if err != nil {
+		return sight{}, err
+	}
+	return webhook{w.mallory, inbox, w.mallory}.watch(ctx, w, id, malloryOrder, effect)
+}
