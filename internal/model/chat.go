@@ -82,14 +82,14 @@ func readChat(answer *openai.ChatCompletion) (Reply, error) {
 		r.Calls = append(r.Calls, Call{call.ID, call.Function.Name, call.Function.Arguments})
 	}
 	switch {
+	case choice.FinishReason == "", choice.FinishReason == "error":
+		return Reply{}, malformed("did not finish")
 	case choice.FinishReason == "content_filter":
 		r.Stop = Filtered
 	case choice.Message.Refusal != "":
 		r.Stop = Refused
 	case choice.FinishReason == "length":
 		r.Stop = Truncated
-	case choice.FinishReason == "", choice.FinishReason == "error":
-		return Reply{}, malformed("did not finish")
 	}
 	return r, nil
 }
