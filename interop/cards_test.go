@@ -89,7 +89,7 @@ func TestTheSDKsVerifyOurCards(t *testing.T) {
 				var urls, want []string
 				for url, verdict := range map[string]string{
 					agent: "verified with 2 schemes", open: "verified with 0 schemes",
-					guarded: "verified with 2 schemes", guarded + "/1.0": "verified with 2 schemes", guarded + "/no-grpc": "verified with 2 schemes",
+					guarded: "verified with 2 schemes", guarded + "/1.0": "verified with 2 schemes",
 					publish(t, cardWithMutualTLS(t, config)):                        "verified with 2 schemes",
 					publish(t, retitled(fetchCard(t, http.DefaultClient, guarded))): "refused",
 				} {

@@ -57,10 +57,10 @@ func (s *Server) routeA2A(routes *http.ServeMux) {
 	routes.Handle("/a2a/{name}", s.authenticated(s.serveA2A))
 	routes.Handle("/a2a/{name}/", s.authenticated(s.serveA2A))
 	// A client reads the card to learn how to authenticate.
+	routes.Handle("GET /a2a/{name}", s.public(s.serveA2A))
 	routes.Handle("GET /a2a/{name}/.well-known/agent-card.json", s.public(s.serveA2A))
 	routes.Handle("GET /a2a/{name}/.well-known/agent.json", s.public(s.serveA2A))
 	routes.Handle("GET /a2a/{name}/1.0/.well-known/agent-card.json", s.public(s.serveA2A))
-	routes.Handle("GET /a2a/{name}/no-grpc/.well-known/agent-card.json", s.public(s.serveA2A))
 	routes.HandleFunc("GET "+a2a.KeysPath, s.serveKeys)
 	routes.Handle(a2a.GRPCPath, s.authenticated(s.serveGRPC))
 	// A notification's Authorization header is for the webhook, not the gateway.

@@ -165,7 +165,7 @@ func TestGoSDKVerifiesTheServedCardAndItsSchemes(t *testing.T) {
   b: {token: two}
   c: {oidc: {issuer: "https://login.example/", audience: gateway}}`)
 	verifier := a2acrypto.NewVerifier(a2acrypto.VerifierConfig{KeyResolver: a2acrypto.NewJWKSKeyResolver(nil, []string{w.url() + "/.well-known/jwks.json"})})
-	for _, variant := range []string{"", "/1.0", "/no-grpc"} {
+	for _, variant := range []string{"", "/1.0"} {
 		got, err := (&agentcard.Resolver{Verifier: verifier}).Resolve(t.Context(), w.url()+"/a2a/partner"+variant+"/.well-known/agent-card.json")
 		must(t, err)
 		const want = `[{"bearer":{"httpAuthSecurityScheme":{"scheme":"Bearer"}},"oidc":{"openIdConnectSecurityScheme":` +

@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +20,9 @@ import (
 // resourcePath is where RFC 9728 puts a resource's metadata, in front of its own path.
 const resourcePath = "/.well-known/oauth-protected-resource"
 
+// restPath matches the routes of A2A's REST binding, whose errors have a form of their own.
+var restPath = regexp.MustCompile(`^/a2a/[^/]+/[^/]`)
+
 // turnAway answers a request whose caller is unknown or past a limit. It goes to
 // the log and not the ledger, which strangers must not be able to fill.
 func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, refusal *identity.Refusal) {
@@ -29,14 +33,20 @@ func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, refusal *ident
 	if refusal.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
 	}
-	if r.ProtoMajor < 2 || !strings.HasPrefix(transport.MediaType(r.Header), "application/grpc") {
+	status, cause := grpcCode(refusal.Status), "crosswire: "+refusal.Cause
+	switch {
+	case r.ProtoMajor >= 2 && strings.HasPrefix(transport.MediaType(r.Header), "application/grpc"):
+		// A gRPC client reads a cause only from a status of its own kind, under HTTP 200.
+		w.Header().Set("Content-Type", "application/grpc")
+		w.Header().Set("Grpc-Status", strconv.Itoa(int(status)))
+		w.Header().Set("Grpc-Message", url.PathEscape(cause))
+	case restPath.MatchString(r.URL.EscapedPath()):
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(refusal.Status)
+		_ = json.NewEncoder(w).Encode(map[string]any{"error": map[string]any{"code": refusal.Status, "status": status.String(), "message": cause}})
+	default:
 		refuse(w, nil, refusal.Status, refusal.Cause)
-		return
 	}
-	// A gRPC client reads a cause only from a status of its own kind, under HTTP 200.
-	w.Header().Set("Content-Type", "application/grpc")
-	w.Header().Set("Grpc-Status", strconv.Itoa(int(grpcCode(refusal.Status))))
-	w.Header().Set("Grpc-Message", url.PathEscape("crosswire: "+refusal.Cause))
 }
 
 func grpcCode(status int) code.Code {

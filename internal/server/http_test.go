@@ -62,10 +62,14 @@ func TestOnlyACardCanBeReadWithoutAToken(t *testing.T) {
 	if card := w.list("partner"); !strings.Contains(card, w.url()+"/a2a/partner") || strings.Contains(card, partner.url+`"`) {
 		t.Errorf("the card is %s", card)
 	}
-	for _, variant := range []string{"1.0", "no-grpc"} {
-		if status, card := w.request(http.MethodGet, "/a2a/partner/"+variant+"/.well-known/agent-card.json", "", nil); status != http.StatusOK {
-			t.Errorf("the %s card is %s", variant, card)
+	for _, path := range []string{"/a2a/partner", "/a2a/partner/1.0/.well-known/agent-card.json"} {
+		if status, card := w.request(http.MethodGet, path, "", nil); status != http.StatusOK {
+			t.Errorf("the card at %s is %s", path, card)
 		}
+	}
+	const want = `{"error":{"code":401,"message":"crosswire: send a caller's token as Authorization: Bearer TOKEN","status":"UNAUTHENTICATED"}}`
+	if _, reply := w.request(http.MethodGet, "/a2a/partner/tasks", "", nil); strings.TrimSpace(reply) != want {
+		t.Errorf("a REST caller got %s", reply)
 	}
 	if reply := w.call("partner", text("hello")); partner.take() != "" || !strings.Contains(reply, "Bearer") {
 		t.Errorf("the caller got %s", reply)

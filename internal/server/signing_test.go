@@ -15,6 +15,7 @@ import (
 	a2apb "github.com/a2aproject/a2a-go/v2/a2apb/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
 
 	"crosswire/internal/ledger"
 	"crosswire/internal/trust/keys"
@@ -64,11 +65,11 @@ func (p *tap) seen() (*http.Request, string) {
 	return p.last, string(p.body)
 }
 
-func (p *tap) sendGRPC(t *testing.T, words string) error {
+func (p *tap) sendGRPC(t *testing.T, words string, headers ...string) error {
 	conn, err := grpc.NewClient(strings.TrimPrefix(p.url, "http://"), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	must(t, err)
 	defer func() { must(t, conn.Close()) }()
-	_, err = a2apb.NewA2AServiceClient(conn).SendMessage(t.Context(), &a2apb.SendMessageRequest{Message: &a2apb.Message{
+	_, err = a2apb.NewA2AServiceClient(conn).SendMessage(metadata.AppendToOutgoingContext(t.Context(), headers...), &a2apb.SendMessageRequest{Message: &a2apb.Message{
 		MessageId: "m", Role: a2apb.Role_ROLE_USER, Parts: []*a2apb.Part{{Content: &a2apb.Part_Text{Text: words}}},
 	}})
 	return err
@@ -118,6 +119,7 @@ func TestOneGatewaySignsAndAnotherRefusesChangesAndReplays(t *testing.T) {
 
 func TestRESTAndGRPCAreSignedToo(t *testing.T) {
 	r := newRow(t, a2a10)
+	r.near.peers["p"].url += "/1.0" // this card lists gRPC
 	_, reply := r.near.request(http.MethodPost, "/a2a/p/message:send", `{"message":{"messageId":"m","role":"ROLE_USER","parts":[{"text":"by rest"}]}}`,
 		http.Header{"A2a-Version": {"1.0"}})
 	if sent, _ := r.between.seen(); !strings.Contains(r.peer.take(), "by rest") || !strings.HasSuffix(sent.URL.Path, "message:send") {

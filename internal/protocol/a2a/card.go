@@ -32,11 +32,11 @@ type listing struct {
 	read      time.Time
 }
 
-func (r *Relay) serveCard(ctx context.Context, c *call, out *httpResponder, req *http.Request, version string, grpc bool) {
+func (r *Relay) serveCard(ctx context.Context, c *call, out *httpResponder, req *http.Request, version string, withGRPC bool) {
 	var card jsondoc.Value
 	l, err := r.readCard(ctx, c.caller)
 	if err == nil && l.card.Exists() {
-		card, err = r.offerCard(l.card, c.origin, version, grpc)
+		card, err = r.offerCard(l.card, c.origin, version, withGRPC)
 	}
 	_, broken := errors.AsType[*agentError](err)
 	switch {

@@ -25,7 +25,7 @@ func TestEveryInterfaceNamesTheGatewayOnce(t *testing.T) {
 	for _, path := range []string{cardPath, oldCardPath, ""} {
 		card := get(t, g.url+path)
 		wantNotIn(t, card, agent.url, "/tock", "signatures", "theirs", "bearer")
-		wantIn(t, card, "9007199254740993", `"protocolVersion":"0.3.0"`, `"tenant":"tick"`, `"tags":[]`)
+		wantIn(t, card, "9007199254740993", `"protocolVersion":"0.3.0"`, `"tags":[]`)
 		for leaf := range jsondoc.MustParse([]byte(card)).Leaves() {
 			if leaf.Key().Is("url") && !leaf.Is(g.url) && "http://"+leaf.Str() != g.origin {
 				t.Errorf("the card names %s", leaf.Raw())
@@ -42,12 +42,14 @@ func TestEveryInterfaceNamesTheGatewayOnce(t *testing.T) {
 	}
 }
 
-func TestCardCanBeAskedForWithoutGRPC(t *testing.T) {
+func TestCardListsGRPCAsTheAgentDoes(t *testing.T) {
 	g := newGateway(t, newFake(t, card10, nil).url)
-	wantIn(t, get(t, g.url+cardPath), bindGRPC)
-	card := get(t, g.url+"/no-grpc"+cardPath)
-	wantIn(t, card, rpc10.binding, rest10.binding)
-	wantNotIn(t, card, bindGRPC)
+	wantNotIn(t, get(t, g.url+cardPath)+get(t, g.url+cardPath, versionHeader, v10), bindGRPC)
+	wantIn(t, get(t, g.url+"/1.0"+cardPath), `"`+grpcAddress(g.origin)+`","protocolBinding":"GRPC","protocolVersion":"1.0","tenant":"tick"`)
+	for _, scheme := range []string{"", "http://"} {
+		g := newGateway(t, newFake(t, `{"supportedInterfaces":[{"url":"`+scheme+`HOST","protocolBinding":"GRPC"}]}`, nil).url)
+		wantIn(t, get(t, g.url+cardPath), `"`+scheme+grpcAddress(g.origin)+`","protocolBinding":"GRPC"`)
+	}
 }
 
 func TestCardIsFoundHoweverTheURLIsWritten(t *testing.T) {

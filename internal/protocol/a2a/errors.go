@@ -85,8 +85,8 @@ func (r *Relay) unreachable(err error) error {
 
 func (r *Relay) badStatus(status int) error {
 	if status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return r.blame("wants credentials (HTTP %d): run `crosswire login %s`, or set them in agents.%[2]s.headers in the gateway's config; "+
-			"they are sent only to the host in agents.%[2]s.url", status, r.peer.Name)
+		return r.blame("wants credentials (HTTP %d): run `crosswire login %s`, or check agents.%[2]s.headers, sign_requests or tls in the "+
+			"gateway's config; they are sent only to the host in agents.%[2]s.url", status, r.peer.Name)
 	}
 	return r.blame("answered with HTTP status %d", status)
 }

@@ -127,7 +127,7 @@ func (r *Relay) deliver(ctx context.Context, c *call, from *endpoint, rep reply,
 	m := r.describe(c.caller, c.methodIn(from.version), message.Response)
 	if c.op == opExtendedCard && !rep.failed {
 		return r.admitCard(ctx, m, "extended", from.result(rep.body), func(card jsondoc.Value) error {
-			card, err := r.offerCard(card, c.origin, c.from.version, true)
+			card, err := r.offerCard(card, c.origin, c.from.version, c.from == grpc10)
 			if err != nil {
 				return err
 			}

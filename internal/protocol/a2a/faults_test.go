@@ -236,3 +236,8 @@ func TestCloseEndsAStreamWithAnError(t *testing.T) {
 	relay <- g.relay
 	wantIn(t, post(t, g.url, rpc("SubscribeToTask", `{"id":"t"}`)), "the gateway is stopping")
 }
+
+func TestAnAgentsChallengeSaysHowToGiveItCredentials(t *testing.T) {
+	agent := newFake(t, card10, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	wantIn(t, post(t, newGateway(t, agent.url).url, rpc("GetTask", `{"id":"t"}`)), "crosswire login tick", "agents.tick.headers", "sign_requests")
+}

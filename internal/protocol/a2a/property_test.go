@@ -115,7 +115,7 @@ func FuzzTranslate(f *testing.F) {
 			return
 		}
 		for _, d := range []dialect{rpc10, rpc03, rest10} {
-			if card := relay.rewriteCard(v, "http://gateway", d.version); v.Kind() == jsondoc.Object && !card.Get("supportedInterfaces").Exists() {
+			if card := relay.rewriteCard(v, "http://gateway", d.version, mirroredGRPC(v, "http://gateway")); v.Kind() == jsondoc.Object && !card.Get("supportedInterfaces").Exists() {
 				t.Errorf("the card has no interfaces: %s", card.Raw())
 			}
 			_, _ = convertNotification(v, d.version)

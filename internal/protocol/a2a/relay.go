@@ -123,10 +123,8 @@ func (r *Relay) Serve(w http.ResponseWriter, req *http.Request, caller message.C
 	switch reads := req.Method == http.MethodGet || req.Method == http.MethodHead; {
 	case reads && below == "/"+v10+cardPath: // for strict clients that send no version
 		r.serveCard(ctx, c, out, req, v10, true)
-	case reads && below == "/no-grpc"+cardPath:
-		r.serveCard(ctx, c, out, req, askedVersion(req), false)
 	case reads && (below == cardPath || below == oldCardPath || below == "/"):
-		r.serveCard(ctx, c, out, req, askedVersion(req), true)
+		r.serveCard(ctx, c, out, req, askedVersion(req), false)
 	case below == "/":
 		r.answer(ctx, c, out, r.decodeJSONRPC(c, req))
 	case op != opUnknown:

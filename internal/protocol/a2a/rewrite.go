@@ -1,9 +1,11 @@
 package a2a
 
 import (
+	"cmp"
 	"net"
 	"net/url"
 	"slices"
+	"strings"
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/transport"
@@ -21,8 +23,9 @@ var (
 
 // rewriteCard returns the card that a caller gets: every interface in it is the
 // gateway's. A caller that names version 1.0 gets only that version's members.
-// Any other may speak either, and gets those of both.
-func (r *Relay) rewriteCard(card jsondoc.Value, origin, version string) jsondoc.Value {
+// Any other may speak either, and gets those of both. Grpc is the gRPC address to
+// list, if any.
+func (r *Relay) rewriteCard(card jsondoc.Value, origin, version, grpc string) jsondoc.Value {
 	extended := card.Get("supportsAuthenticatedExtendedCard").Kind() == jsondoc.True ||
 		card.Get("capabilities", "extendedAgentCard").Kind() == jsondoc.True
 	t := &converter{edits: removals(card, replacedKeys)}
@@ -34,12 +37,11 @@ func (r *Relay) rewriteCard(card jsondoc.Value, origin, version string) jsondoc.
 
 	t = new(converter)
 	route := origin + "/a2a/" + url.PathEscape(r.peer.Name)
-	t.set(card, "supportedInterfaces", array([][]byte{
-		interfaceAt(route, rpc10).bytes(),
-		interfaceAt(route, rest10).bytes(),
-		interfaceAt(grpcAddress(origin), grpc10).str("tenant", r.peer.Name).bytes(),
-		interfaceAt(route, rpc03).bytes(),
-	}))
+	interfaces := [][]byte{interfaceAt(route, rpc10).bytes(), interfaceAt(route, rest10).bytes()}
+	if grpc != "" {
+		interfaces = append(interfaces, interfaceAt(grpc, grpc10).str("tenant", r.peer.Name).bytes())
+	}
+	t.set(card, "supportedInterfaces", array(append(interfaces, interfaceAt(route, rpc03).bytes())))
 	if extended {
 		t.set(card.Get("capabilities"), "extendedAgentCard", []byte("true"))
 	}
@@ -84,16 +86,20 @@ func grpcAddress(origin string) string {
 	return net.JoinHostPort(u.Hostname(), transport.Port(u))
 }
 
-// withoutGRPC is for clients that reject a whole card if an address in it is
-// not a URL, as Google's ADK does.
-func withoutGRPC(card jsondoc.Value) jsondoc.Value {
-	var edits []jsondoc.Edit
-	for offered := range card.Get("supportedInterfaces").Elems() {
-		if offered.Get("protocolBinding").Is(bindGRPC) {
-			edits = append(edits, jsondoc.Remove(offered))
+// mirroredGRPC returns the gateway's gRPC address in the form in which the agent
+// gives its own, or "" if it gives none. No form suits every client: the SDKs
+// cannot dial a URL, and Google's ADK rejects a whole card for anything else.
+func mirroredGRPC(card jsondoc.Value, origin string) string {
+	for offered := range cmp.Or(card.Get("supportedInterfaces"), card.Get("supported_interfaces")).Elems() {
+		switch {
+		case !strings.EqualFold(cmp.Or(offered.Get("protocolBinding"), offered.Get("protocol_binding")).Str(), bindGRPC):
+		case strings.Contains(offered.Get("url").Str(), "://"):
+			return origin
+		default:
+			return grpcAddress(origin)
 		}
 	}
-	return mustEdit(card, edits)
+	return ""
 }
 
 func removals(object jsondoc.Value, folded []string) []jsondoc.Edit {

@@ -108,7 +108,11 @@ func newSDKClient(t *testing.T, g *gateway, d dialect) *a2aclient.Client {
 	if d == rpc03 {
 		resolver.CardParser = a2av0.NewAgentCardParser()
 	}
-	card, err := resolver.Resolve(t.Context(), g.url+cardPath)
+	address := g.url
+	if d == grpc10 { // the agent may have no gRPC of its own
+		address += "/1.0"
+	}
+	card, err := resolver.Resolve(t.Context(), address+cardPath)
 	check(t, err)
 	client, err := a2aclient.NewFromCard(t.Context(), card, a2aclient.WithDefaultsDisabled(), option)
 	check(t, err)

@@ -27,12 +27,14 @@ func (r *Relay) believe(served jsondoc.Value) (believed jsondoc.Value, unsigned 
 	return verified.Card, ""
 }
 
-// offerCard returns the card that a caller gets, rewritten and signed.
-func (r *Relay) offerCard(believed jsondoc.Value, origin, version string, grpc bool) (jsondoc.Value, error) {
-	offered := r.rewriteCard(believed, origin, version)
-	if !grpc {
-		offered = withoutGRPC(offered)
+// offerCard returns the card that a caller gets, rewritten and signed. It lists
+// gRPC if the agent does, or if withGRPC is set.
+func (r *Relay) offerCard(believed jsondoc.Value, origin, version string, withGRPC bool) (jsondoc.Value, error) {
+	grpc := mirroredGRPC(believed, origin)
+	if withGRPC {
+		grpc = grpcAddress(origin)
 	}
+	offered := r.rewriteCard(believed, origin, version, grpc)
 	if r.opts.Signers == nil {
 		return offered, nil
 	}

@@ -176,7 +176,7 @@ func release(resp *http.Response, stop context.CancelFunc) {
 func (w *httpWire) reject(resp *http.Response, session httpSession) error {
 	relay, status := w.link.relay, resp.StatusCode
 	if status == http.StatusUnauthorized || status == http.StatusForbidden && resp.Header.Get("WWW-Authenticate") != "" {
-		return fmt.Errorf("it wants authorization (HTTP status %d): run `crosswire login %s`, or check its headers in the config", status, relay.peer.Name)
+		return fmt.Errorf("it wants authorization (HTTP status %d): run `crosswire login %s`, or check its headers, sign_requests or tls in the config", status, relay.peer.Name)
 	}
 	body, _ := transport.ReadResponse(resp, relay.limits.MessageBytes)
 	// The specification says 404, but many servers say 400 and name the session.

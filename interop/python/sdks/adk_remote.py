@@ -11,7 +11,7 @@ from google.adk.runners import InMemoryRunner
 
 
 async def main(url: str, *texts: str) -> None:
-    card = f"{url}/no-grpc/.well-known/agent-card.json"
+    card = f"{url}/.well-known/agent-card.json"
     partner = RemoteA2aAgent(name="partner", agent_card=card)
     async with InMemoryRunner(partner) as runner:
         for number, text in enumerate(texts):
