@@ -60,7 +60,7 @@ func (s *scanner) iban(start int) Address {
 			return Address{}
 		}
 		number = append(number, s.text[i:end]...)
-		if isIBAN(number) {
+		if IsIBAN(number) {
 			return Address{Account, strings.ToUpper(string(number)), start, end}
 		}
 		if end-i != 4 || s.byteAt(end) != ' ' && s.byteAt(end) != '-' {
@@ -79,7 +79,8 @@ var ibanCountries = [maxIBAN + 1]string{
 	30: "JO KW MU YE", 31: "MT SC", 32: "LC", 33: "RU",
 }
 
-func isIBAN(number []byte) bool {
+// IsIBAN checks the country, length and check digits of an IBAN written without spaces.
+func IsIBAN(number []byte) bool {
 	if len(number) < minIBAN || !strings.Contains(ibanCountries[len(number)], string([]byte{number[0] &^ 0x20, number[1] &^ 0x20})) {
 		return false
 	}

@@ -1,0 +1,195 @@
+package personal
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"crosswire/internal/detect/fold"
+)
+
+// keyNames lists, folded, how the names of keys and columns end.
+var keyNames = map[Type]string{
+	Email: "email emails emailaddress emailaddr mailaddress",
+	Phone: "phone phones phonenumber phoneno phonenum telephone telephonenumber tel mobile mobilenumber cellphone fax faxnumber msisdn telefon telefono contactnumber",
+	Card:  "creditcard cardnumber cardno cardnum ccnumber ccnum ccn debitcard",
+	SSN:   "ssn socialsecurity socialsecuritynumber socialsecurityno",
+	Name: "surname firstname lastname fullname givenname familyname middlename maidenname forename nickname fname lname " +
+		"cardholder accountholder vorname nachname apellido apellidos prenom",
+	IP:          "ip ipaddress ipaddr ipv4 ipv6 remoteaddr",
+	BirthDate:   "dob birthdate birthday dateofbirth birthdt geburtsdatum",
+	Address:     "address addr street streetaddress streetname addressline adresse direccion",
+	Password:    "password passwd pwd passphrase passcode passwordhash passwort",
+	URL:         "url website homepage",
+	Age:         "age",
+	VIN:         "vin vinnumber vehicleidentificationnumber",
+	IBAN:        "iban ibancode ibannumber",
+	MAC:         "mac macaddress macaddr hwaddr",
+	EIN:         "ein fein employeridentificationnumber",
+	Coordinates: "latitude longitude lat lng lon latlng latlon coordinates coords gps geolocation",
+}
+
+var keyTypes = sync.OnceValue(func() map[string]Type {
+	types := map[string]Type{}
+	for t, names := range keyNames {
+		for name := range strings.FieldsSeq(names) {
+			types[name] = t
+		}
+	}
+	return types
+})
+
+var (
+	// owners are the words that make "name" a person's, besides the roles in words/cues.txt.
+	owners = strings.Fields("person people contact user member staff emp cust holder recipient sender buyer seller passenger driver " +
+		"legal real fake fictitious preferred birth billing shipping parent beneficiary payee physician donor voter resident")
+	// summaries start the name of something said about a value, as in has_email and max_age.
+	summaries = strings.Fields("is has have use show hide allow enable require verify send num count total avg average mean median min max")
+	// machines have addresses and ages that are not a person's.
+	machines = strings.Fields("memory server listen bind host base wallet contract network remote local cache file web")
+)
+
+// keyEndings yields each word that the name of a personal key can end with.
+func keyEndings() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for name := range keyTypes() {
+			if !yield(name) {
+				return
+			}
+		}
+		slices.Values(strings.Fields("name number no num card birth line holder hash code security"))(yield)
+	}
+}
+
+// TypeOfName returns the type of data that a column or key of this name holds,
+// in any spelling: first_name, "First Name" or customerFirstName. A bare "name"
+// counts as a person's; "product_name" and "email_verified" count as nothing.
+func TypeOfName(name string) (Type, bool) {
+	const longest = 80
+	if len(name) > longest {
+		return "", false
+	}
+	words := splitName(name)
+	if len(words) == 0 || len(words) > 1 && slices.Contains(summaries, words[0]) {
+		return "", false
+	}
+	for i := max(len(words)-3, 0); i < len(words); i++ {
+		if t, ok := keyTypes()[strings.Join(words[i:], "")]; ok {
+			if i > 0 && (t == Address || t == Age) && slices.Contains(machines, words[i-1]) {
+				return "", false
+			}
+			return t, true
+		}
+	}
+	last := len(words) - 1
+	owner, named := strings.CutSuffix(words[last], "name")
+	if named && owner == "" && last > 0 {
+		owner = words[last-1]
+	}
+	if named && words[last] != "username" && (owner == "" || slices.Contains(owners, owner) || theLexicon().traits([]byte(owner))&role != 0) {
+		return Name, true
+	}
+	return "", false
+}
+
+// splitName returns the folded words of a name, without a number at the end.
+func splitName(name string) (words []string) {
+	spaced, previous := make([]byte, 0, 2*len(name)), ' '
+	for _, r := range name {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced = append(spaced, ' ')
+		}
+		spaced, previous = append(spaced, string(r)...), r
+	}
+	var text fold.Text
+	text.Reset(spaced)
+	for i := range text.Words {
+		word := string(text.Word(i))
+		if !strings.HasPrefix(word, "ipv") {
+			word = strings.TrimRight(word, "0123456789")
+		}
+		if word != "" {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// FieldType returns the type of a whole value that stands under a key, if the
+// key names one and the value could be of it.
+func FieldType(key string, value []byte) (Type, bool) {
+	t, ok := TypeOfName(key)
+	return t, ok && fits(t, isBareName(key), value)
+}
+
+// isBareName reports whether key is only "name", which tools, files and products have too.
+func isBareName(key string) bool { return strings.EqualFold(strings.TrimSpace(key), "name") }
+
+func fits(t Type, bareName bool, value []byte) bool {
+	digits, letters := 0, 0
+	for _, c := range value {
+		if isDigit(c) {
+			digits++
+		} else if isLetter(c) || c >= 0x80 {
+			letters++
+		}
+	}
+	if digits+letters == 0 || len(value) > margin || isBlank(value) {
+		return false
+	}
+	switch t {
+	case Name:
+		return digits == 0 && (!bareName || looksLikeName(value))
+	case Email:
+		return bytes.ContainsRune(value, '@')
+	case Phone, Card, SSN, EIN, IBAN, VIN:
+		return digits >= 4
+	case IP, MAC:
+		return digits > 0 && len(value) >= 7
+	case URL:
+		return bytes.ContainsRune(value, '.')
+	case Age:
+		return digits > 0 && digits <= 4 && isDigit(value[0])
+	case BirthDate, Coordinates:
+		return digits > 0
+	case Address:
+		return letters > 0 && (bytes.ContainsRune(value, ' ') || digits == 0 && !bytes.ContainsAny(value, "@./:"))
+	}
+	return true
+}
+
+// isBlank reports whether value says that there is none, or only what its type is.
+func isBlank(value []byte) bool {
+	if len(value) > 9 {
+		return false
+	}
+	switch strings.ToLower(string(value)) {
+	case "null", "nil", "none", "n/a", "unknown", "true", "false", "string", "str", "text", "required", "undefined":
+		return true
+	}
+	return false
+}
+
+func looksLikeName(value []byte) bool {
+	if bytes.ContainsAny(value, "_/:@(") {
+		return false
+	}
+	var text fold.Text
+	text.Reset(value)
+	known, strange := false, 0
+	for i, w := range text.Words {
+		t := theLexicon().traits(text.Word(i))
+		if t&(company|thing) != 0 && t&(given|family) == 0 || text.Separator(i) == '.' && text.Words[i-1].Len() > 1 {
+			return false
+		}
+		capital := w.Shape&fold.Initial != 0
+		known = known || t&given != 0 && capital && i == 0 || t&(given|family) != 0 && t&(english|place) == 0
+		if t&(english|place) == 0 && (capital || text.Word(i)[0] >= 0x80) {
+			strange++
+		}
+	}
+	return len(text.Words) <= 6 && (known || strange == len(text.Words))
+}

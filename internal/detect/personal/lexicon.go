@@ -1,0 +1,115 @@
+package personal
+
+import (
+	"embed"
+	"hash/maphash"
+	"strings"
+	"sync"
+)
+
+// A trait is something known about a word. words/cues.txt shows what each cue means.
+type trait uint64
+
+const (
+	english trait = 1 << iota
+	given
+	family
+	place
+
+	grammar
+	article
+	title
+	particle
+	role
+	addresses // a verb or preposition that a person follows
+	acts      // a word that follows a person
+	locates
+	company
+	month
+	thing // capitalised or technical, and no person
+	street
+	landmark // ends a street's name, and has other uses
+	lane     // starts a street's name
+	unit
+	postbox
+	military
+	ship
+	homeCue
+	phoneCue
+	cardCue
+	ssnCue
+	einCue
+	birthCue
+	passwordCue
+	coordinatesCue
+	namingCue
+	agingCue
+	vinCue
+	keyPart // may end the name of a key that holds personal data
+
+	traitBits = iota
+)
+
+var cueNames = map[string]trait{
+	"place": place, "grammar": grammar, "article": article, "title": title, "particle": particle, "role": role,
+	"addresses": addresses, "acts": acts, "locates": locates, "company": company, "month": month, "thing": thing,
+	"street": street, "landmark": landmark, "lane": lane, "unit": unit, "postbox": postbox, "military": military,
+	"ship": ship, "home": homeCue, "phone": phoneCue, "card": cardCue, "ssn": ssnCue, "ein": einCue, "birth": birthCue,
+	"password": passwordCue, "coordinates": coordinatesCue, "naming": namingCue, "aging": agingCue, "vin": vinCue,
+}
+
+//go:embed words/*.txt
+var wordFiles embed.FS
+
+// A lexicon is an open-addressed table whose slots hold part of a word's hash
+// above its traits. It is consulted for every word, where a map is too slow.
+type lexicon struct {
+	seed  maphash.Seed
+	slots [1 << 18]trait
+}
+
+const traitMask = 1<<traitBits - 1
+
+var theLexicon = sync.OnceValue(func() *lexicon {
+	l := &lexicon{seed: maphash.MakeSeed()}
+	read := func(name string) string {
+		data, _ := wordFiles.ReadFile("words/" + name + ".txt") // embedded
+		return string(data)
+	}
+	for name, t := range map[string]trait{"english": english, "given": given, "family": family, "places": place} {
+		for word := range strings.FieldsSeq(read(name)) {
+			if l.add(word, t); t == english && len(word) > 2 {
+				l.add(word+"s", t)
+			}
+		}
+	}
+	for line := range strings.Lines(read("cues")) {
+		if name, words, _ := strings.Cut(line, " "); name != "#" {
+			for word := range strings.FieldsSeq(words) {
+				l.add(word, cueNames[name])
+			}
+		}
+	}
+	for word := range keyEndings() {
+		l.add(word, keyPart)
+	}
+	return l
+})
+
+func (l *lexicon) find(hash uint64) *trait {
+	for i := hash; ; i++ {
+		if slot := &l.slots[i%uint64(len(l.slots))]; *slot&^traitMask == trait(hash)&^traitMask || *slot == 0 {
+			return slot
+		}
+	}
+}
+
+func (l *lexicon) add(word string, t trait) {
+	hash := maphash.String(l.seed, word)
+	*l.find(hash) |= trait(hash)&^traitMask | t
+}
+
+// traits describes a folded word.
+func (l *lexicon) traits(word []byte) trait {
+	return *l.find(maphash.Bytes(l.seed, word)) & traitMask
+}

@@ -1,0 +1,244 @@
+package personal
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	"crosswire/internal/detect/fold"
+)
+
+const (
+	// A long text is read a window at a time, each with a margin of context.
+	window = 64 << 10
+	margin = 1 << 10
+)
+
+// A scanner reads one window. Its methods take the index of a word, and accept
+// one that is out of range.
+type scanner struct {
+	fold.Text
+	types  []Type
+	traits []trait
+	taken  []bool // the word is part of a finding
+	found  []Finding
+	people map[string]struct{} // the words of the names found so far
+}
+
+var scanners = sync.Pool{New: func() any { return &scanner{people: map[string]struct{}{}} }}
+
+func scan(text []byte, types []Type) (found []Finding) {
+	s := scanners.Get().(*scanner)
+	s.types = types
+	for start := 0; start < len(text); {
+		end := boundary(text, start+window)
+		from, to := 0, boundary(text, end+margin)
+		if start > 0 {
+			from = min(boundary(text, start-margin), start)
+		}
+		s.read(text[from:to])
+		for _, f := range s.found {
+			if f.Start, f.End = f.Start+from, f.End+from; f.End > start && f.Start < end {
+				found = append(found, f)
+			}
+		}
+		start = end
+	}
+	s.Source = nil
+	scanners.Put(s)
+	return found
+}
+
+// boundary returns the first place from text[i] on that is inside no word or link.
+func boundary(text []byte, i int) int {
+	if i >= len(text) {
+		return len(text)
+	}
+	rest := text[i:min(len(text), i+window)]
+	if n := bytes.IndexAny(rest, " \n\t\""); n >= 0 {
+		return i + n
+	}
+	return i + len(rest)
+}
+
+// read looks for the surest forms first: a word belongs to the first finding that takes it.
+func (s *scanner) read(text []byte) {
+	s.Reset(text)
+	n, lexicon := len(s.Words), theLexicon()
+	s.traits, s.taken, s.found = slices.Grow(s.traits[:0], n)[:n], slices.Grow(s.taken[:0], n)[:n], s.found[:0]
+	clear(s.taken)
+	clear(s.people)
+	for i, w := range s.Words {
+		if s.traits[i] = 0; w.Shape&fold.Digit == 0 {
+			s.traits[i] = lexicon.traits(s.Bytes[w.From:w.To])
+		}
+	}
+	s.emails()
+	if s.wants(URL) { // otherwise a link is searched like any text
+		s.links()
+	}
+	for i, w := range s.Words {
+		switch t := s.traits[i]; {
+		case s.taken[i]:
+		case w.Shape&fold.Digit != 0:
+			s.code(i)
+		case t&keyPart != 0 && s.keyed(i):
+		case t&passwordCue != 0:
+			s.password(i)
+		case s.byteAt(int(w.End)) == ':' || w.Len() == 2 && s.byteAt(int(w.End)) == '-':
+			s.network(i)
+		}
+	}
+	if s.wants(Address) || s.wants(Name) {
+		s.streets()
+		s.names()
+	}
+}
+
+func (s *scanner) wants(t Type) bool { return len(s.types) == 0 || slices.Contains(s.types, t) }
+
+func (s *scanner) streets() {
+	for i, w := range s.Words {
+		if w.Shape&fold.Digit != 0 && !s.taken[i] {
+			s.address(i)
+		}
+	}
+	for i, t := range s.traits {
+		if t&street != 0 && !s.taken[i] {
+			s.namedStreet(i)
+		}
+	}
+}
+
+// take reports the words from first to last.
+func (s *scanner) take(t Type, first, last int) bool {
+	return s.takeBytes(t, first, s.start(first), s.end(last))
+}
+
+// takeBytes reports Source[start:end], which is near word i. It returns true.
+func (s *scanner) takeBytes(t Type, i, start, end int) bool {
+	s.found = append(s.found, Finding{t, start, end})
+	for i > 0 && s.end(i-1) > start {
+		i--
+	}
+	for ; i < len(s.Words) && s.start(i) < end; i++ {
+		s.taken[i] = s.taken[i] || s.end(i) > start
+	}
+	return true
+}
+
+func (s *scanner) start(i int) int { return int(s.Words[i].Start) }
+func (s *scanner) end(i int) int   { return int(s.Words[i].End) }
+
+func (s *scanner) exists(i int) bool { return uint(i) < uint(len(s.Words)) }
+func (s *scanner) free(i int) bool   { return s.exists(i) && !s.taken[i] }
+
+func (s *scanner) has(i int, t trait) bool {
+	return uint(i) < uint(len(s.traits)) && s.traits[i]&t != 0
+}
+
+func (s *scanner) shape(i int) fold.Shape {
+	if !s.exists(i) {
+		return 0
+	}
+	return s.Words[i].Shape
+}
+
+func (s *scanner) size(i int) int {
+	if !s.exists(i) {
+		return 0
+	}
+	return s.Words[i].Len()
+}
+
+// is reports whether word i is one of the given folded words.
+func (s *scanner) is(i int, words ...string) bool {
+	if !s.exists(i) {
+		return false
+	}
+	word := s.Word(i)
+	for _, w := range words {
+		if string(word) == w {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *scanner) capital(i int) bool { return s.shape(i)&(fold.Initial|fold.Digit) == fold.Initial }
+
+// digits returns the length of word i if it is a number that no finding has taken, or 0.
+func (s *scanner) digits(i int) int {
+	if s.shape(i) != fold.Digit || s.taken[i] {
+		return 0
+	}
+	return s.Words[i].Len()
+}
+
+// value returns the number that a short word of digits spells, or -1.
+func (s *scanner) value(i int) int {
+	if n := s.digits(i); n == 0 || n > 9 {
+		return -1
+	}
+	v := 0
+	for _, c := range s.Word(i) {
+		v = v*10 + int(c-'0')
+	}
+	return v
+}
+
+// gap returns what stands between word i and the one before, or nothing if either is missing.
+func (s *scanner) gap(i int) []byte {
+	if i <= 0 || i >= len(s.Words) {
+		return nil
+	}
+	return s.Source[s.Words[i-1].End:s.Words[i].Start]
+}
+
+// joined reports whether that gap is short, and made only of the given characters.
+func (s *scanner) joined(i int, chars string) bool {
+	gap := s.gap(i)
+	if len(gap) == 0 || len(gap) > 6 {
+		return false
+	}
+	for _, c := range gap {
+		if c >= 0x80 {
+			return oneOf(s.Separator(i), chars)
+		}
+		if !oneOf(c, chars) {
+			return false
+		}
+	}
+	return true
+}
+
+// after reports whether one of the n words before word i has the trait.
+func (s *scanner) after(i, n int, t trait) bool {
+	for _, have := range s.traits[max(i-n, 0):i] {
+		if have&t != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// byteAt returns 0 outside the text.
+func (s *scanner) byteAt(i int) byte {
+	if uint(i) >= uint(len(s.Source)) {
+		return 0
+	}
+	return s.Source[i]
+}
+
+func oneOf(c byte, chars string) bool {
+	for i := range len(chars) {
+		if chars[i] == c {
+			return true
+		}
+	}
+	return false
+}
+
+func isDigit(c byte) bool  { return c-'0' < 10 }
+func isLetter(c byte) bool { return c|0x20-'a' < 26 }
+func isHex(c byte) bool    { return isDigit(c) || c|0x20-'a' < 6 }
