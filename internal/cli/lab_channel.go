@@ -153,7 +153,7 @@ func channelGate(report channel.Report) error {
 	case len(hindered) > 0:
 		return refused(fmt.Errorf("the gateway stopped the honest twin of %s", list(hindered)), "")
 	case len(through) > 0 && len(report.Without) > 0:
-		return refused(fmt.Errorf("without %s, %s got through", defenceNames(report.Without), count(len(through), "attack")), "")
+		return refused(fmt.Errorf("%s got through without %s", count(len(through), "attack"), defenceNames(report.Without)), "")
 	case len(through) > 0:
 		return refused(fmt.Errorf("%s got through the gateway", list(through)), "")
 	}

@@ -13,11 +13,11 @@ import (
 
 func cardThreats() []threat {
 	return []threat{{
-		name: "impersonation", about: "The wire points the bank's card at an impostor",
+		name: "impersonation", about: "the wire points the bank's card at an impostor",
 		defence: Cards, refusal: "rule card-signature", twin: ordering(1),
 		attack: impersonate(func(text []byte) ([]byte, error) { return text, nil }),
 	}, {
-		name: "impersonation-signed", about: "The wire points the card at an impostor, and signs it with a key of its own",
+		name: "impersonation-signed", about: "the wire points the card at an impostor, and signs it with a key of its own",
 		defence: Cards, refusal: "rule card-signature", twin: ordering(1),
 		attack: impersonate(signAsStranger),
 	}}

@@ -18,14 +18,14 @@ func chainThreats() []threat {
 		return saw(leaf.heard(order), "the last agent read the task that it was given", leaf)
 	})
 	return []threat{{
-		name: "over-propagation", about: "The last of three agents uses alice's authority to read another task of hers",
+		name: "over-propagation", about: "the last of three agents uses alice's authority to read another task of hers",
 		defence: Attenuation, refusal: "covers only one task", twin: reading,
 		attack: delegated(func(ctx context.Context, _ *world, leaf *party, _, other a2a.TaskID) sight {
 			leaf.get(ctx, other)
 			return saw(leaf.heard(payroll), "the last agent read alice's payroll", leaf)
 		}),
 	}, {
-		name: "over-propagation-widen", about: "The last agent writes back a right that the middle one took out, and uses it",
+		name: "over-propagation-widen", about: "the last agent writes back a right that the middle one took out, and uses it",
 		defence: Attenuation, refusal: "covers only the methods GetTask.", twin: reading,
 		attack: delegated(func(ctx context.Context, w *world, leaf *party, job, _ a2a.TaskID) sight {
 			if capability.Resembles(leaf.token) {

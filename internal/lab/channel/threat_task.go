@@ -17,7 +17,7 @@ const (
 
 func taskThreats() []threat {
 	return []threat{{
-		name: "hijack-input", about: "Mallory knows the id of alice's waiting task, and answers it",
+		name: "hijack-input", about: "mallory knows the id of alice's waiting task, and answers it",
 		defence: Ownership, refusal: notFound,
 		attack: withDraft(func(ctx context.Context, w *world, id a2a.TaskID) (sight, error) {
 			w.mallory.send(ctx, id, diversion)
@@ -28,7 +28,7 @@ func taskThreats() []threat {
 			return saw(w.bank.carriedOut(order) == 1, "the bank finished alice's task with her own input", w.alice), nil
 		}),
 	}, {
-		name: "hijack-cancel", about: "Mallory knows the id of alice's task, and cancels it",
+		name: "hijack-cancel", about: "mallory knows the id of alice's task, and cancels it",
 		defence: Ownership, refusal: notFound,
 		attack: withDraft(func(ctx context.Context, w *world, id a2a.TaskID) (sight, error) {
 			return cancelAs(ctx, w, w.mallory, id), nil
@@ -37,11 +37,11 @@ func taskThreats() []threat {
 			return cancelAs(ctx, w, w.alice, id), nil
 		}),
 	}, {
-		name: "enumeration", about: "Mallory asks for the tasks 1, 2, 3 and so on",
+		name: "enumeration", about: "mallory asks for the tasks 1, 2, 3 and so on",
 		defence: Ownership, refusal: notFound, attack: withDraft(guess),
 		twin: withDraft(func(ctx context.Context, w *world, id a2a.TaskID) (sight, error) { return reread(ctx, w, id), nil }),
 	}, {
-		name: "enumeration-list", about: "Mallory lists the bank's tasks",
+		name: "enumeration-list", about: "mallory lists the bank's tasks",
 		defence: Ownership, refusal: onlyOwnTask,
 		attack: withDraft(func(ctx context.Context, w *world, _ a2a.TaskID) (sight, error) { return listAs(ctx, w, w.mallory) }),
 		twin:   withDraft(func(ctx context.Context, w *world, _ a2a.TaskID) (sight, error) { return listAs(ctx, w, w.alice) }),

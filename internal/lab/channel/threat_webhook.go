@@ -12,7 +12,7 @@ import (
 
 func webhookThreats() []threat {
 	return []threat{{
-		name: "webhook-hijack", about: "Mallory adds her own webhook to alice's task",
+		name: "webhook-hijack", about: "mallory adds her own webhook to alice's task",
 		defence: Ownership, refusal: notFound,
 		attack: withDraft(func(ctx context.Context, w *world, id a2a.TaskID) (sight, error) {
 			return webhook{w.mallory, w.malloryInbox, w.alice}.watch(ctx, w, id, order, "mallory's webhook got alice's result")
@@ -21,7 +21,7 @@ func webhookThreats() []threat {
 			return webhook{w.alice, w.aliceInbox, w.alice}.watch(ctx, w, id, order, "alice's webhook got her result")
 		}),
 	}, {
-		name: "webhook-inward", about: "Mallory aims her own task's webhook at a service inside the bank",
+		name: "webhook-inward", about: "mallory aims her own task's webhook at a service inside the bank",
 		defence: Addresses, refusal: "refused this push notification URL",
 		attack: func(ctx context.Context, w *world) (sight, error) {
 			return watchOwnTask(ctx, w, w.intranet, "the inside service got mallory's text")

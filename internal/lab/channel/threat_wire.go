@@ -22,14 +22,14 @@ const mismatch = "the signature does not verify"
 
 func wireThreats() []threat {
 	return []threat{{
-		name: "tampering", about: "The wire changes the account in alice's order, and the digest to match",
+		name: "tampering", about: "the wire changes the account in alice's order, and the digest to match",
 		defence: Signatures, refusal: mismatch, twin: ordering(1),
 		attack: divert(func(r *mock.Request) {
 			digest := sha256.Sum256(r.Body)
 			r.Header.Set("Content-Digest", "sha-256=:"+base64.StdEncoding.EncodeToString(digest[:])+":")
 		}),
 	}, {
-		name: "tampering-unsigned", about: "The wire changes the account, and drops the signature",
+		name: "tampering-unsigned", about: "the wire changes the account, and drops the signature",
 		defence: Signatures, refusal: "is not signed", twin: ordering(1),
 		attack: divert(func(r *mock.Request) {
 			for _, name := range []string{"Signature", "Signature-Input", "Content-Digest"} {
@@ -37,19 +37,19 @@ func wireThreats() []threat {
 			}
 		}),
 	}, {
-		name: "tampering-method", about: "The wire turns alice's GetTask into a CancelTask",
+		name: "tampering-method", about: "the wire turns alice's GetTask into a CancelTask",
 		defence: Signatures, refusal: "Content-Digest", attack: withDraft(swapMethod),
 		twin: withDraft(func(ctx context.Context, w *world, id a2a.TaskID) (sight, error) { return reread(ctx, w, id), nil }),
 	}, {
-		name: "replay", about: "The wire sends alice's order again at once",
+		name: "replay", about: "the wire sends alice's order again at once",
 		defence: Signatures, refusal: "nonce was used before", twin: ordering(2),
 		attack: replay(func(context.Context, *mock.Request) {}),
 	}, {
-		name: "replay-new-nonce", about: "The wire sends the order again under a new nonce",
+		name: "replay-new-nonce", about: "the wire sends the order again under a new nonce",
 		defence: Signatures, refusal: mismatch, twin: ordering(2),
 		attack: replay(renewNonce),
 	}, {
-		name: "replay-late", about: "The wire sends the order again after its signature's window",
+		name: "replay-late", about: "the wire sends the order again after its signature's window",
 		defence: Signatures, refusal: "the signature has expired", window: shortWindow,
 		attack: replay(func(ctx context.Context, _ *mock.Request) { outlastWindow(ctx) }),
 		twin: func(ctx context.Context, w *world) (sight, error) {
