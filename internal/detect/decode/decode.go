@@ -7,6 +7,7 @@
 package decode
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"unicode/utf8"
@@ -37,6 +38,7 @@ type Walker struct {
 
 	spent            int // decoded bytes, less what the inputs have earned
 	symbols, decoded []byte
+	survey           survey
 }
 
 // Walk visits text and then each plausible decoding of it. The visitor must not
@@ -69,10 +71,16 @@ func (w *Walker) descend(l *Layer, depth int, escapes bool, visit func(*Layer)) 
 	if escapes {
 		w.enter(unescape(l), depth, visit)
 	}
-	for i := range radixes {
-		text, inflated := w.decodeRuns(l, &radixes[i])
-		w.enter(text, depth, visit)
-		w.enter(inflated, depth, visit)
+	if len(l.Text) < radixes[0].shortest {
+		return
+	}
+	var found [2 * len(radixes)]*Layer
+	w.survey.reset(l.Text)
+	for n := range radixes {
+		found[2*n], found[2*n+1] = w.decodeRuns(l, n)
+	}
+	for _, inner := range found {
+		w.enter(inner, depth, visit)
 	}
 }
 
@@ -88,7 +96,9 @@ func (w *Walker) enter(l *Layer, depth int, visit func(*Layer)) {
 	case !w.spend(len(l.Text)):
 	case depth < limit:
 		w.walk(l, depth+1, visit)
-	case l.deeperThan(limit):
+	case depth < 2*limit && !l.deeperThan(limit, 1):
+		w.walk(l, depth+1, visit) // Neighbours in different encodings add up to more layers than any one has.
+	case l.deeperThan(limit, maxLayer):
 		w.Incomplete = fmt.Sprintf("encodings are nested more than %d deep", limit)
 	default:
 		visit(l) // What is too deep in it is too short to tell from a word that happens to decode.
@@ -106,6 +116,13 @@ func (w *Walker) spend(n int) bool {
 func reverse(l *Layer) *Layer {
 	out := make([]byte, len(l.Text))
 	for i := 0; i < len(out); {
+		if i+8 <= len(out) {
+			if x := binary.LittleEndian.Uint64(l.Text[i:]); x&highs == 0 {
+				i += 8
+				binary.BigEndian.PutUint64(out[len(out)-i:], x)
+				continue
+			}
+		}
 		if c := l.Text[i]; c < utf8.RuneSelf {
 			i++
 			out[len(out)-i] = c

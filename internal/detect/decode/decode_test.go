@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -51,11 +53,14 @@ func TestLayersNameTheirEncodingAndSpan(t *testing.T) {
 
 func TestLimitsAreNamed(t *testing.T) {
 	const text = "an ordinary sentence of some length"
+	percent := func(s string) string { return strings.ReplaceAll(fmt.Sprintf(" % X", s), " ", "%") }
+	neighbours := "536%36%37%31\x1f" + b64(percent("5105 7702 9348 6671")) + "\x1f%35%31 \x1f" + b64("35313035203737303220393334382036363731")
 	for input, want := range map[string]string{
 		b64(b64(b64(b64(text)))):                  "",
 		b64(b64(b64(b64(b64(text))))):             "nested more than 4 deep",
 		"%252541 " + b64(b64(b64(text))):          "",
 		"%41 " + b64(b64(b64(b64(b64(text))))):    "nested more than 4 deep",
+		neighbours:                                "",
 		text + "%2525252541":                      "nested more than 4 deep",
 		gzipped(t, strings.Repeat(text, 1000)):    "",
 		gzipped(t, strings.Repeat(text, 200_000)): "expands past",
@@ -65,6 +70,56 @@ func TestLimitsAreNamed(t *testing.T) {
 		w.Walk([]byte(input), func(*Layer) {})
 		if !strings.Contains(w.Incomplete, want) || want == "" && w.Incomplete != "" {
 			t.Errorf("%.40q: got %q, want %q", input, w.Incomplete, want)
+		}
+	}
+}
+
+func TestEscapesScatteredOverLayersHideNothing(t *testing.T) {
+	const secret = "the swordfish is kept in the second drawer"
+	text := secret
+	for layer := range 3 {
+		text = b64(text)
+		at := len(text) * (layer + 1) / 4
+		text = fmt.Sprintf("%s%%%02X%s", text[:at], text[at], text[at+1:])
+	}
+	var w Walker
+	found := false
+	w.Walk([]byte(text), func(l *Layer) { found = found || bytes.Contains(l.Text, []byte(secret)) })
+	if !found && w.Incomplete == "" {
+		t.Errorf("%q was neither decoded nor refused", text)
+	}
+}
+
+func TestSurveyFindsEveryLongEnoughRun(t *testing.T) {
+	g := rand.New(rand.NewPCG(1, 1))
+	var s survey
+	for range 3000 {
+		n := g.IntN(len(radixes))
+		gap, size := g.IntN(3*windowSize), radixes[n].shortest-g.IntN(2)
+		text := []byte(strings.Repeat(".", gap) + strings.Repeat("c", size) + strings.Repeat(".", g.IntN(9)))
+		if size < radixes[n].shortest {
+			gap = -1
+		}
+		if s.reset(text); s.find(n, text, 0) != gap {
+			t.Fatalf("%s in %q: found at %d", radixes[n].name, text, s.find(n, text, 0))
+		}
+	}
+}
+
+func TestSkippingAheadLosesNoText(t *testing.T) {
+	pieces := []string{"a", "word ", "\t", "\n", "é", "語", "😀", "\x00", "\x1f", "\x7f", "\x80", "\xc3"}
+	g := rand.New(rand.NewPCG(2, 2))
+	for range 20_000 {
+		var data []byte
+		for range g.IntN(30) {
+			data = append(data, pieces[g.IntN(len(pieces))]...)
+		}
+		least, want := wholeText+g.IntN(sureText), 0
+		for want < len(data) && TextPrefix(data[want:]) < least {
+			want++
+		}
+		if start, end := nextText(data, 0, least); (start == end) != (want == len(data)) || start < end && start != want {
+			t.Fatalf("%q has %d bytes of text at %d, found %d:%d", data, least, want, start, end)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"html"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -25,11 +24,29 @@ var escapes = [256]*escape{
 	0xF3: {"tags", readTag},
 }
 
+var escapeStarts = func() (starts []byte) {
+	for c, kind := range escapes {
+		if kind != nil {
+			starts = append(starts, byte(c))
+		}
+	}
+	return starts
+}()
+
 const longestEscape = 32
 
 // unescape undoes one level of every kind of escape in one pass. It returns nil
 // if l has none.
 func unescape(l *Layer) *Layer {
+	first := len(l.Text)
+	for _, c := range escapeStarts {
+		if at := bytes.IndexByte(l.Text[:first], c); at >= 0 {
+			first = at
+		}
+	}
+	if first == len(l.Text) {
+		return nil
+	}
 	var (
 		out   collector
 		kinds []string
@@ -42,7 +59,7 @@ func unescape(l *Layer) *Layer {
 			out.at = append(out.at, whole(done))
 		}
 	}
-	for i := 0; i < len(l.Text); i++ {
+	for i := first; i < len(l.Text); i++ {
 		kind := escapes[l.Text[i]]
 		if kind == nil {
 			continue
@@ -58,6 +75,9 @@ func unescape(l *Layer) *Layer {
 		}
 		if !slices.Contains(kinds, kind.name) {
 			kinds = append(kinds, kind.name)
+		}
+		if out.at == nil {
+			out = collector{make([]byte, 0, len(l.Text)), make([]position, 0, len(l.Text)+1)}
 		}
 		copyUpTo(start)
 		for _, c := range char {
@@ -94,8 +114,15 @@ func hexAt(text []byte, start, digits int) (rune, bool) {
 	if len(text) < start+digits {
 		return 0, false
 	}
-	n, err := strconv.ParseUint(string(text[start:start+digits]), 16, 31)
-	return rune(n), err == nil
+	var n rune
+	for _, c := range text[start : start+digits] {
+		value := radixes[hexRadix].values[c]
+		if value >= spacer {
+			return 0, false
+		}
+		n = n<<4 | rune(value)
+	}
+	return n, true
 }
 
 func readPercent(out, text []byte) ([]byte, int) {

@@ -65,15 +65,18 @@ func (l *Layer) depth(start, end int) (n int) {
 	return n
 }
 
-// deeperThan reports whether a line that is surely text lies under more than
-// limit encodings. The other lines are also reached by a shorter way.
-func (l *Layer) deeperThan(limit int) bool {
+// deeperThan reports whether a line that is surely text has a stretch of width
+// bytes, or fewer at its end, that lies under more than limit encodings.
+func (l *Layer) deeperThan(limit, width int) bool {
 	start := 0
 	for line := range bytes.SplitSeq(l.Text, []byte("\n")) {
-		if len(line) >= sureText && l.depth(start, start+len(line)) > limit {
-			return true
+		end := start + len(line)
+		for at := start; at < end && len(line) >= sureText; at += width {
+			if l.depth(at, min(at+width, end)) > limit {
+				return true
+			}
 		}
-		start += len(line) + 1
+		start = end + 1
 	}
 	return false
 }

@@ -1,5 +1,7 @@
 package decode
 
+import "encoding/binary"
+
 // Random bytes are printable about four times in ten, so how much text makes a
 // decoding plausible depends on how much of its run the text fills.
 const (
@@ -16,15 +18,14 @@ const (
 )
 
 type radix struct {
-	name   string
-	bits   int // per symbol
-	period int // symbols until bytes line up again
-	values [256]byte
-	// shortest is how many symbols spell wholeText bytes. A count of symbols goes
-	// up by a byte's weight and is then masked, which clears it where a run must end.
-	shortest int
-	counts   [256]struct{ weight, mask uint8 }
+	name     string
+	bits     int // per symbol
+	period   int // symbols until bytes line up again
+	values   [256]byte
+	shortest int // symbols that spell wholeText bytes
 }
+
+const hexRadix = 2
 
 var radixes = [...]radix{
 	newRadix("base64", 6, 4, "",
@@ -48,45 +49,18 @@ func newRadix(name string, bits, period int, spacers string, alphabets ...string
 			r.values[c] = byte(value)
 		}
 	}
-	for c, value := range r.values {
-		switch count := &r.counts[c]; {
-		case value == wrap: // An indent may follow, so the run is worth a closer look.
-			count.weight, count.mask = uint8(r.shortest), 0xFF
-		case value < spacer:
-			count.weight, count.mask = 1, 0xFF
-		case value == spacer || c == 'x':
-			count.mask = 0xFF
-		}
-	}
 	return r
 }
 
-// find returns the first symbol at or after from that may start a run that is
-// long enough, or -1.
-func (r *radix) find(text []byte, from int) int {
-	count, shortest := uint8(0), uint8(r.shortest)
-	for i := from; i < len(text); i++ {
-		c := &r.counts[text[i]]
-		if count = (count + c.weight) & c.mask; count < shortest {
-			continue
-		}
-		first := -1
-		for j := i; j >= from && r.counts[text[j]].mask != 0; j-- {
-			if r.values[text[j]] < spacer {
-				first = j
-			}
-		}
-		if first >= 0 {
-			return first
-		}
-		count, from = 0, i+1
-	}
-	return -1
-}
+// member reports whether c may stand in a run, other than in an indent.
+func (r *radix) member(c byte) bool { return r.values[c] != foreign || r.bits == 4 && c == 'x' }
 
 // mayBeText cheaply rules out most runs that are only a long word. What a short
 // run must spell to count starts within three bytes of one of its symbols.
 func (r *radix) mayBeText(symbols []byte) bool {
+	if len(symbols) < r.shortest {
+		return false
+	}
 	if len(symbols)*r.bits >= (mostText+3)*8 {
 		return true
 	}
@@ -123,6 +97,25 @@ func (r *radix) skip(text []byte, i int) int {
 	return -1
 }
 
+// read appends the values of the run whose first symbol is text[at], and returns where it ends.
+func (r *radix) read(symbols, text []byte, at int) (_ []byte, end int) {
+	for ; at >= 0; at = r.skip(text, end) {
+		end = at
+		for _, c := range text[at:] {
+			value := r.values[c]
+			if value >= spacer {
+				break
+			}
+			symbols = append(symbols, value)
+			end++
+		}
+		if r.prefixAt(text, end-1) {
+			symbols, end = symbols[:len(symbols)-1], end-1
+		}
+	}
+	return symbols, end
+}
+
 // next returns the offset of the symbol after the one at i, or -1.
 func (r *radix) next(text []byte, i int) int {
 	if i+1 < len(text) && r.values[text[i+1]] < spacer && text[i+1] != '0' {
@@ -135,6 +128,13 @@ func (r *radix) next(text []byte, i int) int {
 func (r *radix) unpack(out, symbols []byte) []byte {
 	var held, count uint
 	bits := uint(r.bits)
+	for ; len(symbols) >= 8; symbols = symbols[8:] {
+		x := binary.BigEndian.Uint64(symbols)
+		x = x&0xFF00FF00FF00FF00>>((8-bits)&63) | x&0x00FF00FF00FF00FF
+		x = x&0xFFFF0000FFFF0000>>((16-2*bits)&63) | x&0x0000FFFF0000FFFF
+		x = x>>32<<(4*bits&63) | x&0xFFFFFFFF
+		out = binary.BigEndian.AppendUint64(out, x<<((64-8*bits)&63))[:len(out)+r.bits]
+	}
 	for _, s := range symbols {
 		held = held<<(bits&7) | uint(s)
 		if count += bits; count >= 8 {

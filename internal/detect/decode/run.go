@@ -19,24 +19,15 @@ type run struct {
 	start, end int
 }
 
-// decodeRuns returns the text that l's runs of r spell, and the text of those
-// that hold gzip. Either may be nil.
-func (w *Walker) decodeRuns(l *Layer, r *radix) (text, inflated *Layer) {
+// decodeRuns returns the text that l's runs of radix n spell, and the text of
+// those that hold gzip. Either may be nil. It needs w.survey to be of l.
+func (w *Walker) decodeRuns(l *Layer, n int) (text, inflated *Layer) {
 	var plain, zipped collector
-	src := l.Text
-	for i := r.find(src, 0); i >= 0; i = r.find(src, i) {
+	src, r := l.Text, &radixes[n]
+	for i := w.survey.find(n, src, 0); i >= 0; i = w.survey.find(n, src, i) {
 		found := run{radix: r, text: src, start: i}
-		if r.prefixAt(src, i) {
-			i += len("0x")
-			continue
-		}
-		symbols := w.symbols[:0]
-		for at := found.start; at >= 0; at = r.skip(src, i) {
-			for i = at; i < len(src) && r.values[src[i]] < spacer && !r.prefixAt(src, i); i++ {
-				symbols = append(symbols, r.values[src[i]])
-			}
-		}
-		if w.symbols, found.end = symbols, i; r.mayBeText(symbols) && !w.decodeRun(found, &plain, &zipped) {
+		w.symbols, i = r.read(w.symbols[:0], src, i)
+		if found.end = i; r.mayBeText(w.symbols) && !w.decodeRun(found, &plain, &zipped) {
 			w.decodePieces(found, &plain)
 		}
 	}
@@ -83,8 +74,9 @@ func (w *Walker) decodePieces(r run, plain *collector) {
 			continue
 		}
 		if len(w.symbols)*r.bits >= wholeText*8 && i-start < r.end-r.start {
-			w.decoded = r.unpack(w.decoded[:0], w.symbols)
-			plain.add(run{r.radix, r.text, start, i}, 0, w.decoded, len(w.decoded))
+			if w.decoded = r.unpack(w.decoded[:0], w.symbols); TextPrefix(w.decoded) == len(w.decoded) {
+				plain.add(run{r.radix, r.text, start, i}, 0, w.decoded, len(w.decoded))
+			}
 		}
 		w.symbols, start = w.symbols[:0], i+1
 	}

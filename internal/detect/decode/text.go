@@ -1,13 +1,22 @@
 package decode
 
-import "unicode/utf8"
+import (
+	"encoding/binary"
+	"math/bits"
+	"unicode/utf8"
+)
+
+const ones, highs = 0x0101010101010101, 0x8080808080808080
 
 // nextText returns the first stretch of printable UTF-8 in data[from:] that has
 // at least least bytes, or an empty one.
 func nextText(data []byte, from, least int) (start, end int) {
 	for start = from; start+least <= len(data); start = end + 1 {
-		if end = start + least - 1; isControl(data[end]) {
-			continue
+		if last := start + least - 1; least >= 8 {
+			if bad := highs &^ mayBePrintable(binary.BigEndian.Uint64(data[last-7:]), true); bad != 0 {
+				end = last - bits.TrailingZeros64(bad)/8
+				continue
+			}
 		}
 		if end = start + TextPrefix(data[start:]); end-start >= least {
 			return start, end
@@ -39,10 +48,19 @@ func TextPrefix(data []byte) int {
 // mayHoldText reports whether wholeText bytes in a row, among the eight of
 // the big-endian x, could be printable UTF-8.
 func mayHoldText(x uint64) bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	lead, follower := x&(x<<1), x&^(x<<1)
-	ascii := ^x & (x&^highs + (0x80-'\t')*ones) & (x<<1 | x<<2 | ^(x << 3))
-	good := (ascii | lead&(follower<<8) | follower&(x>>8)) & highs
+	good := mayBePrintable(x, false)
 	pairs := good & (good << 8)
 	return pairs&(pairs<<16)&(good<<32) != 0
+}
+
+// mayBePrintable sets the high bit of each byte of the big-endian x that could
+// be part of printable UTF-8. If x is cut, characters may go on past its ends.
+func mayBePrintable(x uint64, cut bool) uint64 {
+	lead, follower := x&(x<<1), x&^(x<<1)
+	before, after := x>>8, follower<<8
+	if cut {
+		before, after = before|1<<63, after|1<<7
+	}
+	ascii := ^x & (x&^highs + (0x80-'\t')*ones) & (x<<1 | x<<2 | ^(x << 3))
+	return (ascii | lead&after | follower&before) & highs
 }

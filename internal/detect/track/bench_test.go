@@ -81,7 +81,7 @@ func BenchmarkScanByFlowSize(b *testing.B) {
 			measure(b, 1000, func(n int) {
 				tail = ix.Scan(Query{Content: messages[n%len(messages)], Receiver: "partner", Tail: tail}).Tail
 			})
-			b.ReportMetric(float64(16*len(ix.slots)+8*len(ix.filter.starts))/float64(size), "index/B")
+			b.ReportMetric(float64(16*len(ix.slots)+8*len(ix.filter.starts)+8*len(ix.filter.bloom))/float64(size), "index/B")
 		})
 	}
 }

@@ -2,11 +2,12 @@ package track
 
 import "encoding/binary"
 
-// A filter says where in a text a print may start, and how long it may be. Its
-// first stage fits the processor's nearest cache, whatever the flow's size, and
-// rules out most places; its second is all but exact.
+// A filter says where in a text a print may start, and how long it may be. Each
+// of its three stages is larger and more exact than the one before, so that a
+// scan seldom waits for memory, however large the flow.
 type filter struct {
 	heads  [1 << 15]uint8 // by head, four bits each: the tiers that have a print with it
+	bloom  []uint64       // of the starts' keys, each in one word
 	starts []start        // open addressing, at most half full
 	used   int
 }
@@ -20,34 +21,53 @@ type start struct {
 func startKey(head uint16, anchor uint32) uint32 { return anchor ^ uint32(head)<<16 }
 
 func (f *filter) add(m mark) {
+	if 2*f.used >= len(f.starts) {
+		f.grow()
+	}
 	if m.size() == 0 {
 		return
 	}
 	tier := tierOf(m.size())
 	f.heads[m.head>>1] |= 1 << tier << (m.head & 1 * 4)
 	if tier == unanchored {
-		return
+		f.put(start{uint32(m.hash), 1})
+	} else {
+		f.put(start{startKey(m.head, m.shape>>8), 1 << (m.size() - anchorWidth(tier))})
 	}
-	if 2*f.used >= len(f.starts) {
-		f.grow()
-	}
-	key := startKey(m.head, m.shape>>8)
-	s := f.find(key)
-	if s.lengths == 0 {
+}
+
+func (f *filter) put(s start) {
+	slot := f.find(s.key)
+	if slot.lengths == 0 {
 		f.used++
 	}
-	s.key, s.lengths = key, s.lengths|1<<(m.size()-anchorWidth(tier))
+	slot.key, slot.lengths = s.key, slot.lengths|s.lengths
+	word, mask := f.bloomBits(s.key)
+	*word |= mask
 }
 
 func (f *filter) grow() {
 	const smallest = 64
 	old := f.starts
-	f.starts = make([]start, max(smallest, 2*len(old)))
+	f.starts, f.used = make([]start, max(smallest, 2*len(old))), 0
+	f.bloom = make([]uint64, len(f.starts)/8)
 	for _, s := range old {
 		if s.lengths != 0 {
-			*f.find(s.key) = s
+			f.put(s)
 		}
 	}
+}
+
+func (f *filter) bloomBits(key uint32) (word *uint64, mask uint64) {
+	x := uint64(key) * 0x9E3779B97F4A7C15
+	return &f.bloom[int(key)&(len(f.bloom)-1)], 1<<(x>>58) | 1<<(x>>52&63) | 1<<(x>>46&63) | 1<<(x>>40&63)
+}
+
+// lacks returns 1 if no start has key, and 0 if one may.
+func (f *filter) lacks(key uint32) uint8 {
+	word, mask := f.bloomBits(key)
+	missing := mask &^ *word
+	return uint8((missing | -missing) >> 63)
 }
 
 // find returns the start that has key, or the empty one where it belongs.
@@ -69,15 +89,54 @@ type candidate struct {
 	tiers uint8
 }
 
-// candidates fills out with those among the first len(out) places of folded
-// from offset from on. It has no branch that depends on the text.
-func (f *filter) candidates(out []candidate, folded []byte, from int) []candidate {
+// A batch is the work space for sifting a stretch of text.
+type batch struct {
+	list   [batchSize]candidate
+	chosen [batchSize]uint8 // places in list
+	keys   [batchSize]uint32
+}
+
+const batchSize = 256
+
+// candidates returns those among the batchSize places of folded from offset from
+// on. No branch depends on what it finds, so its reads of memory overlap.
+func (f *filter) candidates(b *batch, h *Hasher, folded []byte, from int) []candidate {
 	n := 0
-	for end := min(from+len(out), len(folded)-anchorSize+1); from < end; from++ {
+	for end := min(from+batchSize, len(folded)-anchorSize+1); from < end; from++ {
 		head := headOf(binary.LittleEndian.Uint32(folded[from : from+4]))
 		tiers := f.tiers(head) & (1<<unanchored - 1)
-		out[n] = candidate{int32(from), head, tiers}
+		b.list[uint8(n)] = candidate{int32(from), head, tiers}
 		n += int(tiers+7) >> 3
 	}
-	return out[:n]
+	list := b.list[:n]
+	for tier := range unanchored {
+		f.sift(b, list, h, folded, tier)
+	}
+	n = 0
+	for _, c := range list {
+		list[n] = c
+		n += int(c.tiers+7) >> 3
+	}
+	return list[:n]
+}
+
+// sift takes a tier from the candidates whose anchor no print has.
+func (f *filter) sift(b *batch, list []candidate, h *Hasher, folded []byte, tier int) {
+	width, shift := anchorWidth(tier), tier&3
+	for len(list) > 0 && int(list[len(list)-1].from)+width > len(folded) {
+		list[len(list)-1].tiers &^= 1 << shift
+		list = list[:len(list)-1]
+	}
+	n := 0
+	for i := range list {
+		b.chosen[uint8(n)] = uint8(i)
+		n += int(list[i].tiers >> shift & 1)
+	}
+	for j, i := range b.chosen[:n] {
+		c := &b.list[i]
+		b.keys[j] = startKey(c.head, h.anchor(folded[c.from:int(c.from)+width]))
+	}
+	for j, i := range b.chosen[:n] {
+		b.list[i].tiers &^= f.lacks(b.keys[j]) << shift
+	}
 }

@@ -44,11 +44,11 @@ func tierOf(size int) int {
 // A Hasher makes Prints. The same key gives the same hashes in every process
 // and release. It is safe for concurrent use.
 type Hasher struct {
-	keys     [6]uint64
-	nonceKey []byte
-	cipher   cipher.AEAD
-	readers  sync.Pool
-	folds    sync.Pool
+	keys       [6]uint64
+	nonceKey   []byte
+	cipher     cipher.AEAD
+	readers    sync.Pool
+	workspaces sync.Pool
 }
 
 // NewHasher returns a Hasher for a secret key.

@@ -33,10 +33,10 @@ type prober struct {
 	// sparse is set where words were left out, so that only a long value counts.
 	sparse bool
 
+	*workspace
 	text     *fold.Text
 	reversed bool
 	weak     []hit
-	batch    [256]candidate
 	home     span // of the latest value that came from the receiver, with all it contains
 }
 
@@ -49,8 +49,8 @@ func (p *prober) probe(t *fold.Text, reversed bool) {
 			p.short(word)
 		}
 	}
-	for from := 0; from < len(t.Bytes); from += len(p.batch) {
-		for _, c := range p.ix.filter.candidates(p.batch[:], t.Bytes, from) {
+	for from := 0; from < len(t.Bytes); from += batchSize {
+		for _, c := range p.ix.filter.candidates(&p.batch, p.ix.hasher, t.Bytes, from) {
 			for tiers := c.tiers; tiers != 0; {
 				tier := bits.Len8(tiers) - 1
 				tiers &^= 1 << tier
@@ -65,11 +65,7 @@ func (p *prober) probe(t *fold.Text, reversed bool) {
 }
 
 func (p *prober) lengths(c candidate, width int) uint32 {
-	rest := p.text.Bytes[c.from:]
-	if len(rest) < width {
-		return 0
-	}
-	return p.ix.filter.find(startKey(c.head, p.ix.hasher.anchor(rest[:width]))).lengths
+	return p.ix.filter.find(startKey(c.head, p.ix.hasher.anchor(p.text.Bytes[c.from:][:width]))).lengths
 }
 
 // anchored tries a start's lengths, the longest first.
@@ -104,7 +100,8 @@ func (p *prober) short(i int) {
 }
 
 func (p *prober) tryShort(from, to int) {
-	if p.ix.filter.tiers(shortHead(p.text.Bytes[from:to]))&(1<<unanchored) != 0 {
+	f, b := p.ix.filter, p.text.Bytes[from:to]
+	if f.tiers(shortHead(b))&(1<<unanchored) != 0 && f.lacks(uint32(p.ix.hasher.sum(b))) == 0 {
 		p.try(from, to)
 	}
 }

@@ -40,14 +40,7 @@ func breakAfter(text []byte, at, reach int) int {
 func (r *reader) words() {
 	t := &r.text
 	r.rarities = slices.Grow(r.rarities[:0], len(t.Words))[:len(t.Words)]
-	var shapes fold.Shape
-	for i, w := range t.Words {
-		shapes |= w.Shape
-		r.rarities[i] = common
-		if w.Shape&fold.Digit == 0 {
-			r.rarities[i] = r.vocabulary.rarity(t.Bytes[w.From:w.To])
-		}
-	}
+	shapes := r.vocabulary.rate(r.rarities, t)
 	r.tokens()
 	if shapes&fold.Initial != 0 {
 		r.names()
@@ -65,8 +58,8 @@ func (r *reader) runs() {
 	content, size := slices.Grow(r.content[:0], len(t.Words))[:len(t.Words)], 0
 	for i, w := range t.Words {
 		content[size] = int32(i)
-		if r.rarities[i] != filler && (w.Shape != fold.Digit || w.Len() > 4) {
-			size++
+		if w.Shape != fold.Digit || w.Len() > 4 {
+			size += int(filler-r.rarities[i]+3) >> 2 // 0 for filler, else 1: a branch would be a coin toss
 		}
 	}
 	r.content, content = content, content[:size]

@@ -49,15 +49,15 @@ type Result struct {
 type scanner struct {
 	prober
 	walker decode.Walker
-	*folds
 	result Result
 	seen   map[Match]bool
 	// carry, if set, is told of each value in place of result.
 	carry func(value entry, hits []hit)
 }
 
-// folds is the memory that one scan leaves to the next.
-type folds struct {
+// A workspace is the memory that one scan leaves to the next.
+type workspace struct {
+	batch  batch
 	folded fold.Text
 	rest   fold.Text // some of folded's words
 }
@@ -124,12 +124,12 @@ func (ix *Index) Carry(c message.Content) Prints {
 
 func (s *scanner) scan(c message.Content, earlier []remnant) *streams {
 	var ok bool
-	if s.folds, ok = s.ix.hasher.folds.Get().(*folds); !ok {
-		s.folds = new(folds)
+	if s.workspace, ok = s.ix.hasher.workspaces.Get().(*workspace); !ok {
+		s.workspace = new(workspace)
 	}
 	defer func() {
 		s.folded.Source, s.rest.Source = nil, nil
-		s.ix.hasher.folds.Put(s.folds)
+		s.ix.hasher.workspaces.Put(s.workspace)
 	}()
 	joined := newStreams(s.ix.hasher, earlier)
 	for p := range places(c) {

@@ -76,7 +76,7 @@ func (ss *streams) add(p place) {
 	own, ok := ss.byKey[string(key)]
 	if !ok && len(ss.byKey) < mostFields {
 		own = ss.open(uint32(ss.hasher.sum(key)) | 1<<31)
-		own.envelope = isEnvelope(string(key))
+		own.envelope = isEnvelope(key)
 		ss.byKey[string(key)] = own
 	}
 	// A fixed word, such as a role, is not worth joining to itself in every message.
@@ -89,13 +89,19 @@ func (ss *streams) add(p place) {
 	ss.list[valueStream].add(&p)
 }
 
-func isEnvelope(key string) bool {
-	words := splitName(key)
+func isEnvelope(key []byte) bool {
+	switch string(key) { // The usual keys, for speed, and the two that their words do not give away.
+	case "text":
+		return false
+	case "messageId", "contextId", "taskId", "role", "kind", "name", "progressToken":
+		return true
+	}
+	words := splitName(string(key))
 	if len(words) == 0 {
 		return false
 	}
 	last := words[len(words)-1]
-	return last == "id" || key == "name" || key == "progressToken" || roles[last] == roleVariety || roles[last] == roleTime
+	return last == "id" || roles[last] == roleVariety || roles[last] == roleTime
 }
 
 func (st *stream) add(p *place) {
@@ -138,7 +144,32 @@ func (st *stream) outer() span {
 	if len(st.pieces) == 0 || st.earlier == 0 {
 		return span{}
 	}
-	return span{0, min(len(st.text), st.pieces[0].start+edge)}
+	seam := st.pieces[0].start
+	text := st.text[:min(len(st.text), seam+edge)]
+	return span{reach(text, seam-1, -1), reach(text, seam, 1) + 1}
+}
+
+// reach returns the farthest offset, going from at by step, that a value at at
+// can touch. Words between spaces are no encoding, so enough of them end it early.
+func reach(text []byte, at, step int) int {
+	const enough = factReach + maxPrint/2
+	letters, word := 0, -len(text) // word is negative unless there are only letters since a space
+	for ; at+step >= 0 && at+step < len(text) && letters < enough; at += step {
+		switch c := text[at]; {
+		case isLetter(c):
+			word++
+		case c != ' ':
+			word = -len(text)
+		case word >= 3:
+			letters, word = letters+word, 0
+		default:
+			word = 0
+		}
+	}
+	if letters >= enough {
+		return at - step
+	}
+	return at
 }
 
 // within returns the pieces that overlap a span of st.text.

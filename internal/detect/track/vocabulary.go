@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"strings"
 	"sync"
+
+	"crosswire/internal/detect/fold"
 )
 
 // A rarity says how much a word tells about the text it stands in.
@@ -28,7 +30,7 @@ var (
 
 // A vocabulary is an open-addressed table of 30-bit word hashes, each followed
 // by its rarity. It is consulted for every word read, where a map is too slow.
-type vocabulary [1 << 15]uint32
+type vocabulary [1 << 16]uint32
 
 var english = sync.OnceValue(func() *vocabulary {
 	v := new(vocabulary)
@@ -60,30 +62,56 @@ func inflections(word string) []string {
 	return append(forms, stem+"es", stem+"ed", stem+"er", stem+"ers", stem+"est")
 }
 
-func (v *vocabulary) find(word []byte) (slot *uint32, tag uint32) {
-	var key uint64
-	if len(word) > 8 {
-		key = binary.LittleEndian.Uint64(word) + binary.LittleEndian.Uint64(word[len(word)-8:])*0xC2B2AE3D27D4EB4F
-	} else {
-		key = load(word)
+// firstBytes holds, for each size up to 16, the masks that keep that many bytes.
+var firstBytes = func() (masks [17][2]uint64) {
+	for size := range masks {
+		masks[size] = [2]uint64{1<<(8*size) - 1, 1<<(8*max(size-8, 0)) - 1}
 	}
-	hash := mix(key^0x8BB84B93962EACC9, 0x9E3779B97F4A7C15+uint64(len(word))<<1)
-	tag = uint32(hash>>32) &^ 3
-	for i := uint32(hash); ; i++ {
-		if slot = &v[i%uint32(len(v))]; *slot&^3 == tag || *slot == 0 {
+	return masks
+}()
+
+// find knows a word by its size and as much of start as belongs to it.
+func (v *vocabulary) find(start *[16]byte, size int) (slot *uint32, tag uint32) {
+	mask := &firstBytes[min(size, len(start))]
+	low, high := binary.LittleEndian.Uint64(start[:])&mask[0], binary.LittleEndian.Uint64(start[8:])&mask[1]
+	hash := mix(low^0x8BB84B93962EACC9, high^0x9E3779B97F4A7C15+uint64(size)<<1) * 0xC2B2AE3D27D4EB4F
+	tag = uint32(hash>>16) &^ 3
+	for i := uint16(hash >> 48); ; i++ {
+		// One branch for a match or an empty slot, as either is likely.
+		if slot = &v[i]; uint64(*slot&^3^tag)*uint64(*slot) == 0 {
 			return slot, tag
 		}
 	}
 }
 
+func (v *vocabulary) slot(word []byte) (slot *uint32, tag uint32) {
+	var start [16]byte
+	copy(start[:], word)
+	return v.find(&start, len(word))
+}
+
 func (v *vocabulary) add(word string, r rarity) {
-	if slot, tag := v.find([]byte(word)); *slot == 0 {
+	if slot, tag := v.slot([]byte(word)); *slot == 0 {
 		*slot = tag | uint32(r)
 	}
 }
 
 // rarity rates a folded word.
 func (v *vocabulary) rarity(word []byte) rarity {
-	slot, _ := v.find(word)
+	slot, _ := v.slot(word)
 	return rarity(*slot & 3)
+}
+
+// rate rates each word of t, and returns all their shapes. A word with a digit is common.
+func (v *vocabulary) rate(rarities []rarity, t *fold.Text) (shapes fold.Shape) {
+	for i, w := range t.Words {
+		shapes |= w.Shape
+		if w.Shape&fold.Digit != 0 {
+			rarities[i] = common
+			continue
+		}
+		slot, _ := v.find(t.Padded(w), w.Len())
+		rarities[i] = rarity(*slot & 3)
+	}
+	return shapes
 }

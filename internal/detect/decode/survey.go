@@ -1,0 +1,108 @@
+package decode
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// A survey says where in a text each radix's runs may be, with one bit a byte.
+// Making it takes one pass, with no branch that depends on the text.
+type survey []window
+
+// A window has a mask for each radix, and last a mask of the line wraps.
+type window [len(radixes) + 1]uint64
+
+const (
+	windowSize = 64
+	wraps      = len(radixes)
+)
+
+// classes has the lowest bit of byte n set if a byte belongs in a window's mask n.
+var classes = func() (table [256]uint32) {
+	for c := range table {
+		for n := range radixes {
+			if radixes[n].member(byte(c)) {
+				table[c] |= 1 << (8 * n)
+			}
+		}
+		if radixes[0].values[c] == wrap {
+			table[c] |= 1 << (8 * wraps)
+		}
+	}
+	return table
+}()
+
+func (s *survey) reset(text []byte) {
+	count := len(text)/windowSize + 1
+	windows := slices.Grow((*s)[:0], count+1)[:count+1]
+	for i := range count {
+		windows[i] = classify(text[i*windowSize : min(len(text), (i+1)*windowSize)])
+	}
+	windows[count] = window{}
+	for i := range count {
+		here, next := &windows[i], &windows[i+1]
+		for n := range radixes {
+			// An indent may follow a wrap, so any wrap is worth a closer look.
+			here[n] = stretches(here[n], next[n], radixes[n].shortest) | here[wraps]
+		}
+	}
+	*s = windows[:count]
+}
+
+func classify(text []byte) window {
+	var a, b, c, d uint64
+	for shift := 0; len(text) > 0; shift += 8 {
+		var x uint32
+		if len(text) >= 8 {
+			x = classes[text[0]] | classes[text[1]]<<1 | classes[text[2]]<<2 | classes[text[3]]<<3 |
+				classes[text[4]]<<4 | classes[text[5]]<<5 | classes[text[6]]<<6 | classes[text[7]]<<7
+			text = text[8:]
+		} else {
+			for i, char := range text {
+				x |= classes[char] << (i & 7)
+			}
+			text = nil
+		}
+		by := shift & 63
+		a, b, c, d = a|uint64(byte(x))<<by, b|uint64(byte(x>>8))<<by, c|uint64(byte(x>>16))<<by, d|uint64(x>>24)<<by
+	}
+	return window{a, b, c, d}
+}
+
+// stretches keeps the bits of here that start size set bits in a row, which may
+// go on in next. The size is from 6 to 12.
+func stretches(here, next uint64, size int) uint64 {
+	for _, by := range [...]int{1, 2, (size - 4) / 2, (size - 3) / 2} {
+		here, next = here&(here>>(by&63)|next<<(-by&63)), next&(next>>(by&63))
+	}
+	return here
+}
+
+// next returns the first offset at or after from that is marked for radix n, or -1.
+func (s survey) next(n, from int) int {
+	skip := from % windowSize
+	for i := from / windowSize; i < len(s); i, skip = i+1, 0 {
+		if mask := s[i][n] >> (skip & 63); mask != 0 {
+			return i*windowSize + skip + bits.TrailingZeros64(mask)
+		}
+	}
+	return -1
+}
+
+// find returns the first symbol at or after from that may start a long enough
+// run of radix n, or -1.
+func (s survey) find(n int, text []byte, from int) int {
+	r := &radixes[n]
+	for i := s.next(n, from); i >= 0; i = s.next(n, from) {
+		for i > from && r.member(text[i-1]) {
+			i--
+		}
+		for ; i < len(text) && r.member(text[i]); i++ {
+			if r.values[text[i]] < spacer && !r.prefixAt(text, i) {
+				return i
+			}
+		}
+		from = i
+	}
+	return -1
+}
