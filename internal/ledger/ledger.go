@@ -71,6 +71,11 @@ func open(ctx context.Context, dir string, o Options) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
+	if fresh && o.Scratch {
+		if err := createScratch(path); err != nil {
+			return nil, err
+		}
+	}
 	db, err := openDatabase(ctx, path, o.Scratch)
 	if err != nil {
 		return nil, err

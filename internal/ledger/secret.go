@@ -60,25 +60,10 @@ func loadSecret(dir string, fresh, scratch bool) (*Secret, error) {
 	return s, err
 }
 
-// createSecret links a complete file into place, so that of several processes
-// starting at once one wins and all read its key.
 func createSecret(path string, scratch bool) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".secret-*")
-	if err != nil {
-		return err
-	}
 	root := make([]byte, 32)
 	_, _ = rand.Read(root) // never fails
-	_, err = fmt.Fprintf(f, "%s%x\n", secretPrefix, root)
-	if !scratch {
-		err = errors.Join(err, f.Sync())
-	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		if err = os.Link(f.Name(), path); errors.Is(err, fs.ErrExist) {
-			err = nil
-		}
-	}
-	return errors.Join(err, os.Remove(f.Name()))
+	return createOnce(path, fmt.Appendf(nil, "%s%x\n", secretPrefix, root), scratch)
 }
 
 // Digest returns a keyed hash of parts. With no parts it is a key for purpose.
