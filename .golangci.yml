@@ -53,6 +53,11 @@ linters:
           files: ["**/internal/oauth/**", "!$test"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
           allow: [crosswire/internal/config, crosswire/internal/transport, crosswire/internal/protocol/jsonrpc]
+        sqlguard:
+          list-mode: lax
+          files: ["**/internal/sqlguard/**", "**/internal/pgtest/**"]
+          deny: [{pkg: crosswire/, desc: imports point downward}]
+          allow: [crosswire/internal/detect, crosswire/internal/sqlguard, crosswire/internal/pgtest]
         server:
           list-mode: lax
           files: ["**/internal/server/**"]

@@ -57,25 +57,36 @@ func parseRetention(r *reader, s string) (time.Duration, *Error) {
 	return d, err
 }
 
+// ParseSize reads a size as the file spells it, for a flag.
+func ParseSize(s string) (int64, error) {
+	bytes, mistake := parseSize[int64](s, 1<<40)
+	if mistake != nil {
+		return 0, mistake
+	}
+	return bytes, nil
+}
+
 func size[T int | int64](most T) kind[T] {
-	return scalar(typed("string", "integer"), func(_ *reader, s string) (T, *Error) {
-		m := sizePattern.FindStringSubmatch(squeeze(s))
-		if m == nil || m[2] == "" && strings.Contains(m[1], ".") {
-			return 0, mistake("must be a size", "write bytes, or a number and a unit, as in 32MiB or 10MB")
-		}
-		bytes, _ := strconv.ParseFloat(m[1], 64) // on overflow it is infinite
-		step := 1000.0
-		if m[3] != "" {
-			step = 1024
-		}
-		for range strings.IndexAny("kmgt", m[2]) + 1 {
-			bytes *= step
-		}
-		if bytes < 1 || bytes > float64(most) {
-			return 0, mistake("is out of range", fmt.Sprintf("it can be from 1 byte to %dGiB", most>>30))
-		}
-		return T(bytes + 0.5), nil
-	})
+	return scalar(typed("string", "integer"), func(_ *reader, s string) (T, *Error) { return parseSize(s, most) })
+}
+
+func parseSize[T int | int64](s string, most T) (T, *Error) {
+	m := sizePattern.FindStringSubmatch(squeeze(s))
+	if m == nil || m[2] == "" && strings.Contains(m[1], ".") {
+		return 0, mistake("must be a size", "write bytes, or a number and a unit, as in 32MiB or 10MB")
+	}
+	bytes, _ := strconv.ParseFloat(m[1], 64) // on overflow it is infinite
+	step := 1000.0
+	if m[3] != "" {
+		step = 1024
+	}
+	for range strings.IndexAny("kmgt", m[2]) + 1 {
+		bytes *= step
+	}
+	if bytes < 1 || bytes > float64(most) {
+		return 0, mistake("is out of range", fmt.Sprintf("it can be from 1 byte to %dGiB", most>>30))
+	}
+	return T(bytes + 0.5), nil
 }
 
 func count(most int) kind[int] {

@@ -1,0 +1,96 @@
+package sheet
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+)
+
+func read(text string, o Options) string {
+	s, err := Read(context.Background(), strings.NewReader(text), o)
+	if err != nil {
+		return err.Error()
+	}
+	var out strings.Builder
+	for _, c := range s.Columns {
+		fmt.Fprintf(&out, "%s %s, ", c.Name, c.Type)
+	}
+	if err := s.Each(context.Background(), func(row []any) error {
+		fmt.Fprint(&out, row)
+		return nil
+	}); err != nil {
+		return "second pass: " + err.Error()
+	}
+	return out.String()
+}
+
+func TestEveryWayOfSavingGivesTheSameTable(t *testing.T) {
+	const want = "job TEXT, pay REAL, zip TEXT, since TEXT, [cook, head 1234.5 01234 2021-03-25][NA <nil> 99999 2020-01-02][clerk -7 <nil> <nil>]"
+	rapid.Check(t, func(t *rapid.T) {
+		pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "choice") }
+		separator, end := pick(",", ";", "\t", "|"), pick("\n", "\r\n")
+		dates := strings.Split(pick("2021-03-25|2020-01-02", "25.03.2021|2.1.2020", "3/25/2021|1/2/2020", "25 Mar 2021|2 January 2020"), "|")
+		padding, extra := strings.Repeat(separator, 3), pick("", separator)
+		text := pick("", "Staff report"+end, "Staff, 2021"+end+end, `The "new" list`+padding+end, "sep="+separator+end)
+		for _, row := range [][]string{
+			{"job", "pay", "zip", "since"},
+			{`"cook, head"`, pick("1234.5", `"1234,5"`, `"1,234.50"`, `"1.234,50 €"`, "1\u00a0234.5"), "01234", dates[0]},
+			{"NA", pick("", "N/A"), " 99999 ", dates[1]},
+			{"clerk", pick("-7", "(7)", "−7"), "", ""},
+		} {
+			text += strings.Join(row, separator) + extra + end + pick("", end, padding+end)
+		}
+		switch pick("plain", "utf-8 mark", "utf-16") {
+		case "utf-8 mark":
+			text = "\ufeff" + text
+		case "utf-16":
+			text, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		}
+		if got := read(text, Options{}); got != want {
+			t.Fatalf("%q\ngave %s", text, got)
+		}
+	})
+}
+
+func TestOddFiles(t *testing.T) {
+	for _, c := range []struct {
+		text string
+		o    Options
+		want string
+	}{
+		{"a,b\n1,2\n\n3\n", Options{}, "line 4 has 1 fields, but the header on line 1 has 2"},
+		{"a,b\n1,2\n3,4,5\n6,7\n", Options{}, "line 3 has 3 fields"},
+		{"a,b\n1,2,3\n4,5,6\n", Options{}, "line 2 has 3 fields"},
+		{"a,b\n1,\"x\n2,y\n", Options{}, "line 2: extraneous or missing"},
+		{"a,b\n1,caf\xe9\n", Options{}, "line 2 is not UTF-8"},
+		{"a;b\n1.234;x\n", Options{}, "--decimal"},
+		{"a;b\n1.234;x\n", Options{Decimal: "comma"}, "[1234 x]"},
+		{"a;b\n1.234;0,5\n", Options{}, "[1234 0.5]"},
+		{"a,b\n1.234,\"1,234\"\n", Options{}, "[1.234 1234]"},
+		{"a,b\n01/02/2024,x\n", Options{}, "--dates"},
+		{"a,b\n01/02/2024,x\n", Options{Dates: "mdy"}, "[2024-01-02 x]"},
+		{",A,a\n1,2,3\n", Options{}, "column_1 INTEGER, A INTEGER, a_2 INTEGER, [1 2 3]"},
+		{"size\n27\" screen\n", Options{}, `size TEXT, [27" screen]`},
+		{"a,b\n", Options{}, "a TEXT, b TEXT, "},
+		{"1,2\n3,4\n", Options{}, "only numbers"},
+		{"\n \n", Options{}, "empty"},
+		{"PK\x03\x04\x00", Options{}, "neither"},
+	} {
+		if got := read(c.text, c.o); !strings.Contains(got, c.want) {
+			t.Errorf("%q gave %s", c.text, got)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add("title\na;b\n1,5;\"x\ny\"\n2;01.02.2020\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := read(text, Options{}); strings.HasPrefix(got, "second pass: line") {
+			t.Error(got)
+		}
+	})
+}
