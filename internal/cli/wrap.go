@@ -55,14 +55,15 @@ func (a *app) wrapCommand() *cobra.Command {
 	return command
 }
 
-// addWrapped makes the command c's only peer. It keeps the labels and pin
-// setting that c gives a server of that name.
+// addWrapped makes the command c's only peer. It keeps the labels and
+// settings that c gives a server of that name.
 func addWrapped(c *config.Config, name string, labels, command []string) error {
 	if err := config.CheckName(name); err != nil {
 		return badInput(fmt.Errorf("--name: %w", err), "")
 	}
 	wrapped, configured := c.Servers[name]
 	wrapped.Command, wrapped.URL, wrapped.Dir, wrapped.Pin = command, "", "", wrapped.Pin || !configured
+	wrapped.Ownership = wrapped.Ownership || !configured
 	for _, word := range labels {
 		label, ok := message.LabelNamed(strings.ToLower(strings.TrimSpace(word)))
 		if !ok {

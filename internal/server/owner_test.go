@@ -135,6 +135,18 @@ func TestAChosenContextIsTheCallersOwn(t *testing.T) {
 	holds(t, o.rpc("bob", "ListTasks", `{"contextId":"chat"}`), `"totalSize":1`)
 }
 
+func TestAFollowUpNamesItsTasksContext(t *testing.T) {
+	o := newOffice(t, "")
+	id, context := o.start("ann", saying(""))
+	for _, given := range []string{"", `,"contextId":""`, `,"context_id":null`, `,"contextId":"` + context + `"`} {
+		o.agent.take()
+		o.start("ann", saying(`,"taskId":"`+id+`"`+given))
+		if got := fmt.Sprint(o.agent.take()); strings.Count(got, "context") != 1 || !strings.Contains(got, `d":"c1"`) {
+			t.Errorf("for %q the agent got %s", given, got)
+		}
+	}
+}
+
 func TestAReusedIDGoesToItsNewOwner(t *testing.T) {
 	o := newOffice(t, "")
 	old, oldContext := o.start("ann", saying(""))

@@ -77,6 +77,9 @@ func (r *Relay) enter(ctx context.Context, c *call) (err error) {
 			return err
 		}
 	}
+	if c.op.sends() {
+		t.nameContext(params.Get("message"))
+	}
 	if t.config != "" && t.config == t.task.ID { // agents name a task's default config after it
 		t.request.Put(c.configID(), t.task.PeerID)
 	}
@@ -85,6 +88,15 @@ func (r *Relay) enter(ctx context.Context, c *call) (err error) {
 		return r.openPage(c)
 	}
 	return nil
+}
+
+// nameContext adds its task's context to a follow-up that has none. The Python
+// SDK would make one up, and the task's events would then look like those of
+// another task with the same id.
+func (t *tenure) nameContext(msg jsondoc.Value) {
+	if t.task.Mark != "" && field(msg, "taskId").Str() != "" && field(msg, "contextId").Str() == "" {
+		t.request.Write(setField(msg, "contextId", jsondoc.Quote(t.task.Mark)), t.task.Mark)
+	}
 }
 
 // checkScoped refuses a call of which the gateway cannot tell what it reaches.

@@ -122,11 +122,16 @@ type Swapped struct {
 
 // Put writes id in the place of leaf.
 func (s *Swapped) Put(leaf jsondoc.Value, id string) {
+	s.Write(jsondoc.Replace(leaf, jsondoc.Quote(id)), id)
+}
+
+// Write adds an edit that writes id.
+func (s *Swapped) Write(edit jsondoc.Edit, id string) {
 	if s.texts == nil {
 		s.texts = map[string]bool{}
 	}
 	s.texts[id] = true
-	s.Edits = append(s.Edits, jsondoc.Replace(leaf, jsondoc.Quote(id)))
+	s.Edits = append(s.Edits, edit)
 }
 
 // Framing adds the swapped ids, under the keys that isID accepts, to what base
