@@ -70,6 +70,7 @@ func (a *app) commands() *cobra.Command {
 		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
 		a.keyCommand(), a.cardCommand(), a.tokenCommand(),
 		a.sqlCommand(),
+		a.contractCommand(),
 		a.labCommand(),
 	)
 	a.addCompletions(root)

@@ -8,13 +8,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/config"
 	"crosswire/internal/lab/trial"
 	"crosswire/internal/model"
 )
@@ -96,8 +96,6 @@ func (a *app) labRunCommand() *cobra.Command {
 	return command
 }
 
-var kindLine = regexp.MustCompile(`(?mi)^\W*kind\W*:\W*(\w+)`)
-
 func (a *app) labRun(ctx context.Context, name string, o *labOptions) error {
 	if err := o.settle(); err != nil {
 		return badInput(err, "")
@@ -106,9 +104,9 @@ func (a *app) labRun(ctx context.Context, name string, o *labOptions) error {
 	if err != nil {
 		return err
 	}
-	kind := ""
-	if match := kindLine.FindSubmatch(source); match != nil {
-		kind = string(match[1])
+	kind, err := config.Peek(source, name, "kind")
+	if err != nil {
+		return badInput(err, "")
 	}
 	suite, kind, err := parseSuite(kind, source, name)
 	if err != nil {

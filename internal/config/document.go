@@ -27,6 +27,15 @@ func Read[T any](text []byte, file string, k Kind[T]) (value T, err error) {
 	return value, err
 }
 
+// Peek returns the text of one key at the top of a file, or "" if it has none.
+func Peek(text []byte, file, key string) (string, error) {
+	return Read(text, file, kind[string]{read: func(_ *reader, _ string, root node, into *string) {
+		if i := slices.IndexFunc(root.entries, func(e entry) bool { return strings.EqualFold(e.key, key) }); i >= 0 {
+			*into = strings.TrimSpace(root.entries[i].value.text)
+		}
+	}})
+}
+
 // Section is a section with fixed keys. Any other key is a mistake.
 func Section[T any](keys ...Key[T]) Kind[T] { return section(keys...) }
 
@@ -81,4 +90,22 @@ func Known(word, noun string, choices []string) *Error {
 		return nil
 	}
 	return mistake(fmt.Sprintf("names the unknown %s %q", noun, keyWord(word)), suggest(strings.TrimSpace(word), "choices", choices))
+}
+
+// Table is a section that has exactly the given keys, read into a map. The hint
+// is for a key that is absent.
+func Table[K ~string, V any](names []K, value Kind[V], hint string) Kind[map[K]V] {
+	var keys []key[[]V]
+	for i, name := range names {
+		keys = append(keys, Required(string(name), value, func(values *[]V) *V { return &(*values)[i] }, hint))
+	}
+	rows := section(keys...)
+	return kind[map[K]V]{rows.schema, func(r *reader, path string, n node, into *map[K]V) {
+		values := make([]V, len(names))
+		rows.read(r, path, n, &values)
+		*into = make(map[K]V, len(names))
+		for i, name := range names {
+			(*into)[name] = values[i]
+		}
+	}}
 }

@@ -11,9 +11,14 @@ type schema map[string]any
 // Schema returns the JSON Schema of the file, for editors. It describes the
 // usual spellings: Load accepts a few more, and checks more.
 func Schema() []byte {
-	s := configKind().schema.
+	return SchemaOf("crosswire.yaml", configKind())
+}
+
+// SchemaOf returns the JSON Schema of a file of kind k.
+func SchemaOf[T any](title string, k Kind[T]) []byte {
+	s := k.schema.
 		with("$schema", "http://json-schema.org/draft-07/schema#").
-		with("title", "crosswire.yaml").
+		with("title", title).
 		with("patternProperties", schema{"^x-": schema{"description": "Ignored: a place for YAML anchors."}})
 	text, err := json.MarshalIndent(s, "", "  ")
 	if err != nil {
