@@ -48,6 +48,14 @@ linters:
           files: ["**/internal/guard/**", "**/internal/gateway/**"]
           deny: [{pkg: crosswire/, desc: checks never import a protocol}]
           allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/config, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/ledger, crosswire/internal/guard]
+        bridge:
+          list-mode: lax
+          files: ["**/internal/bridge/**"]
+          deny:
+            - {pkg: crosswire/internal/cli, desc: imports point downward}
+            - {pkg: crosswire/internal/lab, desc: imports point downward}
+            - {pkg: crosswire/internal/server, desc: imports point downward}
+            - {pkg: crosswire/internal/guard, desc: bridges know the gate only as an interface}
         oauth:
           list-mode: lax
           files: ["**/internal/oauth/**", "!$test"]
