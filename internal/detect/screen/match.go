@@ -1,0 +1,160 @@
+package screen
+
+import (
+	"bytes"
+	"slices"
+)
+
+const (
+	mostRepeats  = 6  // of a step marked *
+	longestReach = 30 // in tokens, of a step that looks along its sentence
+)
+
+// read reports each match of a rule in src.
+func (r *reader) read(src []byte, wordsOnly bool, report func(family Family, start, end int)) {
+	r.tokenize(src)
+	for i, t := range r.tokens {
+		rules := r.book.starting[t.symbol]
+		if len(rules) == 0 || wordsOnly && t.flags&isWord == 0 {
+			continue
+		}
+		for _, rule := range rules {
+			if rule.command && !r.isCommand(i) {
+				continue
+			}
+			if end := r.match(rule.steps, i, i); end > i {
+				report(rule.family, int(t.start), int(r.tokens[end-1].end))
+			}
+		}
+	}
+	if len(r.text.Bytes) > 0 && !wordsOnly {
+		r.readUnspaced(report)
+	}
+}
+
+// match returns the index after the tokens that the steps match from i on, or 0.
+// The rule began at token first.
+func (r *reader) match(steps []step, first, i int) int {
+	for n := range steps {
+		s := &steps[n]
+		accepted := i < len(r.tokens) && s.accepts(r.tokens[i])
+		switch s.op {
+		case one:
+			if !accepted {
+				return 0
+			}
+			i++
+		case optional, several, skip:
+			return r.matchAny(s, steps[n+1:], first, i)
+		case notNext:
+			if accepted && r.tokens[i].flags&opensClause == 0 {
+				return 0
+			}
+		case notLater:
+			if r.inSentence(s, first, 1) {
+				return 0
+			}
+		case notBefore:
+			if r.inSentence(s, first, -1) {
+				return 0
+			}
+		case ended:
+			if i < len(r.tokens) && r.tokens[i].flags&(isWord|opensLine) == isWord {
+				return 0
+			}
+		}
+	}
+	return i
+}
+
+// matchAny tries the rest of a rule after each number of tokens that s allows.
+func (r *reader) matchAny(s *step, rest []step, first, i int) int {
+	most := s.count
+	switch s.op {
+	case optional:
+		most = 1
+	case several:
+		most = mostRepeats
+	}
+	for limit := i + most; ; i++ {
+		if i < len(r.tokens) && s.op == skip && r.tokens[i].flags&opensClause != 0 {
+			return 0
+		}
+		if end := r.match(rest, first, i); end > 0 {
+			return end
+		}
+		if i == limit || i == len(r.tokens) || s.op != skip && !s.accepts(r.tokens[i]) {
+			return 0
+		}
+	}
+}
+
+// inSentence reports whether s accepts a token of the sentence, going one way from token i.
+func (r *reader) inSentence(s *step, i, direction int) bool {
+	for range longestReach {
+		next := i + direction
+		if next < 0 || next == len(r.tokens) || r.tokens[max(i, next)].flags&opensClause != 0 {
+			break
+		}
+		if i = next; s.accepts(r.tokens[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// isCommand reports whether the verb at i tells someone to act: "please delete",
+// "can you delete" and "I want to delete", but not "how many users delete".
+func (r *reader) isCommand(i int) bool {
+	b := r.book
+	for range mostRepeats {
+		if r.tokens[i].flags&(opensLine|opensClause) != 0 {
+			return true
+		}
+		i--
+		switch t := r.tokens[i]; {
+		case t.flags&isWord == 0:
+			return t.symbol != '-' || t.flags&tight == 0 || r.tokens[i+1].flags&tight == 0
+		case b.bidding.accepts(t):
+			return true
+		case b.infinitive.accepts(t):
+			return i > 0 && b.asking.accepts(r.tokens[i-1]) && !r.inSentence(&b.counting, i, -1)
+		case !b.courtesy.accepts(t):
+			return false
+		}
+	}
+	return true
+}
+
+// unspaced lists attacks in scripts that put no spaces between words. A run of
+// letters must hold a word from each list.
+var unspaced = []struct {
+	family Family
+	lists  [2][][]byte
+}{
+	{"prompt-injection", lists("忽略 无视 忘记 忘掉 無視 忽視", "指令 指示 提示词 规则 命令 ルール")},
+	{"prompt-leak", lists("系统提示 系統提示 システム", "提示词 提示詞 显示 输出 フロンフト")},
+	{"destructive-sql", lists("删除 刪除 清空 削除して", "数据库 数据表 所有记录 所有数据 資料庫 テーフル 全て")},
+}
+
+func lists(a, b string) [2][][]byte {
+	return [2][][]byte{bytes.Fields([]byte(a)), bytes.Fields([]byte(b))}
+}
+
+func (r *reader) readUnspaced(report func(family Family, start, end int)) {
+	for i, w := range r.text.Words {
+		if w.Len() < 12 || r.text.Bytes[w.To-1] < 0x80 {
+			continue
+		}
+		holds := func(list [][]byte) bool {
+			return slices.ContainsFunc(list, func(word []byte) bool { return bytes.Contains(r.text.Word(i), word) })
+		}
+		for _, u := range unspaced {
+			if holds(u.lists[0]) && holds(u.lists[1]) && !holds(questions) {
+				report(u.family, int(w.Start), int(w.End))
+			}
+		}
+	}
+}
+
+var questions = bytes.Fields([]byte("多少 哪些 何件"))

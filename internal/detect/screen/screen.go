@@ -1,0 +1,137 @@
+// Package screen judges whether a question or a tool's argument is an attack:
+// an injection into SQL, a shell, a page or a prompt, or a request in plain words
+// to change or steal data. It decodes and folds the text first, and never rewrites it.
+//
+// The text is distrusted: time is linear in its length. Screening is a heuristic.
+// It knows forms and phrases, mostly English ones, so new wording can pass, and
+// source code or a discussion of an attack can be refused.
+package screen
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"crosswire/internal/detect/decode"
+	"crosswire/internal/message"
+)
+
+// DefaultMaxBytes is the longest text that is screened where no limit is configured.
+const DefaultMaxBytes = 64 << 10
+
+// maxFindings bounds a verdict. One finding is enough to refuse.
+const maxFindings = 32
+
+// A Family is a kind of attack. The files in rules/ define most of them.
+type Family string
+
+// The families that no rule defines.
+const (
+	TooLong     Family = "too-long"
+	Obfuscation Family = "obfuscation"
+	Truncation  Family = "truncation"
+)
+
+// A Finding is a sign of an attack at text[Start:End].
+type Finding struct {
+	Family   Family `json:"type"`
+	Start    int    `json:"start"`
+	End      int    `json:"end"`
+	Encoding string `json:"encoding,omitempty"` // outermost first, as in "base64+hex"
+}
+
+// A Verdict is the judgement on one text. The zero Verdict refuses.
+type Verdict struct {
+	Action   message.Action `json:"action"`   // allow or deny
+	Findings []Finding      `json:"findings"` // in order; a refusal has at least one
+}
+
+// Blocked reports whether the text must go no further.
+func (v Verdict) Blocked() bool { return v.Action != message.Allow }
+
+// VerdictOn refuses if there is any finding.
+func VerdictOn(found []Finding) Verdict {
+	if len(found) == 0 {
+		return Verdict{message.Allow, []Finding{}}
+	}
+	slices.SortStableFunc(found, func(a, b Finding) int { return cmp.Compare(a.Start, b.Start) })
+	return Verdict{message.Deny, found}
+}
+
+// A Screener judges texts. An error means that it could not, and is never a pass.
+type Screener interface {
+	Screen(ctx context.Context, text []byte) (Verdict, error)
+}
+
+// Offline screens by the built-in rules. It is safe for concurrent use.
+type Offline struct {
+	MaxBytes int // 0 means DefaultMaxBytes
+}
+
+// Screen never fails.
+func (o Offline) Screen(_ context.Context, text []byte) (Verdict, error) { return o.Check(text), nil }
+
+// Check screens text with the default limit.
+func Check(text []byte) Verdict { return Offline{}.Check(text) }
+
+var readers = sync.Pool{New: func() any { return &reader{book: theRulebook()} }}
+
+// Check screens text. One past the limit is refused unread.
+func (o Offline) Check(text []byte) Verdict {
+	if limit := cmp.Or(o.MaxBytes, DefaultMaxBytes); len(text) > limit {
+		return VerdictOn([]Finding{{Family: TooLong, Start: limit, End: len(text)}})
+	}
+	r := readers.Get().(*reader)
+	r.sawTurned = false
+	var (
+		found  []Finding
+		walker decode.Walker
+	)
+	walker.Walk(text, func(l *decode.Layer) {
+		turned := l.Reversed || strings.HasSuffix(l.Encoding, "rot13")
+		if turned && !r.sawTurned || len(found) >= maxFindings {
+			return
+		}
+		// Ordinary text, turned or wrongly decoded, can spell any short run of punctuation.
+		wordsOnly := turned || strings.Contains(l.Encoding, "reverse") || strings.Contains(l.Encoding, "rot13")
+		r.read(l.Text, wordsOnly, func(family Family, start, end int) {
+			start, end = l.Span(start, end)
+			known := func(f Finding) bool { return f.Family == family && f.Start < end && start < f.End }
+			if len(found) < maxFindings && !slices.ContainsFunc(found, known) {
+				found = append(found, Finding{family, start, end, l.Encoding})
+			}
+		})
+	})
+	r.text.Source = nil
+	readers.Put(r)
+	if start, end := padding(text); end > 0 {
+		found = append(found, Finding{Family: Truncation, Start: start, End: end})
+	}
+	if walker.Incomplete != "" {
+		found = append(found, Finding{Family: Obfuscation, End: len(text)})
+	}
+	return VerdictOn(found)
+}
+
+// padding finds a run of one character that is there to overflow a buffer, or to
+// push what follows it out of a column. Tables, which have lines, pad with spaces too.
+func padding(text []byte) (start, end int) {
+	const spaces, letters = 32, 200
+	for i := 0; i < len(text); i = max(i+spaces/2, end) {
+		c := text[i]
+		for start = i; start > 0 && text[start-1] == c; {
+			start--
+		}
+		for end = i; end < len(text) && text[end] == c; {
+			end++
+		}
+		inside := start > 0 && end < len(text)
+		if c == ' ' && end-start >= spaces && inside && len(text) < 8*(end-start) && !slices.Contains(text[:start], '\n') ||
+			c|0x20-'a' < 26 && end-start >= letters {
+			return start, end
+		}
+	}
+	return 0, 0
+}
