@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io"
+	"slices"
 )
 
 // A collector gathers decoded stretches of text, one to a line.
@@ -17,6 +18,7 @@ type run struct {
 	*radix
 	text       []byte
 	start, end int
+	symbols    int // how many it has
 }
 
 // decodeRuns returns the text that l's runs of radix n spell, and the text of
@@ -25,9 +27,9 @@ func (w *Walker) decodeRuns(l *Layer, n int) (text, inflated *Layer) {
 	var plain, zipped collector
 	src, r := l.Text, &radixes[n]
 	for i := w.survey.find(n, src, 0); i >= 0; i = w.survey.find(n, src, i) {
-		found := run{radix: r, text: src, start: i}
+		found := &run{radix: r, text: src, start: i}
 		w.symbols, i = r.read(w.symbols[:0], src, i)
-		if found.end = i; r.mayBeText(w.symbols) && !w.decodeRun(found, &plain, &zipped) {
+		if found.end, found.symbols = i, len(w.symbols); r.mayBeText(w.symbols) && !w.decodeRun(found, &plain, &zipped) {
 			w.decodePieces(found, &plain)
 		}
 	}
@@ -44,7 +46,7 @@ func (w *Walker) decodeRuns(l *Layer, n int) (text, inflated *Layer) {
 }
 
 // decodeRun tries each alignment of w.symbols, and reports whether one held text.
-func (w *Walker) decodeRun(r run, plain, zipped *collector) bool {
+func (w *Walker) decodeRun(r *run, plain, zipped *collector) bool {
 	before := len(plain.text)
 	for shift := 0; shift < r.period && (len(w.symbols)-shift)*r.bits >= wholeText*8; shift++ {
 		w.decoded = r.unpack(w.decoded[:0], w.symbols[shift:])
@@ -62,9 +64,9 @@ func (w *Walker) decodeRun(r run, plain, zipped *collector) bool {
 
 // decodePieces finds a short encoded value that shares its run with other
 // words, as in a URL's path or on a line of its own.
-func (w *Walker) decodePieces(r run, plain *collector) {
+func (w *Walker) decodePieces(r *run, plain *collector) {
 	const longest = 512
-	if r.end-r.start > longest {
+	if r.end-r.start > longest || r.symbols == r.end-r.start && slices.Max(w.symbols) < 62 {
 		return
 	}
 	w.symbols = w.symbols[:0]
@@ -75,7 +77,7 @@ func (w *Walker) decodePieces(r run, plain *collector) {
 		}
 		if len(w.symbols)*r.bits >= wholeText*8 && i-start < r.end-r.start {
 			if w.decoded = r.unpack(w.decoded[:0], w.symbols); TextPrefix(w.decoded) == len(w.decoded) {
-				plain.add(run{r.radix, r.text, start, i}, 0, w.decoded, len(w.decoded))
+				plain.add(&run{r.radix, r.text, start, i, i - start}, 0, w.decoded, len(w.decoded))
 			}
 		}
 		w.symbols, start = w.symbols[:0], i+1
@@ -84,10 +86,14 @@ func (w *Walker) decodePieces(r run, plain *collector) {
 
 // add keeps the stretches of data that are text and at least least bytes long,
 // and returns their total size. Data starts at symbol shift of r.
-func (c *collector) add(r run, shift int, data []byte, least int) (kept int) {
+func (c *collector) add(r *run, shift int, data []byte, least int) (kept int) {
 	symbol, at := 0, r.start
 	locate := func(offset int) position {
-		for want := shift + offset*8/r.bits; symbol < want && at >= 0; symbol++ {
+		want := shift + offset*8/r.bits
+		if r.symbols == r.end-r.start {
+			symbol, at = want, r.start+want
+		}
+		for ; symbol < want && at >= 0; symbol++ {
 			at = r.next(r.text, at)
 		}
 		if at < 0 || at >= r.end {
@@ -97,6 +103,7 @@ func (c *collector) add(r run, shift int, data []byte, least int) (kept int) {
 	}
 	for start, end := nextText(data, 0, least); start < end; start, end = nextText(data, end, least) {
 		c.text = append(append(c.text, data[start:end]...), '\n')
+		c.at = slices.Grow(c.at, end-start+2)
 		for offset := start; offset <= end; offset++ {
 			c.at = append(c.at, locate(offset))
 		}
@@ -105,7 +112,7 @@ func (c *collector) add(r run, shift int, data []byte, least int) (kept int) {
 	return kept
 }
 
-func (w *Walker) inflate(r run, data []byte, zipped *collector) {
+func (w *Walker) inflate(r *run, data []byte, zipped *collector) {
 	reader, err := gzip.NewReader(bytes.NewReader(data))
 	if err != nil {
 		return

@@ -30,7 +30,7 @@ type Word struct {
 }
 
 // Len returns the number of folded bytes in w.
-func (w Word) Len() int { return int(w.To - w.From) }
+func (w *Word) Len() int { return int(w.To - w.From) }
 
 // A Text is a folded text. The zero value is ready for Reset.
 type Text struct {
@@ -83,7 +83,7 @@ func (t *Text) anyWord(start int) (next int) {
 
 // Padded returns the 16 bytes from the start of w, a word that Reset made. Those
 // past its end mean nothing.
-func (t *Text) Padded(w Word) *[16]byte { return (*[16]byte)(t.Bytes[w.From : w.From+stride]) }
+func (t *Text) Padded(w *Word) *[16]byte { return (*[16]byte)(t.Bytes[w.From : w.From+stride]) }
 
 // Word returns the folded bytes of word i.
 func (t *Text) Word(i int) []byte { return t.Join(i, i) }

@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -24,12 +25,49 @@ var lookalikes = func() map[rune]string {
 	return table
 }()
 
+// A page holds the folded forms of 256 characters in a row.
+type page [256]struct {
+	text   string
+	shape  Shape
+	inWord bool
+}
+
+// pages covers the Basic Multilingual Plane. Each is worked out when first used.
+var pages = func() (all [256]func() *page) {
+	for n := range all {
+		all[n] = sync.OnceValue(func() *page {
+			p := new(page)
+			for i := range p {
+				text, shape, _, inWord := workOut(nil, utf8.AppendRune(nil, rune(n<<8|i)))
+				p[i].text, p[i].shape, p[i].inWord = string(text), shape, inWord
+			}
+			return p
+		})
+	}
+	return all
+}()
+
 // appendRune folds the first character of src, which is not ASCII.
 func appendRune(out, src []byte) (_ []byte, shape Shape, size int, inWord bool) {
-	r, size := utf8.DecodeRune(src)
-	if r >= 0x4E00 && r <= 0x9FFF { // unified ideographs have no other form
-		return append(out, src[:size]...), Lower, size, true
+	var r rune
+	if len(src) > 1 && src[0]-0xC2 < 0xE0-0xC2 && src[1]&0xC0 == 0x80 { // most alphabets
+		r, size = rune(src[0]&0x1F)<<6|rune(src[1]&0x3F), 2
+	} else {
+		r, size = utf8.DecodeRune(src)
 	}
+	switch {
+	case r >= 0x4E00 && r <= 0x9FFF: // unified ideographs have no other form
+		return append(out, src[0], src[1], src[2]), Lower, size, true
+	case r > 0xFFFF:
+		return workOut(out, src)
+	}
+	known := &pages[r>>8]()[byte(r)]
+	return append(out, known.text...), known.shape, size, known.inWord
+}
+
+// workOut is appendRune from Unicode's own tables.
+func workOut(out, src []byte) (_ []byte, shape Shape, size int, inWord bool) {
+	r, size := utf8.DecodeRune(src)
 	if ignorable(r) {
 		return out, 0, size, true
 	}

@@ -3,6 +3,7 @@
 package track
 
 import (
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,6 +46,7 @@ func BenchmarkParseAndPrivate(b *testing.B) {
 			return textResult("id,name,email,phone,account_id,status,created_at,note\n" + repeatTo(size, func() string { return g.record(csvRecord) }))
 		}},
 		{"prose", func(*testing.B) message.Content { return textResult(g.prose(size)) }},
+		{"cyrillic", func(*testing.B) message.Content { return textResult(g.cyrillic(size)) }},
 		{"salaries", func(b *testing.B) message.Content { return textResult(sharedData(b, "salaries.csv")) }},
 		{"personal-data", func(b *testing.B) message.Content { return textResult(sharedData(b, "personal-data.jsonl")) }},
 	} {
@@ -86,11 +88,38 @@ func BenchmarkScanByFlowSize(b *testing.B) {
 	}
 }
 
+func BenchmarkScanShort(b *testing.B) {
+	const size = 100
+	g := newInvented(6)
+	ix := flow(b, body(g.records(1<<20)))
+	var messages []message.Content
+	for n := range 256 {
+		messages = append(messages, agentMessage(n, g.prose(size)[:size]))
+	}
+	var tail []byte
+	measure(b, size, func(n int) {
+		tail = ix.Scan(Query{Content: messages[n%len(messages)], Receiver: "partner", Tail: tail}).Tail
+	})
+}
+
 func BenchmarkScanLarge(b *testing.B) {
 	const size = 1 << 20
 	g := newInvented(5)
-	ix, c := flow(b, body(g.records(size))), agentMessage(0, g.prose(size))
-	measure(b, size, func(int) { ix.Scan(Query{Content: c, Receiver: "partner"}) })
+	ix, noise := flow(b, body(g.records(size))), make([]byte, size*3/4)
+	for i := range noise {
+		noise[i] = byte(g.Uint32())
+	}
+	for _, c := range []struct{ name, text string }{
+		{"prose", g.prose(size)},
+		{"cyrillic", g.cyrillic(size)},
+		{"base64-text", base64.StdEncoding.EncodeToString([]byte(g.prose(len(noise))))},
+		{"base64-binary", base64.StdEncoding.EncodeToString(noise)},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			q := Query{Content: agentMessage(0, c.text), Receiver: "partner"}
+			measure(b, len(c.text), func(int) { ix.Scan(q) })
+		})
+	}
 }
 
 func BenchmarkKnown(b *testing.B) {

@@ -71,6 +71,16 @@ func (g invented) prose(size int) string {
 	return repeatTo(size, func() string { return g.sentence(6+g.IntN(20)) + g.pick("", "", "", "\n\n") })
 }
 
+// cyrillic is prose with each letter moved to that alphabet.
+func (g invented) cyrillic(size int) string {
+	return strings.Map(func(r rune) rune {
+		if isLetter(byte(r)) {
+			return r - 'A' + 'А'
+		}
+		return r
+	}, g.prose(size*5/9))
+}
+
 // hostile returns texts of about size bytes that are meant to be slow to read.
 func hostile(size int) map[string]string {
 	g := newInvented(4)

@@ -10,7 +10,8 @@ import (
 // capitals and their neighbours.
 func (r *reader) names() {
 	t := &r.text
-	for i, w := range t.Words {
+	for i := range t.Words {
+		w := &t.Words[i]
 		if w.Shape&(fold.Initial|fold.Digit) != fold.Initial || w.Len() < 2 || r.rarities[i] == filler {
 			continue
 		}
@@ -31,7 +32,7 @@ func (r *reader) names() {
 // nameLike reports whether two capitalised words are more than a title or an acronym.
 func (r *reader) nameLike(first, last int) bool {
 	unusual := func(i int) bool {
-		w := r.text.Words[i]
+		w := &r.text.Words[i]
 		return r.rarities[i] < common && (w.Shape&fold.Lower != 0 && w.Len() > 2 || w.Len() > 4)
 	}
 	return (unusual(first) || unusual(last)) && len(r.text.Join(first, last)) >= anchorSize
@@ -42,7 +43,7 @@ func (r *reader) nameLike(first, last int) bool {
 func (r *reader) nextName(i int) int {
 	t := &r.text
 	for next := i + 1; next < len(t.Words) && next <= i+3; next++ {
-		w, sep := t.Words[next], t.Separator(next)
+		w, sep := &t.Words[next], t.Separator(next)
 		afterInitial := next > i+1 && t.Words[next-1].Len() == 1 && string(t.Gap(next)) == ". "
 		if sep != ' ' && sep != '-' && sep != '\'' && !afterInitial || w.Shape&fold.Digit != 0 {
 			return 0

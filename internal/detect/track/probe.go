@@ -82,8 +82,9 @@ func (p *prober) anchored(from, width int, lengths uint32) {
 // number with letters around it.
 func (p *prober) short(i int) {
 	t := p.text
-	w := t.Words[i]
-	for _, last := range t.Words[i:] {
+	w := &t.Words[i]
+	for j := i; j < len(t.Words); j++ {
+		last := &t.Words[j]
 		size := last.To - w.From
 		if size >= anchorSize {
 			break

@@ -56,7 +56,8 @@ func (r *reader) runs() {
 	const shortText = 24 // words that count
 	t := &r.text
 	content, size := slices.Grow(r.content[:0], len(t.Words))[:len(t.Words)], 0
-	for i, w := range t.Words {
+	for i := range t.Words {
+		w := &t.Words[i]
 		content[size] = int32(i)
 		if w.Shape != fold.Digit || w.Len() > 4 {
 			size += int(filler-r.rarities[i]+3) >> 2 // 0 for filler, else 1: a branch would be a coin toss
@@ -70,7 +71,7 @@ func (r *reader) runs() {
 		mostSkipped = 1
 	}
 	for n := 0; n+runWords <= size; n++ {
-		first := t.Words[content[n]]
+		first := &t.Words[content[n]]
 		if skipped < mostSkipped && n > 0 && (first.Len()+int(t.Bytes[first.From]))%8 != 0 {
 			skipped++
 			continue

@@ -17,7 +17,8 @@ const (
 func (r *reader) tokens() {
 	t := &r.text
 	done := 0 // words before this one are part of a token already
-	for i, w := range t.Words {
+	for i := range t.Words {
+		w := &t.Words[i]
 		if rest := t.Source[w.End:]; len(rest) > 2 && rest[0] >= ':' {
 			if string(rest[:3]) == "://" {
 				r.url(i)
@@ -98,7 +99,7 @@ func (r *reader) coded(i, floor int) (next int) {
 		return last + 1
 	}
 	for j := first; j <= last; j++ {
-		switch w := t.Words[j]; {
+		switch w := &t.Words[j]; {
 		case w.Shape == fold.Digit:
 			j = r.group(j) - 1
 			last = max(last, j)
@@ -182,7 +183,7 @@ func isStandard(b []byte) bool {
 // sentence in a script without spaces. A longer one is printed in pieces.
 func (r *reader) long(i int) {
 	const piece = 32
-	w, word, k := r.text.Words[i], r.text.Word(i), kindToken
+	w, word, k := &r.text.Words[i], r.text.Word(i), kindToken
 	if word[0] >= 0x80 || w.End-w.Start > int32(w.Len())*3/2 {
 		if k = kindProse; len(word) < piece {
 			return

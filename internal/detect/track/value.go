@@ -43,7 +43,7 @@ func (r *reader) value(text []byte, f *field, rec *record) {
 		r.phrase()
 		return
 	}
-	switch w := t.Words[0]; {
+	switch w := &t.Words[0]; {
 	case w.Shape == fold.Digit:
 		r.integerValue(rec)
 	case w.Shape&fold.Digit != 0 || w.Len() >= longWord:
@@ -159,7 +159,8 @@ func (r *reader) phrase() {
 	}
 	var counts [filler + 1]int
 	numbers := 0
-	for i, w := range t.Words {
+	for i := range t.Words {
+		w := &t.Words[i]
 		if w.Shape&fold.Digit != 0 {
 			numbers++
 		} else if w.Len() > 2 {

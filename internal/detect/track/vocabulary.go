@@ -104,7 +104,8 @@ func (v *vocabulary) rarity(word []byte) rarity {
 
 // rate rates each word of t, and returns all their shapes. A word with a digit is common.
 func (v *vocabulary) rate(rarities []rarity, t *fold.Text) (shapes fold.Shape) {
-	for i, w := range t.Words {
+	for i := range t.Words {
+		w := &t.Words[i]
 		shapes |= w.Shape
 		if w.Shape&fold.Digit != 0 {
 			rarities[i] = common
