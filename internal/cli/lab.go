@@ -52,6 +52,7 @@ type labResult interface {
 func labKinds() []labKind {
 	return []labKind{
 		// one line a kind
+		studyKind{},
 	}
 }
 

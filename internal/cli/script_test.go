@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -33,7 +34,7 @@ func TestCommands(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "capture": capture, "sql": runSQL},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "capture": capture, "sql": runSQL, "replace": replace},
 	})
 }
 
@@ -57,6 +58,15 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("no match in standard output")
 	}
 	ts.Setenv(args[0], match[1])
+}
+
+// replace FILE OLD NEW changes the first OLD in the file.
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	before, after, found := strings.Cut(ts.ReadFile(args[0]), args[1])
+	if !found {
+		ts.Fatalf("no match in the file")
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(before+args[2]+after), 0o600))
 }
 
 // sql STATEMENT changes the ledger behind the gateway's back.
