@@ -25,7 +25,7 @@ func (f *file) loadCSV(ctx context.Context, source io.ReadSeeker, s *snapshot) e
 		return err
 	}
 	t := Table{Name: tableName(f.path)}
-	t.sql = quote(t.Name)
+	t.sql = Quote(t.Name)
 	var definitions []string
 	sample := samples(data.Sample, len(data.Columns))
 	for i, c := range data.Columns {
@@ -34,7 +34,7 @@ func (f *file) loadCSV(ctx context.Context, source io.ReadSeeker, s *snapshot) e
 			column.Type = "TEXT"
 		}
 		t.Columns = append(t.Columns, column)
-		definitions = append(definitions, quote(column.Name)+" "+column.Type)
+		definitions = append(definitions, Quote(column.Name)+" "+column.Type)
 	}
 	s.tables, s.notes = []Table{t}, append(data.Notes, fmt.Sprintf("table %s: %d rows, %d columns", t.Name, data.Count, len(t.Columns)))
 	return f.build(ctx, s, func(conn *sqlite3.Conn) error {

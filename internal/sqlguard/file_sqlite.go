@@ -65,7 +65,7 @@ func (f *file) survey(conn *sqlite3.Conn, s *snapshot) (objects []object, _ erro
 	}
 	var unreadable []string
 	for _, row := range rows {
-		o := object{Table: Table{Name: row[0], sql: quote(row[0])}, kind: row[1], hasRowid: row[2] == "0", definition: row[3]}
+		o := object{Table: Table{Name: row[0], sql: Quote(row[0])}, kind: row[1], hasRowid: row[2] == "0", definition: row[3]}
 		if err := o.readColumns(conn); err != nil {
 			s.notes = append(s.notes, fmt.Sprintf("%s cannot be read: %v", o.Name, explain(err)))
 			if o.kind == "virtual" {
@@ -156,7 +156,7 @@ func (o *object) copyTo(conn *sqlite3.Conn) (err error) {
 	}
 	var names, positions []string
 	for i, c := range columns {
-		names, positions = append(names, quote(c.Name)), append(positions, strconv.Itoa(i+1))
+		names, positions = append(names, Quote(c.Name)), append(positions, strconv.Itoa(i+1))
 	}
 	cells, order := selectList(columns), ""
 	switch {
@@ -190,12 +190,12 @@ func (o *object) plainDefinition(conn *sqlite3.Conn) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		column := quote(c.Name)
+		column := Quote(c.Name)
 		if c.Type != "" && !strings.EqualFold(c.Type, "ANY") {
-			column += " " + quote(c.Type)
+			column += " " + Quote(c.Type)
 		}
 		if !strings.EqualFold(collation, "BINARY") {
-			column += " COLLATE " + quote(collation)
+			column += " COLLATE " + Quote(collation)
 		}
 		if len(o.key) == 1 && o.key[0] == c.Name && !c.Masked {
 			column += " PRIMARY KEY"
@@ -212,7 +212,7 @@ func (o *object) copyIndexes(conn *sqlite3.Conn) error {
 		WHERE i.name IS NOT NULL AND l.name NOT IN (SELECT name FROM main.sqlite_schema) GROUP BY l.name`, o.Name)
 	for _, row := range rows {
 		if err == nil {
-			err = conn.Exec("CREATE INDEX main." + quote(strings.TrimPrefix(row[0], "sqlite_")) + " ON " + o.sql + " (" + row[1] + ")")
+			err = conn.Exec("CREATE INDEX main." + Quote(strings.TrimPrefix(row[0], "sqlite_")) + " ON " + o.sql + " (" + row[1] + ")")
 		}
 	}
 	return err

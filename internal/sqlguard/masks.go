@@ -126,7 +126,7 @@ func samples(rows [][]string, width int) [][]string {
 func sampleQuery(t Table) string {
 	cells := make([]string, len(t.Columns))
 	for i, c := range t.Columns {
-		cells[i] = "coalesce(substr(CAST(" + quote(c.Name) + " AS text), 1, 200), '')"
+		cells[i] = "coalesce(substr(CAST(" + Quote(c.Name) + " AS text), 1, 200), '')"
 	}
 	return fmt.Sprintf("SELECT %s FROM %s LIMIT %d", strings.Join(cells, ", "), t.sql, sampleRows)
 }
@@ -135,7 +135,7 @@ func sampleQuery(t Table) string {
 func selectList(columns []Column) string {
 	cells := make([]string, len(columns))
 	for i, c := range columns {
-		cells[i] = quote(c.Name)
+		cells[i] = Quote(c.Name)
 		if c.Masked {
 			cells[i] = "CAST('" + Hidden + "' AS text) AS " + cells[i]
 		}

@@ -64,7 +64,7 @@ func readCatalog(ctx context.Context, conn *pgx.Conn, m *masks) (_ *catalog, err
 		r := &relation{}
 		var names, types []string
 		err := row.Scan(&r.oid, &r.schema, &r.bare, &r.visible, &r.view, &r.partition, &r.stored, &r.parents, &r.reads, &r.opaque, &names, &types)
-		r.Name, r.sql = r.bare, quote(r.schema)+"."+quote(r.bare)
+		r.Name, r.sql = r.bare, Quote(r.schema)+"."+Quote(r.bare)
 		if !r.visible {
 			r.Name = r.schema + "." + r.bare
 		}

@@ -45,7 +45,7 @@ func (c *catalog) guard(ctx context.Context, conn *pgx.Conn, sql string, depth i
 			}
 			from = "(" + from + ") AS v"
 		}
-		shadows = append(shadows, quote(name)+" AS NOT MATERIALIZED (SELECT "+selectList(r.Columns)+" FROM "+from+")")
+		shadows = append(shadows, Quote(name)+" AS NOT MATERIALIZED (SELECT "+selectList(r.Columns)+" FROM "+from+")")
 	}
 	guarded := "SELECT * FROM (" + spell(tokens) + ") AS q"
 	if len(shadows) > 0 {

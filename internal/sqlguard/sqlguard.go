@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -188,6 +189,13 @@ func Open(ctx context.Context, source string, o Options) (*DB, error) {
 // Close frees the copy, if there is one.
 func (db *DB) Close() { db.engine.close() }
 
+// Unmasked reports whether the options ask to show columns of this name.
+func (db *DB) Unmasked(column string) bool {
+	return slices.ContainsFunc(db.options.Unmask, func(entry string) bool {
+		return entry == "*" || strings.EqualFold(strings.TrimSpace(entry[strings.LastIndex(entry, ".")+1:]), column)
+	})
+}
+
 // Tables lists what a query can read.
 func (db *DB) Tables(ctx context.Context) ([]Table, error) {
 	return bounded(ctx, db, db.engine.tables)
@@ -237,5 +245,5 @@ func bounded[T any](ctx context.Context, db *DB, work func(context.Context) (T, 
 	}
 }
 
-// quote spells an identifier for either engine.
-func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+// Quote spells an identifier for either engine.
+func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

@@ -87,7 +87,7 @@ func querySQLite(conn *sqlite3.Conn, sql string, o Options) (*Result, error) {
 		return nil, err
 	}
 	for _, row := range virtual {
-		_ = conn.Exec("SELECT 1 FROM " + quote(row[0]) + " LIMIT 0") // a query that uses the table reports this
+		_ = conn.Exec("SELECT 1 FROM " + Quote(row[0]) + " LIMIT 0") // a query that uses the table reports this
 	}
 	if err := conn.SetAuthorizer(authorize); err != nil {
 		return nil, err

@@ -3,7 +3,7 @@
 //
 // It distrusts the file. Where two readings would give different values it
 // stops and says so; its messages name lines and columns, and never a value. It
-// cannot tell a row of totals from a row of data.
+// cannot tell a subtotal from a row of data.
 package sheet
 
 import (
@@ -19,7 +19,9 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -48,11 +50,14 @@ type Sheet struct {
 	Sample  [][]string // the first rows, as written
 	Notes   []string   // what was skipped, or read in a way that may surprise
 
-	source     io.ReadSeeker
-	separator  rune
-	headerLine int
-	header     []string
-	bareQuotes bool // some cell has a quote that is just a character, as in 27" screen
+	source              io.ReadSeeker
+	separator           rune
+	headerLine          int
+	header, last        []string
+	firstLine, lastLine int          // of the data
+	skipped             map[int]bool // the lines of units and totals
+	bareReturns         bool         // its lines end in CR alone
+	bareQuotes          bool         // some cell has a quote that is just a character, as in 27" screen
 }
 
 // Read finds the separator, the header and each column's type.
@@ -67,7 +72,10 @@ func Read(ctx context.Context, source io.ReadSeeker, o Options) (*Sheet, error) 
 	}
 	surveys, err := s.survey(ctx, allowed)
 	if errors.Is(err, csv.ErrBareQuote) {
-		s.bareQuotes, s.Count, s.Sample = true, 0, nil
+		s.bareQuotes = true
+		surveys, err = s.survey(ctx, allowed)
+	}
+	if err == nil && s.skipMargins(surveys) {
 		surveys, err = s.survey(ctx, allowed)
 	}
 	if err != nil {
@@ -77,11 +85,16 @@ func Read(ctx context.Context, source io.ReadSeeker, o Options) (*Sheet, error) 
 }
 
 func (s *Sheet) survey(ctx context.Context, allowed []*reading) ([]survey, error) {
+	s.Count, s.Sample = 0, nil
 	surveys := make([]survey, len(s.header))
 	for i := range surveys {
 		surveys[i] = survey{fits: slices.Clone(allowed), fractions: map[string]bool{}}
 	}
 	return surveys, s.rows(ctx, func(line int, row []string) error {
+		if s.Count == 0 {
+			s.firstLine = line
+		}
+		s.lastLine, s.last = line, append(s.last[:0], row...)
 		if s.Count++; s.Count <= sampleRows {
 			s.Sample = append(s.Sample, slices.Clone(row))
 		}
@@ -115,7 +128,11 @@ func (s *Sheet) Each(ctx context.Context, use func(row []any) error) error {
 
 func (s *Sheet) text() (io.Reader, error) {
 	_, err := s.source.Seek(0, io.SeekStart)
-	return transform.NewReader(s.source, unicode.BOMOverride(transform.Nop)), err
+	decode := unicode.BOMOverride(transform.Nop)
+	if s.bareReturns {
+		decode = transform.Chain(decode, runes.If(runes.Predicate(func(r rune) bool { return r == '\r' }), runes.Map(func(rune) rune { return '\n' }), nil))
+	}
+	return transform.NewReader(s.source, decode), err
 }
 
 func newReader(text io.Reader, separator rune) *csv.Reader {
@@ -128,7 +145,7 @@ func newReader(text io.Reader, separator rune) *csv.Reader {
 // to the last that holds something.
 func trim(row []string) (used int) {
 	for i, cell := range row {
-		if row[i] = strings.TrimSpace(cell); row[i] != "" {
+		if row[i] = norm.NFC.String(strings.ReplaceAll(strings.TrimSpace(cell), "\u00a0", " ")); row[i] != "" {
 			used = i + 1
 		}
 	}
@@ -162,7 +179,7 @@ func (s *Sheet) rows(ctx context.Context, use func(line int, row []string) error
 			return fmt.Errorf("line %d is not UTF-8; save the file as \"CSV UTF-8\"", line)
 		}
 		used, width := trim(row), len(s.header)
-		if line <= s.headerLine || used == 0 || width > 1 && slices.Equal(row[:used], s.header) {
+		if line <= s.headerLine || s.skipped[line] || used == 0 || width > 1 && slices.Equal(row[:used], s.header) {
 			continue
 		}
 		if used > width || len(row) < width {
@@ -217,7 +234,8 @@ func (s *Sheet) findHeader() error {
 	case bytes.ContainsRune(preview, 0):
 		return errors.New("it is neither a SQLite database nor text in UTF-8; save a spreadsheet as \"CSV UTF-8\"")
 	case !bytes.ContainsRune(preview, '\n') && bytes.ContainsRune(bytes.TrimSpace(preview), '\r'):
-		return errors.New("its lines end in a bare carriage return; save the file as \"CSV UTF-8\"")
+		s.bareReturns = true
+		return s.findHeader()
 	}
 	// The comma comes last, and so loses a tie: it also stands in numbers and prose.
 	var best layout
@@ -234,7 +252,7 @@ func (s *Sheet) findHeader() error {
 	if len(s.header) > maxColumns {
 		return fmt.Errorf("line %d has more than the limit of %d columns", s.headerLine, maxColumns)
 	}
-	if !slices.ContainsFunc(s.header, func(cell string) bool { return parseNumber(cell, '.') == nil && parseNumber(cell, ',') == nil }) {
+	if !slices.ContainsFunc(s.header, func(cell string) bool { return !isNumber(cell) }) {
 		return fmt.Errorf("line %d holds only numbers, where a header should name the columns", s.headerLine)
 	}
 	if at > 0 {

@@ -75,12 +75,17 @@ func TestOddFiles(t *testing.T) {
 		{"a,b\n01/02/2024,x\n", Options{Dates: "mdy"}, "[2024-01-02 x]"},
 		{",A,a\n1,2,3\n", Options{}, "column_1 INTEGER, A INTEGER, a_2 INTEGER, [1 2 3]"},
 		{"size\n27\" screen\n", Options{}, `size TEXT, [27" screen]`},
+		{"a,b\r1,2\r3\r", Options{}, "line 3 has 1 fields"},
+		{"a,b\ncafe\u0301\u00a0x,１２\ny,#DIV/0!\n", Options{}, "[café x 12][y <nil>]"},
+		{"a,b\n,kg\nx,1\ny,2\nTotal,3\n", Options{}, "b INTEGER, [x 1][y 2]."},
+		{"a,b\nx,1\ny,2\nTotal,7\n", Options{}, "[y 2][Total 7]."},
+		{"a,b\nx,1\ny,2\nTotal,3\nz,4\n", Options{}, "[Total 3][z 4]."},
 		{"a,b\n", Options{}, "a TEXT, b TEXT, "},
 		{"1,2\n3,4\n", Options{}, "only numbers"},
 		{"\n \n", Options{}, "empty"},
 		{"PK\x03\x04\x00", Options{}, "neither"},
 	} {
-		if got := read(c.text, c.o); !strings.Contains(got, c.want) {
+		if got := read(c.text, c.o); !strings.Contains(got+".", c.want) {
 			t.Errorf("%q gave %s", c.text, got)
 		}
 	}

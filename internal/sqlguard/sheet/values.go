@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/width"
 )
 
 // A reading is one way to understand a column's cells.
@@ -37,7 +39,10 @@ func (o Options) readings() ([]*reading, error) {
 
 // missing reports whether a cell among numbers or dates stands for no value.
 func missing(cell string) bool {
-	return len(cell) <= 4 && slices.Contains([]string{"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", `\n`}, strings.ToLower(cell))
+	if strings.HasPrefix(cell, "#") {
+		return slices.Contains([]string{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}, cell)
+	}
+	return len(cell) <= 4 && slices.Contains([]string{"", "-", "–", "—", "na", "n/a", "nan", "null", "none", `\n`}, strings.ToLower(cell))
 }
 
 // A survey learns which readings fit all of a column.
@@ -46,6 +51,7 @@ type survey struct {
 	values        int             // cells that are not missing
 	fractions     map[string]bool // by reading: some number is not whole
 	differ, broke int             // the first line on which two readings differed; on which the last one failed
+	sum, last     float64         // of the numbers
 	numbers       int             // of the first values, those that are numbers
 }
 
@@ -53,7 +59,7 @@ func (s *survey) see(line int, cell string) {
 	if missing(cell) {
 		return
 	}
-	if s.values++; s.values <= sampleRows && (parseNumber(cell, '.') != nil || parseNumber(cell, ',') != nil) {
+	if s.values++; s.values <= sampleRows && isNumber(cell) {
 		s.numbers++
 	}
 	if len(s.fits) == 0 {
@@ -72,6 +78,12 @@ func (s *survey) see(line int, cell string) {
 		}
 		return value == nil
 	})
+	switch n := first.(type) {
+	case int64:
+		s.sum, s.last = s.sum+float64(n), float64(n)
+	case float64:
+		s.sum, s.last = s.sum+n, n
+	}
 	if len(s.fits) == 0 {
 		s.broke = line
 	}
@@ -133,7 +145,7 @@ func parseNumber(cell string, decimal rune) any {
 		}
 	}
 	const currency = "$€£¥₹ "
-	cell, sign := strings.Trim(plainMarks.Replace(cell), currency), ""
+	cell, sign := strings.Trim(plainMarks.Replace(width.Fold.String(cell)), currency), ""
 	if rest, ok := strings.CutPrefix(cell, "-"); ok {
 		cell, sign = rest, "-"
 	} else if len(cell) > 2 && cell[0] == '(' && cell[len(cell)-1] == ')' {
