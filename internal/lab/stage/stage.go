@@ -5,10 +5,6 @@ package stage
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -18,6 +14,7 @@ import (
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 	"crosswire/internal/server"
+	"crosswire/internal/server/loopback"
 	"crosswire/internal/trust/capability"
 )
 
@@ -51,33 +48,12 @@ type Gateway struct {
 // Start runs a gateway from the text of a config until Close. Whatever the text
 // says, it serves plain HTTP on a free loopback port, from empty state of its own.
 func Start(ctx context.Context, yaml string, o Options) (*Gateway, error) {
-	state, err := os.MkdirTemp("", "crosswire-lab-")
+	g := &Gateway{trace: o.Trace}
+	running, err := loopback.Start(ctx, "", func(state string) (*config.Config, error) { return o.read(yaml, state) }, g.note)
 	if err != nil {
-		return nil, fmt.Errorf("make the gateway's state folder: %w", err)
+		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("start the gateway: %w", err), os.RemoveAll(state))
-	}
-	g := &Gateway{URL: "http://" + listener.Addr().String(), trace: o.Trace}
-	c, err := o.read(yaml, state)
-	if err == nil {
-		c.State, c.Listen, c.PublicURL, c.TLS = state, listener.Addr().String(), "", config.TLS{}
-		g.server, err = server.New(ctx, c, server.Options{Scratch: true, Abrupt: true, Recorded: g.note})
-	}
-	if err != nil {
-		return nil, errors.Join(err, listener.Close(), os.RemoveAll(state))
-	}
-
-	ctx, stop := context.WithCancel(ctx)
-	served := make(chan error, 1)
-	go func() { served <- g.server.Serve(ctx, listener) }()
-	g.close = sync.OnceValue(func() error {
-		stop()
-		err := <-served
-		_ = listener.Close() // still open if serving had not begun
-		return errors.Join(err, g.server.Close(), os.RemoveAll(state))
-	})
+	g.URL, g.server, g.close = running.URL, running.Server, running.Close
 	return g, nil
 }
 
