@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	complete := func(text string) string {
-		m := must(model.Open(model.Spec{Provider: model.Provider(os.Getenv("CROSSWIRE_MODEL_API")), Name: os.Getenv("CROSSWIRE_MODEL")}, model.Options{}))
+		m := must(model.Open(model.Spec{Provider: model.Chat, Name: os.Getenv("CROSSWIRE_MODEL")}, model.Options{}))
 		reply, _ := m.Complete(context.Background(), model.Request{Messages: []model.Message{{Role: model.User, Text: text}}})
 		return reply.Text
 	}
