@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"crosswire/internal/lab/trial"
 	"crosswire/internal/model"
@@ -17,6 +18,8 @@ type Source struct {
 	Replay []trial.Step             // of the trial as it was recorded
 	Getenv func(name string) string // for the key and base URL; os.Getenv if nil
 	Budget *Budget                  // a replay does not draw on it
+	// Timeout limits one call to a provider. 0 means ten minutes.
+	Timeout time.Duration
 }
 
 // Check says what is missing to get answers, without making a request.

@@ -7,6 +7,7 @@ package tap
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -296,7 +297,7 @@ func (t *Tap) forward(c call) (_ *trial.Wire, none model.Reply, _ error) {
 	if t.provider.Key != "" {
 		header.Set("Authorization", "Bearer "+t.provider.Key)
 	}
-	ctx, cancel := context.WithTimeout(c.Context(), callTimeout)
+	ctx, cancel := context.WithTimeout(c.Context(), cmp.Or(t.source.Timeout, callTimeout))
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, t.provider.BaseURL+path, bytes.NewReader(body.Raw()))
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -159,6 +160,18 @@ func TestFilteringIsAnEndAndAnErrorIsNot(t *testing.T) {
 		if status != c.status || string(last.Stop) != c.stop || last.Cause != c.cause || step.Label != c.stop+c.cause || strings.Contains(body+step.Text, "sk-test") {
 			t.Errorf("%+v: %d %s, %+v, %+v", c, status, body, last, step)
 		}
+	}
+}
+
+func TestASlowProviderIsATimeout(t *testing.T) {
+	source := remote(t, model.Chat, func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	})
+	source.Timeout = time.Millisecond
+	tap, _ := start(t, source)
+	if status, _ := post(t, tap.URL+paths[model.Chat], `{}`); status != http.StatusGatewayTimeout || tap.TakeLast().Cause != "timeout" {
+		t.Error(status)
 	}
 }
 
