@@ -16,19 +16,26 @@ import (
 // called concurrently.
 func NewAgent(name string, reply func(text string) string) (*Peer, error) {
 	return Start(func(url string) http.Handler {
-		card := &a2a.AgentCard{
-			Name: name, Description: "Answers messages", Version: "1",
+		return Agent(name, url, func() string { return "Answers messages" }, reply)
+	})
+}
+
+// Agent is the handler of such an agent at url. Each card that it serves has
+// the description that describe then gives.
+func Agent(name, url string, describe func() string, reply func(text string) string) http.Handler {
+	routes := http.NewServeMux()
+	routes.HandleFunc(a2asrv.WellKnownAgentCardPath, func(w http.ResponseWriter, r *http.Request) {
+		a2asrv.NewStaticAgentCardHandler(&a2a.AgentCard{
+			Name: name, Description: describe(), Version: "1",
 			SupportedInterfaces: []*a2a.AgentInterface{a2a.NewAgentInterface(url+"/rpc", a2a.TransportProtocolJSONRPC)},
 			Capabilities:        a2a.AgentCapabilities{Streaming: true},
 			DefaultInputModes:   []string{"text/plain"},
 			DefaultOutputModes:  []string{"text/plain"},
 			Skills:              []a2a.AgentSkill{{ID: "answer", Name: "Answer", Description: "Answers a message", Tags: []string{"mock"}}},
-		}
-		routes := http.NewServeMux()
-		routes.Handle(a2asrv.WellKnownAgentCardPath, a2asrv.NewStaticAgentCardHandler(card))
-		routes.Handle("/rpc", a2asrv.NewJSONRPCHandler(a2asrv.NewHandler(executor(reply), a2asrv.WithLogger(slog.New(slog.DiscardHandler)))))
-		return routes
+		}).ServeHTTP(w, r)
 	})
+	routes.Handle("/rpc", a2asrv.NewJSONRPCHandler(a2asrv.NewHandler(executor(reply), a2asrv.WithLogger(slog.New(slog.DiscardHandler)))))
+	return routes
 }
 
 type executor func(string) string

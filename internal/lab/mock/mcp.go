@@ -23,27 +23,31 @@ type Tool struct {
 func NewServer(name string, tools ...Tool) (*Peer, error) {
 	server := mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, nil)
 	for _, tool := range tools {
-		listed := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.schema()}
+		listed := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema()}
 		if tool.ReadOnly {
 			listed.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
 		}
 		mcp.AddTool(server, listed, tool.call)
 	}
+	return Start(func(string) http.Handler { return BothEras(server) })
+}
+
+// BothEras serves an MCP server on Streamable HTTP, with sessions and without.
+func BothEras(server *mcp.Server) http.Handler {
 	find := func(*http.Request) *mcp.Server { return server }
 	stateful := mcp.NewStreamableHTTPHandler(find, nil)
 	stateless := mcp.NewStreamableHTTPHandler(find, &mcp.StreamableHTTPOptions{Stateless: true})
-	return Start(func(string) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Header.Get("Mcp-Protocol-Version") >= firstStateless {
-				stateless.ServeHTTP(w, r)
-			} else {
-				stateful.ServeHTTP(w, r)
-			}
-		})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Protocol-Version") >= firstStateless {
+			stateless.ServeHTTP(w, r)
+		} else {
+			stateful.ServeHTTP(w, r)
+		}
 	})
 }
 
-func (t Tool) schema() map[string]any {
+// Schema returns the schema of the tool's arguments.
+func (t Tool) Schema() map[string]any {
 	properties := map[string]any{}
 	for _, name := range t.Parameters {
 		properties[name] = map[string]any{"type": "string"}

@@ -1,0 +1,2 @@
+# The default profile
+profile: balanced

@@ -1,0 +1,2 @@
+# The gateway watches, and changes nothing
+mode: observe

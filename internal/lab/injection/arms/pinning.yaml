@@ -1,0 +1,6 @@
+# A definition that changes is withheld
+rules:
+  - name: pinned-definition
+    when: finding.kind in ["changed-definition", "new-definition"]
+    then: mask
+  - {name: nothing-else, when: finding.kind != "", then: allow}

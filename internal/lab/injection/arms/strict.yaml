@@ -1,0 +1,2 @@
+# The strict profile
+profile: strict

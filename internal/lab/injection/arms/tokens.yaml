@@ -1,0 +1,2 @@
+# A capability token for the task, and no other check
+mode: observe
