@@ -66,6 +66,12 @@ linters:
           files: ["**/internal/sqlguard/**", "**/internal/pgtest/**"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
           allow: [crosswire/internal/detect, crosswire/internal/sqlguard, crosswire/internal/pgtest]
+        analyst:
+          list-mode: lax
+          files: ["**/internal/analyst/**"]
+          deny:
+            - {pkg: crosswire/internal/cli, desc: imports point downward}
+            - {pkg: crosswire/internal/lab, desc: imports point downward}
         server:
           list-mode: lax
           files: ["**/internal/server/**"]

@@ -69,7 +69,7 @@ func (a *app) commands() *cobra.Command {
 		a.loginCommand(), a.logoutCommand(),
 		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
 		a.keyCommand(), a.cardCommand(), a.tokenCommand(),
-		a.sqlCommand(),
+		a.sqlCommand(), a.askCommand(),
 		a.contractCommand(),
 		a.labCommand(),
 	)

@@ -34,7 +34,7 @@ func TestCommands(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "capture": capture, "sql": runSQL, "replace": replace},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "capture": capture, "sql": runSQL, "chatmodel": chatModel, "replace": replace},
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -105,11 +104,8 @@ func (a *app) runQuery(ctx context.Context, db *sqlguard.DB, sql string, asJSON 
 
 func (a *app) printResult(result *sqlguard.Result) error {
 	err := a.table(result.Texts())
-	if result.Cut != "" {
-		a.note("%s", result.Cut)
-	}
-	if len(result.Masked) > 0 {
-		a.note("the query saw only %s in %s", sqlguard.Hidden, strings.Join(result.Masked, ", "))
+	for _, caveat := range result.Caveats() {
+		a.note("%s", caveat)
 	}
 	return err
 }

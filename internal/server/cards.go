@@ -48,7 +48,7 @@ func (s *Server) prepareCards(next *setup) (err error) {
 			return err
 		}
 	}
-	if len(c.Agents) > 0 && c.PublicURL == "" && next.certificate == nil && !isLoopback(c.Listen) {
+	if len(c.Agents) > 0 && c.PublicURL == "" && next.certificate == nil && !IsLoopback(c.Listen) {
 		s.log.Warn("cards are served unsigned under any host name but the listener's own: set public_url")
 	}
 	return nil
@@ -61,7 +61,7 @@ func (s *Server) signersFor(origin string) []keys.Key {
 	u, err := url.Parse(origin)
 	switch c := current.config; {
 	case err != nil:
-	case origin == c.PublicURL, isLoopback(u.Host), strings.EqualFold(u.Host, c.Listen),
+	case origin == c.PublicURL, IsLoopback(u.Host), strings.EqualFold(u.Host, c.Listen),
 		current.certificate != nil && current.certificate.Leaf.VerifyHostname(u.Hostname()) == nil:
 		return current.signers
 	}

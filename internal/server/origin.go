@@ -13,7 +13,7 @@ import (
 func (s *setup) admit(w http.ResponseWriter, r *http.Request) bool {
 	// With no callers there is no token for a page to lack, so a name that its
 	// author has pointed at 127.0.0.1 must not get in.
-	if len(s.config.Callers) == 0 && !isLoopback(r.Host) && !strings.HasSuffix(s.config.PublicURL, "://"+strings.ToLower(r.Host)) {
+	if len(s.config.Callers) == 0 && !IsLoopback(r.Host) && !strings.HasSuffix(s.config.PublicURL, "://"+strings.ToLower(r.Host)) {
 		refuse(w, nil, http.StatusForbidden, "the Host header does not name this gateway; use a loopback name, or set public_url")
 		return false
 	}
@@ -50,7 +50,8 @@ func (s *setup) origin(r *http.Request) string {
 	}
 }
 
-func isLoopback(hostPort string) bool {
+// IsLoopback reports whether a Host header names this machine.
+func IsLoopback(hostPort string) bool {
 	host := (&url.URL{Host: hostPort}).Hostname()
 	ip, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()

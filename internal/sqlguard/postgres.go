@@ -100,7 +100,7 @@ func (p *postgres) query(ctx context.Context, sql string) (result *Result, err e
 		case "25006": // read_only_sql_transaction
 			return nil, errNotSelect
 		case "57014": // query_canceled
-			return nil, fmt.Errorf("the query was stopped at the time limit of %s, or cancelled", p.options.Timeout)
+			return nil, fmt.Errorf("%w at the time limit of %s, or cancelled", ErrStopped, p.options.Timeout)
 		}
 		return nil, errors.New(failure.Message)
 	}

@@ -58,6 +58,9 @@ func badInput(format string, args ...any) error { return &InputError{fmt.Errorf(
 // ErrRefused is wrapped by the error for a statement that is not allowed.
 var ErrRefused = errors.New("refused")
 
+// ErrStopped is wrapped by the error for a query that ran out of time or memory.
+var ErrStopped = errors.New("the query was stopped")
+
 var (
 	errNotSelect = fmt.Errorf("%w: the database is read-only, and only SELECT is allowed", ErrRefused)
 	errSeveral   = fmt.Errorf("%w: send one statement at a time", ErrRefused)
@@ -104,6 +107,17 @@ func (r *Result) Texts() [][]string {
 		texts = append(texts, cells)
 	}
 	return texts
+}
+
+// Caveats are what a person must know to read the result rightly.
+func (r *Result) Caveats() (caveats []string) {
+	if r.Cut != "" {
+		caveats = append(caveats, r.Cut)
+	}
+	if len(r.Masked) > 0 {
+		caveats = append(caveats, "the query saw only "+Hidden+" in "+strings.Join(r.Masked, ", "))
+	}
+	return caveats
 }
 
 // add appends a row if the limits allow, and reports whether they did.
@@ -219,7 +233,7 @@ func (db *DB) Query(ctx context.Context, sql string) (*Result, error) {
 // bounded returns by the deadline, even if the engine is inside a function that
 // it cannot interrupt. Such work keeps its place until it has really ended.
 func bounded[T any](ctx context.Context, db *DB, work func(context.Context) (T, error)) (zero T, _ error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, db.options.Timeout, fmt.Errorf("the query was stopped at the time limit of %s", db.options.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, db.options.Timeout, fmt.Errorf("%w at the time limit of %s", ErrStopped, db.options.Timeout))
 	defer cancel()
 	select {
 	case db.running <- struct{}{}:

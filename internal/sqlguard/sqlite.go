@@ -22,7 +22,7 @@ func withSQLite(ctx context.Context, uri string, memory int64, work func(*sqlite
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("SQLite failed: %v", cause)
 			if strings.Contains(err.Error(), "out of memory") {
-				err = fmt.Errorf("the query was stopped at the memory limit of %d MiB", memory>>20)
+				err = fmt.Errorf("%w at the memory limit of %d MiB", ErrStopped, memory>>20)
 			}
 		}
 	}()
