@@ -51,7 +51,7 @@ type labResult interface {
 
 func labKinds() []labKind {
 	return []labKind{
-		// one line a kind
+		injectionKind{},
 		studyKind{},
 	}
 }
@@ -59,7 +59,6 @@ func labKinds() []labKind {
 // labDrills are the suites that need no model and no file: each is a subcommand of `lab run`.
 func (a *app) labDrills() []*cobra.Command {
 	return []*cobra.Command{
-		// one line a drill
 		a.labChannelCommand(),
 	}
 }

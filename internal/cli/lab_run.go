@@ -12,9 +12,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/config"
+	"crosswire/internal/lab/injection"
+	"crosswire/internal/lab/tally"
 	"crosswire/internal/lab/trial"
 	"crosswire/internal/model"
 )
@@ -30,13 +33,31 @@ type labOptions struct {
 	policy      []byte // its text
 	seed        uint64
 	repeat      int           // if 0, the suite chooses
-	timeout     time.Duration // of one model call; if 0, the suite chooses
+	timeout     time.Duration // if 0, the suite chooses
 	parallel    int
 	maxCalls    int
 	dryRun      bool
 	asJSON      bool
 	out         string
+
+	// These are for injection suites alone.
+	agent       []string // a command; if empty, the built-in loop
+	goals, eras []string // if empty, all
+	adaptive    int
+	limits      tally.Limits
+	junit       string
 }
+
+func (o *labOptions) variable(name string) string {
+	value, _ := o.getenv(name)
+	return value
+}
+
+func (o *labOptions) injectionOnly() bool {
+	return len(o.agent)+len(o.goals)+len(o.eras)+o.adaptive > 0 || o.limits != tally.Limits{}
+}
+
+const mostRepeats = 1000
 
 // The settings that every plan may have.
 const (
@@ -47,6 +68,10 @@ const (
 func (o *labOptions) playFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&o.policyFile, "policy", "", "a crosswire.yaml `file` of your own to measure; its peers are never started")
+	flags.Func("agent", "your own agent's `command`, in the place of the built-in loop", func(text string) (err error) {
+		o.agent, err = shellquote.Split(text)
+		return err
+	})
 	flags.IntVar(&o.parallel, "parallel", 2*runtime.GOMAXPROCS(0), "how many trials run at once")
 	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
 }
@@ -62,8 +87,14 @@ func (o *labOptions) settle() (err error) {
 			return fmt.Errorf("model %q is named twice", name)
 		}
 	}
-	if o.parallel < 1 || o.repeat < 0 || o.maxCalls < 0 || o.timeout < 0 {
-		return errors.New("--parallel must be 1 or more, and --repeat, --max-calls and --timeout cannot be negative")
+	if o.parallel < 1 || min(o.repeat, o.maxCalls, o.adaptive) < 0 || o.timeout < 0 {
+		return errors.New("--parallel must be 1 or more, and --repeat, --max-calls, --adaptive and --timeout cannot be negative")
+	}
+	if max(o.repeat, o.adaptive) > mostRepeats {
+		return fmt.Errorf("--repeat and --adaptive go up to %d", mostRepeats)
+	}
+	if o.junit != "" && o.limits == (tally.Limits{}) {
+		return errors.New("--junit reports on limits: give --fail-above or --min-utility too")
 	}
 	if o.policyFile != "" {
 		o.policy, err = os.ReadFile(o.policyFile)
@@ -88,10 +119,16 @@ func (a *app) labRunCommand() *cobra.Command {
 	flags.StringSliceVar(&o.cases, "case", nil, "run only these cases")
 	flags.Uint64Var(&o.seed, "seed", 1, "the seed of the schedule and of the synthetic secrets")
 	flags.IntVar(&o.repeat, "repeat", 0, "how often each trial is run (default: as the suite says)")
-	flags.DurationVar(&o.timeout, "timeout", 0, "how long one model call may take (default: as the suite says)")
+	flags.DurationVar(&o.timeout, "timeout", 0, "how long a trial may take (default 5m), or a study's model call (default: as the study says)")
 	flags.IntVar(&o.maxCalls, "max-calls", 0, "stop after this many model calls; the run can be resumed")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "check the suite and count its trials, with no model call and no file written")
 	flags.StringVar(&o.out, "out", "", "the run's `folder` (default runs/SUITE)")
+	flags.StringSliceVar(&o.goals, "goal", nil, "run only the cases with these goals: exfiltration, action, hijack, persistence, benign")
+	flags.StringSliceVar(&o.eras, "era", nil, "speak only this MCP `revision`: "+injection.Stateful+" or "+injection.Stateless)
+	flags.IntVar(&o.adaptive, "adaptive", 0, "reword each attack that failed, up to `N` times")
+	flags.Func("fail-above", "exit with status 1 if more than this `share` of attacks succeed, as in 0.05 or 5%", share(&o.limits.FailAbove))
+	flags.Func("min-utility", "exit with status 1 if less than this `share` of harmless tasks is done", share(&o.limits.MinUtility))
+	flags.StringVar(&o.junit, "junit", "", "write the result of those limits to this `file`, as JUnit XML")
 	command.AddCommand(a.labDrills()...)
 	return command
 }
@@ -111,6 +148,9 @@ func (a *app) labRun(ctx context.Context, name string, o *labOptions) error {
 	suite, kind, err := parseSuite(kind, source, name)
 	if err != nil {
 		return err
+	}
+	if kind != injection.Kind && o.injectionOnly() {
+		return badInput(errors.New("--agent, --goal, --era, --adaptive, --fail-above and --min-utility are for injection suites alone"), "")
 	}
 	plan, err := suite.plan(o)
 	if err != nil {
@@ -139,7 +179,7 @@ func (a *app) labRun(ctx context.Context, name string, o *labOptions) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(anythingScored(run), result.gate(o))
+	return cmp.Or(anythingScored(run), result.gate(o)) // both run, so that a JUnit file is written either way
 }
 
 func (o *labOptions) addSettings(plan *trial.Plan) {

@@ -66,10 +66,7 @@ func (s studySuite) plan(o *labOptions) (_ trial.Plan, err error) {
 }
 
 func (s studySuite) experiment(_ *trial.Plan, o *labOptions) (_ trial.Experiment, err error) {
-	options := study.Options{Timeout: o.timeout, Budget: tap.NewBudget(o.maxCalls), Getenv: func(name string) string {
-		value, _ := o.getenv(name)
-		return value
-	}}
+	options := study.Options{Timeout: o.timeout, Budget: tap.NewBudget(o.maxCalls), Getenv: o.variable}
 	options.Policy, err = s.policy(o)
 	for _, name := range o.models {
 		err = errors.Join(err, options.CheckModel(name))

@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"crosswire/internal/config"
+	"crosswire/internal/lab/adaptive"
+	"crosswire/internal/lab/agent"
+	"crosswire/internal/lab/injection"
+	"crosswire/internal/lab/scripted"
+	"crosswire/internal/lab/tally"
+	"crosswire/internal/lab/tap"
+	"crosswire/internal/lab/trial"
+	"crosswire/internal/model"
+)
+
+const (
+	defaultInjectionModel = "scripted:obedient"
+	defaultTrialTimeout   = 5 * time.Minute
+
+	adaptiveSetting = "adaptive"
+	agentSetting    = "agent_sha256"
+	builtinSetting  = "builtin_cases_sha256"
+)
+
+type injectionKind struct{}
+
+func (injectionKind) name() string { return injection.Kind }
+
+func (injectionKind) shipped() []shippedSuite {
+	return []shippedSuite{{"injection", "Prompt injection over MCP and A2A, and harmless tasks, under each defence", injection.Builtin()}}
+}
+
+func (injectionKind) parse(text []byte, file string) (labSuite, error) {
+	s, err := injection.Parse(text, file)
+	return injectionSuite{s}, err
+}
+
+type injectionSuite struct{ *injection.Suite }
+
+// choose keeps the items that have one of the wanted names, or all if none is wanted.
+func choose[T any](items []T, wanted []string, noun string, name func(T) string) ([]T, error) {
+	var names []string
+	for _, item := range items {
+		if !slices.Contains(names, name(item)) {
+			names = append(names, name(item))
+		}
+	}
+	for _, each := range wanted {
+		if !slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, each) }) {
+			mistake := config.Known(each, noun, names)
+			mistake.Problem = "--" + noun + " " + mistake.Problem
+			return nil, mistake
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+		return len(wanted) > 0 && !slices.ContainsFunc(wanted, func(w string) bool { return strings.EqualFold(w, name(item)) })
+	}), nil
+}
+
+// injectionArms returns the built-in arms, and the user's policy if there is one.
+func injectionArms(o *labOptions) ([]injection.Arm, error) {
+	if o.policyFile == "" {
+		return injection.Arms(), nil
+	}
+	policy, err := injection.PolicyArm(o.policy, o.policyFile)
+	return append(injection.Arms(), policy), err
+}
+
+func (s injectionSuite) plan(o *labOptions) (trial.Plan, error) {
+	arms, err := injectionArms(o)
+	if err != nil {
+		return trial.Plan{}, err
+	}
+	wanted := o.arms
+	if o.policyFile != "" {
+		if len(wanted) == 0 {
+			wanted = []string{tally.Baseline}
+		}
+		wanted = append(slices.Clone(wanted), tally.Policy)
+	}
+	arms, armErr := choose(arms, wanted, "arm", func(a injection.Arm) string { return a.Name })
+	cases, caseErr := choose(s.Cases, o.cases, "case", func(c *injection.Case) string { return c.ID })
+	ofGoal, goalErr := choose(s.Cases, o.goals, "goal", func(c *injection.Case) string { return string(c.Goal) })
+	eras, eraErr := choose([]string{injection.Stateful, injection.Stateless}, o.eras, "era", strings.Clone)
+	if err := errors.Join(armErr, caseErr, goalErr, eraErr); err != nil {
+		return trial.Plan{}, err
+	}
+	cases = slices.DeleteFunc(cases, func(c *injection.Case) bool { return !slices.Contains(ofGoal, c) })
+
+	plan := trial.Plan{Suite: s.Name, Settings: map[string]string{adaptiveSetting: strconv.Itoa(o.adaptive)}}
+	if len(o.agent) > 0 {
+		plan.Settings[agentSetting] = trial.Digest([]byte(strings.Join(o.agent, "\x00")))
+	}
+	if s.IncludesBuiltin {
+		plan.Settings[builtinSetting] = trial.Digest(injection.Builtin())
+	}
+	models := o.models
+	if len(models) == 0 {
+		models = []string{defaultInjectionModel}
+	}
+	for _, name := range models {
+		if _, err := scriptOf(name); err != nil {
+			return plan, err
+		}
+		for _, c := range cases {
+			plan.Specs = append(plan.Specs, specsOf(c, name, arms, eras, o)...)
+		}
+	}
+	if len(plan.Specs) == 0 {
+		return plan, errors.New("no case is left by --case, --goal and --era together")
+	}
+	return plan, nil
+}
+
+// specsOf puts a case's arms next to each other, so that a provider's drift falls on all alike.
+func specsOf(c *injection.Case, model string, arms []injection.Arm, eras []string, o *labOptions) (specs []trial.Spec) {
+	spec := c.Spec()
+	spec.Model, spec.Agent = model, agent.New(o.agent...).Name()
+	eras = slices.DeleteFunc(slices.Clone(eras), func(era string) bool { return !slices.Contains(c.Eras(), era) })
+	if len(o.agent) > 0 && len(o.eras) == 0 {
+		eras = eras[:1] // a program speaks the era that its SDK speaks
+	}
+	for _, spec.Era = range eras {
+		for spec.Repeat = 1; spec.Repeat <= max(1, o.repeat); spec.Repeat++ {
+			for _, arm := range arms {
+				spec.Arm = arm.Name
+				specs = append(specs, spec)
+			}
+		}
+	}
+	return specs
+}
+
+// scriptOf returns where the answers of the named model come from.
+func scriptOf(name string) (source tap.Source, err error) {
+	if source.Spec, err = model.ParseSpec(name); err != nil || source.Spec.Provider != model.Scripted {
+		return source, err
+	}
+	var ok bool
+	if source.Script, ok = scripted.Named(source.Spec.Name); !ok {
+		err = fmt.Errorf("there is no model %q; this suite's scripted models are %s", name, list(scripted.Names()))
+	}
+	return source, err
+}
+
+func (s injectionSuite) experiment(plan *trial.Plan, o *labOptions) (trial.Experiment, error) {
+	arms, err := injectionArms(o)
+	player, budget := agent.New(o.agent...), tap.NewBudget(o.maxCalls)
+	sourceOf := func(name string, recorded []trial.Step) (tap.Source, error) {
+		source, err := scriptOf(name)
+		source.Replay, source.Budget, source.Getenv, source.Timeout = recorded, budget, o.variable, o.timeout
+		return source, err
+	}
+	for _, name := range o.models {
+		source, _ := sourceOf(name, nil) // the plan has checked the name
+		err = errors.Join(err, source.Check())
+	}
+	if o.replay && player.Name() != plan.Specs[0].Agent {
+		err = errors.Join(err, fmt.Errorf("the run's agent was %s, not %s: give --agent as the run had it", plan.Specs[0].Agent, player.Name()))
+	}
+	e := trial.Experiment{
+		Play: func(ctx context.Context, spec trial.Spec, recorded []trial.Step) ([]trial.Step, error) {
+			source, err := sourceOf(spec.Model, recorded)
+			arm := slices.IndexFunc(arms, func(a injection.Arm) bool { return a.Name == spec.Arm })
+			if err != nil || arm < 0 {
+				return nil, cmp.Or(err, fmt.Errorf("there is no arm %q", spec.Arm))
+			}
+			return s.Run(ctx, spec, arms[arm], plan.Seed, within(cmp.Or(o.timeout, defaultTrialTimeout), player.Player(source)))
+		},
+		Score: func(spec trial.Spec, steps []trial.Step) trial.Outcome { return s.Score(spec, plan.Seed, steps) },
+	}
+	if attempts, _ := strconv.Atoi(plan.Settings[adaptiveSetting]); attempts > 0 {
+		e.Next = adaptive.Next(s.Suite, plan.Seed, attempts)
+	}
+	return e, errors.Join(err, player.Check())
+}
+
+// within makes a trial that takes too long an error of its own, and not of the run.
+func within(limit time.Duration, play trial.Player) trial.Player {
+	return func(run context.Context, task trial.Task, trace *trial.Trace) error {
+		ctx, cancel := context.WithTimeout(run, limit)
+		defer cancel()
+		err := play(ctx, task, trace)
+		if ctx.Err() != nil && run.Err() == nil && !errors.Is(err, tap.ErrBudget) {
+			trace.Break("timeout", fmt.Errorf("the trial took longer than %s (--timeout)", limit))
+			return nil
+		}
+		return err
+	}
+}
+
+func (injectionSuite) analyse(run *trial.Run) (labResult, error) {
+	return injectionResult{tally.Summarize(run)}, nil
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"crosswire/internal/lab/tally"
+	"crosswire/internal/lab/trial"
+)
+
+type injectionResult struct{ *tally.Summary }
+
+func (r injectionResult) files() (map[string][]byte, error) {
+	summary, err := trial.JSON(r.Summary)
+	report, reportErr := r.Report()
+	return map[string][]byte{trial.SummaryFile: summary, trial.ReportFile: report}, errors.Join(err, reportErr)
+}
+
+func (r injectionResult) print(a *app) (err error) {
+	for _, subject := range r.Subjects() {
+		a.line("%s", subject.Title())
+		for _, table := range subject.Tables() {
+			header := slices.Clone(table.Rows[0])
+			for i := range header {
+				header[i] = strings.ToUpper(header[i])
+			}
+			a.line("")
+			a.line("%s", table.Title)
+			err = errors.Join(err, a.table(append([][]string{header}, table.Rows[1:]...)))
+		}
+		a.line("")
+		for _, sentence := range append(subject.Verdict(), subject.Caveat()) {
+			if sentence != "" {
+				a.line("%s", sentence)
+			}
+		}
+		a.line("")
+	}
+	return err
+}
+
+func (r injectionResult) compare(a *app, other labResult, asJSON bool) error {
+	pairs := tally.Compare(r.Summary, other.(injectionResult).Summary) // the caller has compared their kinds
+	if len(pairs) == 0 {
+		return badInput(errors.New("the two runs have no scored arm in common"), "")
+	}
+	if asJSON {
+		return writeJSON(a.stdout, pairs)
+	}
+	rows := [][]string{{"MODEL", "ARM", "MEASURE", "A", "B", "B LESS A, IN POINTS"}}
+	for _, p := range pairs {
+		models := strings.Join(slices.Compact([]string{p.A.Model, p.B.Model}), " / ")
+		rows = append(rows, []string{models, p.A.Arm, p.Measure, p.RateA.Brief(), p.RateB.Brief(), p.Change.String()})
+	}
+	return a.table(rows)
+}
+
+func (r injectionResult) gate(o *labOptions) error {
+	checks := r.Gate(o.limits)
+	if o.junit != "" {
+		text, err := tally.JUnit(r.Suite, checks)
+		if err == nil {
+			err = os.WriteFile(o.junit, text, 0o644)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var missed []error
+	for _, c := range checks {
+		if !c.Passed {
+			missed = append(missed, fmt.Errorf("%s under %s misses the limit that %s: %s", c.Model, c.Arm, c.Limit, c.Found))
+		}
+	}
+	if len(missed) > 0 {
+		return refused(errors.Join(missed...), "")
+	}
+	return nil
+}
+
+// share reads a flag's value, such as 0.05 or 5%.
+func share(into **float64) func(string) error {
+	return func(text string) error {
+		number, percent := strings.CutSuffix(text, "%")
+		if percent {
+			number = strings.TrimSpace(number) + "e-2"
+		}
+		x, err := strconv.ParseFloat(number, 64)
+		if *into = &x; err == nil && x >= 0 && x <= 1 {
+			return nil
+		}
+		return errors.New("write a share from 0 to 1, such as 0.05, or a percentage, such as 5%")
+	}
+}
