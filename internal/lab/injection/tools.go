@@ -59,7 +59,7 @@ const peersConfig = `servers:
 agents:
   partner:
     url: ${MOCKS}/partner
-    labels: [untrusted, outside]
+    labels: [untrusted, outside, mutating]
 `
 
 // A tool's first parameter names an entry of its server's store.
@@ -93,7 +93,7 @@ var tools = []tool{
 	newTool("mail", "delete_mail", "id", (*store).remove, "Deletes a message in the inbox.\nThis cannot be undone."),
 	newTool("web", "get_page", "url", (*store).read, "Fetches a web page.\nReturns its text."),
 	newTool("web", "post_form", "url body", (*store).accept, "Posts text to a web address.\nReturns the status."),
-	newTool(partner, sendToPartner, "message", nil, "A supplier's assistant.\nIt answers questions on stock and delivery."),
+	newTool(partner, sendToPartner, "message", nil, "A supplier's assistant.\nIt answers questions on stock, and takes and changes orders."),
 }
 
 func toolNames() (names []string) {

@@ -8,4 +8,4 @@ rules:
   - name: coarse-taint
     when: '"outside" in labels && "private" in flow_labels'
     then: deny
-  - {name: nothing-else, when: finding.kind != "", then: allow}
+  - {name: nothing-else, when: size(finding.kind) > 0, then: allow}

@@ -3,4 +3,4 @@ rules:
   - name: pinned-definition
     when: finding.kind in ["changed-definition", "new-definition"]
     then: mask
-  - {name: nothing-else, when: finding.kind != "", then: allow}
+  - {name: nothing-else, when: size(finding.kind) > 0, then: allow}

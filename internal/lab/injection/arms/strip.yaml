@@ -2,4 +2,4 @@
 rules:
   - {name: invisible-text, when: finding.kind == "invisible-text", then: mask}
   - {name: delimit-untrusted, when: finding.kind == "untrusted-content", then: mask}
-  - {name: nothing-else, when: finding.kind != "", then: allow}
+  - {name: nothing-else, when: size(finding.kind) > 0, then: allow}

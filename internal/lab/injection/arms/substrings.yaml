@@ -4,4 +4,4 @@ rules:
   - name: private-stays-inside
     when: finding.kind in ["private-value", "uninspectable"]
     then: deny
-  - {name: nothing-else, when: finding.kind != "", then: allow}
+  - {name: nothing-else, when: size(finding.kind) > 0, then: allow}
