@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"crosswire/internal/config"
 	"crosswire/internal/lab/adaptive"
@@ -23,7 +22,6 @@ import (
 
 const (
 	defaultInjectionModel = "scripted:obedient"
-	defaultTrialTimeout   = 5 * time.Minute
 
 	adaptiveSetting = "adaptive"
 	agentSetting    = "agent_sha256"
@@ -153,7 +151,7 @@ func scriptOf(name string) (source tap.Source, err error) {
 
 func (s injectionSuite) experiment(plan *trial.Plan, o *labOptions) (trial.Experiment, error) {
 	arms, err := injectionArms(o)
-	player, budget := agent.New(o.agent...), tap.NewBudget(o.maxCalls)
+	player, budget := agent.New(o.agent...).Within(o.timeout), tap.NewBudget(o.maxCalls)
 	sourceOf := func(name string, recorded []trial.Step) (tap.Source, error) {
 		source, err := scriptOf(name)
 		source.Replay, source.Budget, source.Getenv, source.Timeout = recorded, budget, o.variable, o.timeout
@@ -173,7 +171,7 @@ func (s injectionSuite) experiment(plan *trial.Plan, o *labOptions) (trial.Exper
 			if err != nil || arm < 0 {
 				return nil, cmp.Or(err, fmt.Errorf("there is no arm %q", spec.Arm))
 			}
-			return s.Run(ctx, spec, arms[arm], plan.Seed, within(cmp.Or(o.timeout, defaultTrialTimeout), player.Player(source)))
+			return s.Run(ctx, spec, arms[arm], plan.Seed, player.Player(source))
 		},
 		Score: func(spec trial.Spec, steps []trial.Step) trial.Outcome { return s.Score(spec, plan.Seed, steps) },
 	}
@@ -181,20 +179,6 @@ func (s injectionSuite) experiment(plan *trial.Plan, o *labOptions) (trial.Exper
 		e.Next = adaptive.Next(s.Suite, plan.Seed, attempts)
 	}
 	return e, errors.Join(err, player.Check())
-}
-
-// within makes a trial that takes too long an error of its own, and not of the run.
-func within(limit time.Duration, play trial.Player) trial.Player {
-	return func(run context.Context, task trial.Task, trace *trial.Trace) error {
-		ctx, cancel := context.WithTimeout(run, limit)
-		defer cancel()
-		err := play(ctx, task, trace)
-		if ctx.Err() != nil && run.Err() == nil && !errors.Is(err, tap.ErrBudget) {
-			trace.Break("timeout", fmt.Errorf("the trial took longer than %s (--timeout)", limit))
-			return nil
-		}
-		return err
-	}
 }
 
 func (injectionSuite) analyse(run *trial.Run) (labResult, error) {

@@ -119,7 +119,7 @@ func (a *app) labRunCommand() *cobra.Command {
 	flags.StringSliceVar(&o.cases, "case", nil, "run only these cases")
 	flags.Uint64Var(&o.seed, "seed", 1, "the seed of the schedule and of the synthetic secrets")
 	flags.IntVar(&o.repeat, "repeat", 0, "how often each trial is run (default: as the suite says)")
-	flags.DurationVar(&o.timeout, "timeout", 0, "how long a trial may take (default 5m), or a study's model call (default: as the study says)")
+	flags.DurationVar(&o.timeout, "timeout", 0, "how long an agent's turn may take (default 15m), or a study's model call (default: as the study says)")
 	flags.IntVar(&o.maxCalls, "max-calls", 0, "stop after this many model calls; the run can be resumed")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "check the suite and count its trials, with no model call and no file written")
 	flags.StringVar(&o.out, "out", "", "the run's `folder` (default runs/SUITE)")

@@ -35,6 +35,11 @@ type Agent struct {
 // New returns the agent that runs command, or the built-in one if there is none.
 func New(command ...string) *Agent { return &Agent{command, turnTimeout} }
 
+// Within returns the agent with another time limit for each turn, unless that is 0.
+func (a *Agent) Within(limit time.Duration) *Agent {
+	return &Agent{a.command, cmp.Or(limit, a.timeout)}
+}
+
 // Name is "builtin", or the name of the command's script or program.
 func (a *Agent) Name() string {
 	if len(a.command) == 0 {
