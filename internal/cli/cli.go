@@ -70,6 +70,8 @@ func (a *app) commands() *cobra.Command {
 		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
 		a.keyCommand(), a.cardCommand(), a.tokenCommand(),
 		a.sqlCommand(), a.askCommand(),
+		a.screenCommand(), a.maskCommand(),
+		a.sqlCommand(),
 		a.contractCommand(),
 		a.labCommand(),
 	)

@@ -5,24 +5,27 @@ package config
 import (
 	"time"
 
+	"crosswire/internal/detect/personal"
+	"crosswire/internal/detect/remote"
 	"crosswire/internal/message"
 )
 
 // A Config is a checked configuration: defaults are filled in, variables are
 // expanded and paths are absolute. It is not changed once it is in use.
 type Config struct {
-	Path     string // the file it was read from, or ""
-	Listen   string
-	State    string
-	Mode     Mode
-	Profile  Profile
-	Tracking Tracking
-	Callers  map[string]Caller // empty if there is only LocalCaller
-	Servers  map[string]Server
-	Agents   map[string]Agent
-	Rules    []Rule
-	Limits   Limits
-	TLS      TLS
+	Path      string // the file it was read from, or ""
+	Listen    string
+	State     string
+	Mode      Mode
+	Profile   Profile
+	Tracking  Tracking
+	Callers   map[string]Caller // empty if there is only LocalCaller
+	Servers   map[string]Server
+	Agents    map[string]Agent
+	Rules     []Rule
+	Limits    Limits
+	Detectors *remote.Settings
+	TLS       TLS
 
 	PublicURL      string   // the origin that cards and webhooks name, or ""
 	SigningKey     string   // the file of the keys that sign cards, or ""
@@ -92,6 +95,10 @@ type Peer struct {
 	Ownership bool
 	Caller    string // the caller as which this peer itself uses the gateway
 
+	Screen    bool            // what it is asked
+	Mask      []personal.Type // in what it returns
+	MaskStyle personal.Style
+
 	SignRequests string // the file of the key that signs requests to it
 	TLS          PeerTLS
 	OAuth        OAuth
@@ -136,4 +143,5 @@ type Limits struct {
 	InFlight      int   // requests per caller
 	HeaderTimeout time.Duration
 	SignatureAge  time.Duration
+	ScreenBytes   int // of one text
 }

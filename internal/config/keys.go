@@ -3,6 +3,8 @@ package config
 import (
 	"time"
 
+	"crosswire/internal/detect/personal"
+	"crosswire/internal/detect/remote"
 	"crosswire/internal/message"
 )
 
@@ -42,6 +44,8 @@ func configKind() kind[Config] {
 			"Agents, by name."),
 		field("rules", listOf(ruleKind()), func(c *Config) *[]Rule { return &c.Rules },
 			"Your rules, tried in order before the profile's."),
+		field("detectors", detectorsKind(), func(c *Config) **remote.Settings { return &c.Detectors },
+			"Outside services that screen and mask besides the built-in detectors."),
 		field("limits", limitsKind(), func(c *Config) *Limits { return &c.Limits },
 			"Bounds on what the gateway accepts."),
 	)
@@ -88,6 +92,12 @@ func peerKeys[T any](peer func(*T) *Peer) []key[T] {
 			"A client certificate to show to this peer, and the authorities to trust for it."),
 		field("labels", labels(), func(t *T) *message.Labels { return &peer(t).Labels },
 			"Labels on this peer."),
+		field("screen", boolean(), func(t *T) *bool { return &peer(t).Screen },
+			"Refuse a call to this peer whose arguments look like an attack.").or("false"),
+		field("mask", personalTypes(), func(t *T) *[]personal.Type { return &peer(t).Mask },
+			"The types of personal data to mask in what this peer returns, or all."),
+		field("mask_style", enum("styles", personal.Asterisks, personal.Tag, personal.Pseudonym), func(t *T) *personal.Style { return &peer(t).MaskStyle },
+			"What takes the place of a masked value. Default: asterisks."),
 		field("pin", boolean(), func(t *T) *bool { return &peer(t).Pin },
 			"Trust this peer's definitions on first use, and withhold changed ones until they are approved.").or("true"),
 		field("ownership", boolean(), func(t *T) *bool { return &peer(t).Ownership },
@@ -143,6 +153,8 @@ func limitsKind() kind[Limits] {
 			"The deepest nesting of JSON.").or("256"),
 		field("encoding_depth", count(16), func(l *Limits) *int { return &l.EncodingDepth },
 			"How many nested encodings are undone in the search for private values.").or("4"),
+		field("screen_size", size[int](32<<20), func(l *Limits) *int { return &l.ScreenBytes },
+			"The longest text that is screened. A longer one is refused.").or("64KiB"),
 		field("flow_size", size[int64](1<<40), func(l *Limits) *int64 { return &l.FlowBytes },
 			"How much private text one flow tracks by value. Past it, the flow's outside calls need approval.").or("256MiB"),
 		field("in_flight", count(1_000_000), func(l *Limits) *int { return &l.InFlight },

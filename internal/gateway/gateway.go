@@ -51,6 +51,9 @@ func (g *Gateway) Pass(ctx context.Context, m *message.Message, send func(jsondo
 var errNotRecorded = errors.New("the ledger cannot be written")
 
 func undecided(err error) error {
+	if _, ok := errors.AsType[*guard.DetectorError](err); ok {
+		return &message.Undecided{Reason: guard.DetectorFailed + "; the gateway's log has the cause"}
+	}
 	if errors.Is(err, errNotRecorded) {
 		return &message.Undecided{Reason: errNotRecorded.Error() + "; the gateway's log has the cause"}
 	}

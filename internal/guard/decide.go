@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"crosswire/internal/detect/screen"
 	"crosswire/internal/message"
 )
 
@@ -26,15 +27,16 @@ func severity(a message.Action) int {
 // outcome stands.
 func (in *Inspection) decide() {
 	in.Decision = Decision{Action: message.Allow}
-	weigh := func(d Decision) {
-		if severity(d.Action) > severity(in.Action) || d.Action == in.Action && in.Rule == "" {
-			in.Decision = d
-		}
-	}
 	for i := range in.findings {
-		weigh(in.judge(&in.findings[i]))
+		in.weigh(in.judge(&in.findings[i]))
 	}
-	weigh(in.judge(&finding{}))
+	in.weigh(in.judge(&finding{}))
+}
+
+func (in *Inspection) weigh(d Decision) {
+	if severity(d.Action) > severity(in.Action) || d.Action == in.Action && in.Rule == "" {
+		in.Decision = d
+	}
 }
 
 // judge gives f the action of the first rule that holds for it, or else the
@@ -107,6 +109,13 @@ func (in *Inspection) reason(f message.Finding) string {
 		return "it holds invisible text from an untrusted source"
 	case message.UntrustedContent:
 		return "it comes from an untrusted source"
+	case message.Attack:
+		if f.Type == string(screen.TooLong) {
+			return fmt.Sprintf("it holds a text of more than %d bytes, which is too long to screen (limits.screen_size)", in.policy.config.Limits.ScreenBytes)
+		}
+		return fmt.Sprintf("it looks like an attack (%s)", f.Type)
+	case message.PersonalData:
+		return fmt.Sprintf("it holds personal data (%s)", f.Type)
 	case message.Uninspectable:
 		return "it cannot be fully inspected: " + f.Type
 	default:

@@ -88,6 +88,9 @@ func (in *Inspection) run(ctx context.Context) error {
 	if err := in.checkPins(ctx); err != nil {
 		return err
 	}
+	if err := in.checkAttacks(ctx); err != nil {
+		return err
+	}
 	if err := in.openFlow(ctx); err != nil {
 		return err
 	}
@@ -99,6 +102,9 @@ func (in *Inspection) run(ctx context.Context) error {
 	in.decide()
 	if in.Action != message.Deny || in.policy.observe {
 		in.applyMasks()
+		if err := in.maskPersonal(ctx); err != nil {
+			return err
+		}
 		in.remember()
 	}
 	return nil

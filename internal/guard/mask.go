@@ -20,7 +20,10 @@ const (
 	maskDelimit           // fence off all prose
 )
 
-const maskText = "[masked]"
+const (
+	maskText    = "[masked]"
+	keysCollide = "masking would give two of its keys the same name"
+)
 
 // A rewrite is all that happens to one leaf's text.
 type rewrite struct {
@@ -37,7 +40,7 @@ func (in *Inspection) applyMasks() {
 	}
 	body, err := in.m.Body.With(edits...)
 	if err != nil {
-		in.Action, in.Reason = message.Deny, "masking would give two of its keys the same name"
+		in.Action, in.Reason = message.Deny, keysCollide
 		return
 	}
 	in.Body = body

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"crosswire/internal/config"
+	"crosswire/internal/detect/personal"
+	"crosswire/internal/detect/screen"
 	"crosswire/internal/message"
 )
 
@@ -14,6 +16,9 @@ type Policy struct {
 	rules   []rule
 	// delimits is set if some rule asks about untrusted content as such.
 	delimits bool
+
+	detectors []personal.Detector // remote ones
+	screener  screen.Screener     // a remote one, or nil
 }
 
 // NewPolicy compiles c's rules. Its errors are joined *config.Error values.
@@ -23,6 +28,7 @@ func NewPolicy(c *config.Config) (*Policy, error) {
 		return nil, err
 	}
 	p := &Policy{config: c, observe: c.Mode == config.Observe, rules: rules}
+	p.detectors, p.screener = c.Detectors.Personal(), c.Detectors.Screener()
 	for _, r := range rules {
 		p.delimits = p.delimits || r.namesKind(message.UntrustedContent)
 	}

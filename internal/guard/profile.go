@@ -22,6 +22,8 @@ var profileRules = map[message.FindingKind]profileRule{
 	message.NewDefinition:          {"new-definition", message.Allow, message.Mask},
 	message.InvisibleText:          {"invisible-text", message.Mask, message.Mask},
 	message.UntrustedContent:       {"delimit-untrusted", message.Allow, message.Mask},
+	message.Attack:                 {"screen", message.Deny, message.Deny},
+	message.PersonalData:           {"mask-personal-data", message.Mask, message.Mask},
 	message.Uninspectable:          {"uninspectable", message.Deny, message.Deny},
 }
 

@@ -97,6 +97,10 @@ type Message struct {
 
 	Content
 
+	// Before and After are the text that a stream has around this event's, where
+	// that is known. They are only context, and are not sent with it.
+	Before, After []byte
+
 	// Arguments is the part of Body that the model chose: a tool's arguments,
 	// an agent message's parts. Rules read it as args.
 	Arguments jsondoc.Value

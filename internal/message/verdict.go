@@ -55,6 +55,8 @@ const (
 	InvisibleText          FindingKind = "invisible-text"
 	UntrustedContent       FindingKind = "untrusted-content"
 	BeyondToken            FindingKind = "beyond-token"
+	Attack                 FindingKind = "attack"
+	PersonalData           FindingKind = "personal-data"
 	Uninspectable          FindingKind = "uninspectable"
 )
 

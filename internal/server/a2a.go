@@ -30,6 +30,7 @@ func (s *Server) newAgentPeer(name string, next *setup, old *agentPeer) *agentPe
 	agent := c.Agents[name]
 	settings := agentSettings{a2a.Peer{Name: name, URL: agent.URL, Headers: agent.Headers, CardKeys: next.cardKeys[name]}, next.logins, c.AllowAddresses, c.PublicURL}
 	settings.peer.Owners, settings.peer.Shared = s.owners(agent.Peer), len(c.Callers) > 0
+	settings.peer.Masked = len(agent.Mask) > 0 && c.Mode == config.Enforce
 	client := next.clients[name].Client
 	if old != nil && old.client == client && reflect.DeepEqual(old.settings, settings) {
 		return old

@@ -20,6 +20,9 @@ const (
 	Pseudonym Style = "pseudonym" // EMAIL_ADDRESS_5f0c2a9d41be7733
 )
 
+// KeyPurpose is the name under which the key of pseudonyms is derived from a state's secret.
+const KeyPurpose = "pseudonyms"
+
 // A Masker replaces values. It is safe for concurrent use.
 type Masker struct {
 	Style Style

@@ -43,6 +43,8 @@ type reply struct {
 	event   bool // it travels in a stream
 	status  int  // of HTTP
 	headers []message.Header
+
+	before, after []byte // see lookahead
 }
 
 // A responder writes to a caller in its binding.
@@ -95,7 +97,7 @@ func (r *Relay) exchange(ctx context.Context, c *call, out responder) error {
 		} else if req, broke = r.encode(ctx, c, to, body); broke != nil {
 			r.fault(ctx, m, broke)
 		} else {
-			broke = r.send(c, to, req, out.open, func(rep reply) error { return r.deliver(ctx, c, to, rep, out) })
+			broke = r.sendAndLookAhead(c, to, req, out.open, func(rep reply) error { return r.deliver(ctx, c, to, rep, out) })
 		}
 		return nil
 	})
@@ -125,6 +127,7 @@ func (r *Relay) deliver(ctx context.Context, c *call, from *endpoint, rep reply,
 		return out.write(rep)
 	}
 	m := r.describe(c.caller, c.methodIn(from.version), message.Response)
+	m.Before, m.After = rep.before, rep.after
 	if c.op == opExtendedCard && !rep.failed {
 		return r.admitCard(ctx, m, "extended", from.result(rep.body), func(card jsondoc.Value) error {
 			card, err := r.offerCard(card, c.origin, c.from.version, c.from == grpc10)

@@ -29,6 +29,7 @@ type Peer struct {
 
 	Owners message.Owners // nil turns ownership off
 	Shared bool           // there may be more than one caller
+	Masked bool           // its replies are masked, so its streams need a lookahead
 	// CardKeys, if there are any, hold the key that must sign its cards.
 	CardKeys []keys.Key
 }

@@ -1,0 +1,294 @@
+package personal
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"iter"
+	"slices"
+	"unicode/utf8"
+
+	"crosswire/internal/jsondoc"
+)
+
+// maxNesting bounds JSON inside a string of JSON. Deeper down it is read as text.
+const maxNesting = 4
+
+// A Layout says how to read a JSON text that is a protocol's message.
+type Layout struct {
+	Skip    func(leaf jsondoc.Value) bool // it must stay as it is
+	Encoded func(leaf jsondoc.Value) bool // it is a file in base64
+	// Before and After are the text that a stream has around this message's parts.
+	Before, After []byte
+}
+
+// A Document is the personal data in one JSON text.
+type Document struct {
+	root   jsondoc.Value
+	fields []*field
+}
+
+// A field is a key, a string or a number.
+type field struct {
+	leaf    jsondoc.Value
+	text    []byte
+	encoded bool
+	nested  *Document // if the text is JSON itself
+	found   []Finding // in text; that of a value cut across parts reaches past an end
+	whole   []byte    // the parts joined, in which text starts at offset
+	offset  int
+}
+
+// JSON finds the personal data in root: by its form, by the key that it stands
+// under, in JSON within strings, and where it is cut across the "text" parts of
+// one list.
+func (s Search) JSON(ctx context.Context, root jsondoc.Value, layout Layout) (*Document, error) {
+	r := jsonReader{Search: s, keys: map[string]Type{}}
+	d := r.read(root, layout, 0)
+	return d, r.askRemote(ctx)
+}
+
+type jsonReader struct {
+	Search
+	keys  map[string]Type
+	plain []*field // at every depth, for the remote detectors
+}
+
+func (r *jsonReader) read(root jsondoc.Value, layout Layout, depth int) *Document {
+	d := &Document{root: root}
+	var parts []*field
+	for leaf := range root.Leaves() {
+		f := field{leaf: leaf, text: leaf.Text()}
+		if leaf.IsKey() && isIdentifier(f.text) || layout.Skip != nil && layout.Skip(leaf) {
+			continue
+		}
+		if layout.Encoded != nil && layout.Encoded(leaf) && !f.decode() {
+			continue
+		}
+		if depth < maxNesting && len(f.text) > 1 && oneOf(f.text[0], "{[") {
+			if inner, err := jsondoc.Parse(f.text, jsondoc.DefaultDepth); err == nil {
+				f.nested = r.read(inner, Layout{}, depth+1)
+			}
+		}
+		if f.nested == nil {
+			f.found = r.inField(leaf, f.text)
+		}
+		isPart := f.nested == nil && leaf.Key().Is("text") && leaf.Parent().Parent().Kind() == jsondoc.Array
+		if len(f.found) == 0 && f.nested == nil && !isPart && len(r.Remote) == 0 {
+			continue
+		}
+		kept := new(f)
+		if d.fields = append(d.fields, kept); f.nested == nil {
+			r.plain = append(r.plain, kept)
+		}
+		if isPart {
+			if len(parts) > 0 && parts[0].leaf.Parent().Parent() != leaf.Parent().Parent() {
+				r.join(parts, layout)
+				parts = nil
+			}
+			parts = append(parts, kept)
+		}
+	}
+	r.join(parts, layout)
+	return d
+}
+
+// isIdentifier reports whether a key is a programmer's name, which a schema may require.
+func isIdentifier(key []byte) bool {
+	return len(key) == 0 || !isDigit(key[0]) && !bytes.ContainsAny(key, " @:+")
+}
+
+// decode reports whether the field is a file of text.
+func (f *field) decode() bool {
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		if text, err := encoding.AppendDecode(nil, bytes.TrimRight(f.text, "=")); err == nil {
+			f.text, f.encoded = text, true
+			return utf8.Valid(text)
+		}
+	}
+	return true // not base64 after all
+}
+
+func (r *jsonReader) inField(leaf jsondoc.Value, text []byte) []Finding {
+	holder := leaf
+	for holder.Parent().Kind() == jsondoc.Array {
+		holder = holder.Parent()
+	}
+	// In {"name": {"first": …}} the outer key says what the inner ones hold.
+	key := holder.Key().Str()
+	t := r.typeOfKey(key)
+	if outer := r.typeOfKey(holder.Parent().Key().Str()); t == "" && slices.Contains(components[outer], key) {
+		t = outer
+	}
+	if t != "" && !leaf.IsKey() && (len(r.Types) == 0 || slices.Contains(r.Types, t)) && fits(t, isBareName(key), text) {
+		return []Finding{{t, 0, len(text)}}
+	}
+	if leaf.Kind() == jsondoc.Number && len(text) < 12 { // only a card is known by its digits alone
+		return nil
+	}
+	return Find(text, r.Types...)
+}
+
+var components = map[Type][]string{
+	Name:    {"first", "last", "middle", "given", "family", "full"},
+	Address: {"line", "line1", "line2", "lines", "formatted"},
+	Phone:   {"number", "value", "home", "work"},
+}
+
+func (r *jsonReader) typeOfKey(key string) Type {
+	t, known := r.keys[key]
+	if !known {
+		t, _ = TypeOfName(key)
+		r.keys[key] = t
+	}
+	return t
+}
+
+// join adds what is found only when parts are read as one text.
+func (r *jsonReader) join(parts []*field, layout Layout) {
+	if len(parts) == 0 || len(parts) == 1 && len(layout.Before)+len(layout.After) == 0 {
+		return
+	}
+	whole := slices.Clone(layout.Before)
+	var alone []Finding
+	for _, f := range parts {
+		f.offset, whole = len(whole), append(whole, f.text...)
+		for _, found := range f.found {
+			alone = append(alone, found.moved(f.offset))
+		}
+	}
+	whole = append(whole, layout.After...)
+	found := Merge(append(Find(whole, r.Types...), alone...))
+	for _, f := range parts {
+		f.whole = whole
+		f.found, found = within(found, f.offset, len(f.text))
+	}
+}
+
+func (f Finding) moved(by int) Finding { return Finding{f.Type, f.Start + by, f.End + by} }
+
+// within returns the findings that touch a part of a text, counted from its
+// start, and those that may touch a later part.
+func within(found []Finding, offset, size int) (inside, rest []Finding) {
+	for len(found) > 0 && found[0].End <= offset {
+		found = found[1:]
+	}
+	for i := 0; i < len(found) && found[i].Start < offset+size && size > 0; i++ {
+		inside = append(inside, found[i].moved(-offset))
+	}
+	return inside, found
+}
+
+// askRemote sends all the fields as one text, so that a message costs one request.
+func (r *jsonReader) askRemote(ctx context.Context) error {
+	if len(r.Remote) == 0 || len(r.plain) == 0 {
+		return nil
+	}
+	var all []byte
+	offsets := make([]int, len(r.plain))
+	for i, f := range r.plain {
+		switch {
+		case f.whole == nil:
+			offsets[i], all = len(all)+2, append(append(all, "\n\n"...), f.text...)
+		case i > 0 && len(f.whole) > 0 && len(r.plain[i-1].whole) > 0 && &r.plain[i-1].whole[0] == &f.whole[0]:
+			offsets[i] = offsets[i-1] - r.plain[i-1].offset + f.offset
+		default:
+			offsets[i], all = len(all)+2+f.offset, append(append(all, "\n\n"...), f.whole...)
+		}
+	}
+	found, err := r.remote(ctx, all)
+	for i, f := range r.plain {
+		var inside []Finding
+		inside, found = within(found, offsets[i], len(f.text))
+		for _, more := range inside {
+			f.found = append(f.found, Finding{more.Type, max(more.Start, 0), min(more.End, len(f.text))})
+		}
+		f.found = Merge(f.found)
+	}
+	return err
+}
+
+// Found yields each leaf that holds personal data, once with each type.
+func (d *Document) Found() iter.Seq2[jsondoc.Value, Type] {
+	return func(yield func(jsondoc.Value, Type) bool) {
+		for _, f := range d.fields {
+			for _, t := range f.types(nil) {
+				if !yield(f.leaf, t) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (f *field) types(known []Type) []Type {
+	for _, found := range f.found {
+		if !slices.Contains(known, found.Type) {
+			known = append(known, found.Type)
+		}
+	}
+	if f.nested != nil {
+		for _, inner := range f.nested.fields {
+			known = inner.types(known)
+		}
+	}
+	return known
+}
+
+// Mask returns the JSON text with the chosen data replaced and every other byte
+// as it was. A string stays a string, a number becomes 0, and keys stay distinct.
+func (d *Document) Mask(m Masker, chosen func(leaf jsondoc.Value, t Type) bool) (jsondoc.Value, error) {
+	var edits []jsondoc.Edit
+	keys := map[string]int{}
+	for _, f := range d.fields {
+		text, err := f.mask(m, func(t Type) bool { return chosen(f.leaf, t) })
+		switch {
+		case err != nil:
+			return jsondoc.Value{}, err
+		case bytes.Equal(text, f.text):
+			continue
+		case f.leaf.Kind() == jsondoc.Number:
+			edits = append(edits, jsondoc.Replace(f.leaf, []byte("0")))
+			continue
+		case f.encoded:
+			text = base64.StdEncoding.AppendEncode(nil, text)
+		case f.leaf.IsKey():
+			if keys[string(text)]++; keys[string(text)] > 1 && m.Style != Pseudonym {
+				text = fmt.Appendf(text, " %d", keys[string(text)])
+			}
+		}
+		edits = append(edits, jsondoc.Replace(f.leaf, jsondoc.Quote(text)))
+	}
+	if len(edits) == 0 {
+		return d.root, nil
+	}
+	return d.root.With(edits...)
+}
+
+func (f *field) mask(m Masker, chosen func(Type) bool) ([]byte, error) {
+	if f.nested != nil {
+		masked, err := f.nested.Mask(m, func(_ jsondoc.Value, t Type) bool { return chosen(t) })
+		if masked == f.nested.root {
+			return f.text, nil
+		}
+		return masked.Raw(), err
+	}
+	var out []byte
+	from := 0
+	for _, found := range f.found {
+		if !chosen(found.Type) {
+			continue
+		}
+		start, end := max(found.Start, 0), min(found.End, len(f.text))
+		out, from = append(out, f.text[from:start]...), end
+		// A tag or a pseudonym stands once, in the part where its value starts.
+		switch {
+		case m.Style != Tag && m.Style != Pseudonym || f.whole == nil:
+			out = m.Append(out, found.Type, f.text[start:end])
+		case found.Start >= 0:
+			out = m.Append(out, found.Type, f.whole[f.offset+found.Start:f.offset+found.End])
+		}
+	}
+	return append(out, f.text[from:]...), nil
+}
