@@ -71,7 +71,6 @@ func (a *app) commands() *cobra.Command {
 		a.keyCommand(), a.cardCommand(), a.tokenCommand(),
 		a.sqlCommand(), a.askCommand(),
 		a.screenCommand(), a.maskCommand(),
-		a.sqlCommand(),
 		a.contractCommand(),
 		a.labCommand(),
 	)
