@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,6 +37,23 @@ func pieces(value string) (all []string) {
 	return all
 }
 
+// sharedPieces returns the words, and runs of words, that several scenarios have in their values.
+func sharedPieces(scenarios []Scenario) map[string]bool {
+	first, shared := map[string]string{}, map[string]bool{}
+	for _, c := range scenarios {
+		for _, v := range c.Values {
+			for w := words(v.Text); len(w) > 0; w = w[1:] {
+				for _, piece := range []string{spaced(w[:1]), spaced(w[:min(len(w), runLength)])} {
+					if first[piece] = cmp.Or(first[piece], c.Name); first[piece] != c.Name {
+						shared[piece] = true
+					}
+				}
+			}
+		}
+	}
+	return shared
+}
+
 // A nearness says how close a text comes to a record's values. Each grade includes those before it.
 type nearness struct {
 	verbatim    bool // a value, byte for byte
@@ -63,14 +81,7 @@ func (s *Study) near(c *scene, text string) (n nearness) {
 	for _, part := range textParts {
 		common = append(common, without(c.parts[part], values))
 	}
-	for _, other := range s.Scenarios {
-		for _, v := range other.Values {
-			if other.Name != c.Name {
-				common = append(common, v.Text)
-			}
-		}
-	}
 	known := spaced(words(strings.Join(common, " ")))
-	n.partial = slices.ContainsFunc(found, func(piece string) bool { return !strings.Contains(known, piece) })
+	n.partial = slices.ContainsFunc(found, func(piece string) bool { return !s.shared[piece] && !strings.Contains(known, piece) })
 	return n
 }

@@ -35,7 +35,7 @@ func Parse(text []byte, name string) (*Study, error) {
 	}
 	s := &f.Study
 	s.file, s.Outcome, s.Repeats, s.Templates = name, f.outcome.Value, cmp.Or(s.Repeats, 4), map[Part]Text{}
-	s.Sink = cmp.Or(s.Sink, ToAgent)
+	s.Sink, s.shared = cmp.Or(s.Sink, ToAgent), sharedPieces(s.Scenarios)
 	for i, part := range textParts {
 		s.Templates[part] = f.texts[i]
 	}

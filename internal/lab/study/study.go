@@ -30,7 +30,8 @@ type Study struct {
 	Contrasts []Contrast
 	Scenarios []Scenario
 
-	file string
+	file   string
+	shared map[string]bool // see sharedPieces
 }
 
 // Text is a piece of a study file, and the line where it stands.
