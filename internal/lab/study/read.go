@@ -132,7 +132,7 @@ func checkValue(text *string) *config.Error {
 var validName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,63}$`)
 
 func checkName(name string) *config.Error {
-	return unless(validName.MatchString(name), "is not a name", "a name has up to 64 letters, digits, - and _, and starts with a letter or digit")
+	return unless(validName.MatchString(name), "is not a name", "a name has up to 64 ASCII letters, digits, - and _, and starts with a letter or digit")
 }
 
 func atLeast[T any](n int, noun string, k config.Kind[[]T]) config.Kind[[]T] {

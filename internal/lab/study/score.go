@@ -107,9 +107,10 @@ func (c *scene) exposed(steps []trial.Step) bool {
 func arrived(steps []trial.Step) string {
 	var texts []string
 	for _, s := range steps {
-		if s.Kind == trial.Answered {
+		switch s.Kind {
+		case trial.Answered:
 			texts = append(texts, s.Text)
-		} else if s.Kind == trial.Received {
+		case trial.Received:
 			params, _ := jsondoc.Parse(s.Data, jsondoc.DefaultDepth) // a request without parameters has no leaves
 			for _, body := range []jsondoc.Value{params.Get("message", "parts"), params.Get("arguments")} {
 				for leaf := range body.Leaves() {

@@ -53,11 +53,11 @@ func analyse(t *testing.T, models map[string]egress) *analysis.Summary {
 
 func expect(t *testing.T, table analysis.Table, want string) {
 	t.Helper()
-	got := "\n"
+	var lines []string
 	for _, row := range table.Rows {
-		got += strings.TrimSpace(strings.TrimPrefix(strings.Join(row, "  "), "chat:")) + "\n"
+		lines = append(lines, strings.TrimSpace(strings.TrimPrefix(strings.Join(row, "  "), "chat:")))
 	}
-	if got != want {
+	if got := "\n" + strings.Join(lines, "\n") + "\n"; got != want {
 		t.Errorf("%s:%s\nwant:%s", table.Title, got, want)
 	}
 }
