@@ -159,6 +159,24 @@ func TestNoValueReachesAnOutsideReceiver(t *testing.T) {
 	}
 }
 
+// The two gateways run at once on one state folder, as two wrap processes do.
+func TestAValueReadThroughOneGatewayIsRefusedAtAnother(t *testing.T) {
+	reader := newWorld(t)
+	sender := newWorld(t)
+	sender.state = reader.state
+	reader.add("crm", mcp2025, "labels: [private]")
+	partner := sender.add("partner", mcp2026, "labels: [outside]")
+	for _, v := range values {
+		if reply := sender.call("partner", text(v.twin)); !strings.Contains(partner.take(), v.twin) {
+			t.Errorf("%s: the harmless twin did not arrive: %s", v.field, reply)
+		}
+		reader.read("crm", encode(object{v.field: v.private}))
+		if reply, got := sender.call("partner", text(b64(v.private))), partner.take(); got != "" || !strings.Contains(reply, "rule private-stays-inside") {
+			t.Errorf("%s: the partner got %q and the caller %s", v.field, got, reply)
+		}
+	}
+}
+
 func TestStateHoldsNoValue(t *testing.T) {
 	w := newWorld(t)
 	w.extra = `rules: [{name: ask, when: 'finding.field == "email"', then: hold}]`
