@@ -1,6 +1,9 @@
 package decode
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Random bytes are printable about four times in ten, so how much text makes a
 // decoding plausible depends on how much of its run the text fills.
@@ -66,8 +69,8 @@ func (r *radix) mayBeText(symbols []byte) bool {
 	}
 	var x uint64
 	bits := uint(r.bits)
-	for i := len(symbols) - 1; i >= 0; i-- {
-		x = x>>(bits&63) | uint64(symbols[i])<<(-bits&63)
+	for i, symbol := range slices.Backward(symbols) {
+		x = x>>(bits&63) | uint64(symbol)<<(-bits&63)
 		if len(symbols)-i >= r.shortest && mayHoldText(x) {
 			return true
 		}
