@@ -74,7 +74,7 @@ func (s *scanner) age(i int) bool {
 	case s.is(i+1, "yo"), s.is(i+1, "y") && s.is(i+2, "o"):
 	case s.is(i-1, "age", "aged") && s.joined(i, " :") && !oneOf(s.Separator(i-1), "_-"), s.has(i-1, agingCue) && ends && s.Separator(i) == ' ':
 	case s.is(i-2, "age") && s.is(i-1, "of", "is", "was"):
-	case ends && !years && s.value(i) > 1 && s.is(i-2, "i", "he", "she") && s.is(i-1, "m", "am", "s", "is", "was"):
+	case ends && !years && s.value(i) > 1 && s.Separator(i) == ' ' && s.is(i-2, "i", "he", "she") && s.is(i-1, "m", "am", "s", "is", "was"):
 	default:
 		return false
 	}

@@ -44,14 +44,14 @@ type field struct {
 // under, in JSON within strings, and where it is cut across the "text" parts of
 // one list.
 func (s Search) JSON(ctx context.Context, root jsondoc.Value, layout Layout) (*Document, error) {
-	r := jsonReader{Search: s, keys: map[string]Type{}}
+	r := jsonReader{Search: s, keys: keyCache{}}
 	d := r.read(root, layout, 0)
 	return d, r.askRemote(ctx)
 }
 
 type jsonReader struct {
 	Search
-	keys  map[string]Type
+	keys  keyCache
 	plain []*field // at every depth, for the remote detectors
 }
 
@@ -116,9 +116,9 @@ func (r *jsonReader) inField(leaf jsondoc.Value, text []byte) []Finding {
 		holder = holder.Parent()
 	}
 	// In {"name": {"first": …}} the outer key says what the inner ones hold.
-	key := holder.Key().Str()
-	t := r.typeOfKey(key)
-	if outer := r.typeOfKey(holder.Parent().Key().Str()); t == "" && slices.Contains(components[outer], key) {
+	key := holder.Key().Text()
+	t := r.keys.typeOf(key)
+	if outer := r.keys.typeOf(holder.Parent().Key().Text()); t == "" && outer != "" && slices.Contains(components[outer], string(key)) {
 		t = outer
 	}
 	if t != "" && !leaf.IsKey() && (len(r.Types) == 0 || slices.Contains(r.Types, t)) && fits(t, isBareName(key), text) {
@@ -134,15 +134,6 @@ var components = map[Type][]string{
 	Name:    {"first", "last", "middle", "given", "family", "full"},
 	Address: {"line", "line1", "line2", "lines", "formatted"},
 	Phone:   {"number", "value", "home", "work"},
-}
-
-func (r *jsonReader) typeOfKey(key string) Type {
-	t, known := r.keys[key]
-	if !known {
-		t, _ = TypeOfName(key)
-		r.keys[key] = t
-	}
-	return t
 }
 
 // join adds what is found only when parts are read as one text.

@@ -21,9 +21,9 @@ func (s *scanner) keyed(i int) bool {
 	for first > i-3 && oneOf(s.Separator(first), "_- ") && s.free(first-1) {
 		first--
 	}
-	key := string(s.Source[s.start(first):s.end(i)])
-	t, ok := TypeOfName(key)
-	if !ok || !s.wants(t) {
+	key := s.Source[s.start(first):s.end(i)]
+	t := s.keys.typeOf(key)
+	if t == "" || !s.wants(t) {
 		return false
 	}
 	start, end, quoted := s.valueAt(at+1, t, assign == '=')

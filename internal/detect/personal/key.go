@@ -11,6 +11,8 @@ import (
 	"crosswire/internal/detect/fold"
 )
 
+const longestKey = 80
+
 // keyNames lists, folded, how the names of keys and columns end.
 var keyNames = map[Type]string{
 	Email: "email emails emailaddress emailaddr mailaddress",
@@ -68,8 +70,7 @@ func keyEndings() iter.Seq[string] {
 // in any spelling: first_name, "First Name" or customerFirstName. A bare "name"
 // counts as a person's; "product_name" and "email_verified" count as nothing.
 func TypeOfName(name string) (Type, bool) {
-	const longest = 80
-	if len(name) > longest {
+	if len(name) > longestKey {
 		return "", false
 	}
 	words := splitName(name)
@@ -95,6 +96,22 @@ func TypeOfName(name string) (Type, bool) {
 	return "", false
 }
 
+// A keyCache remembers the types of names, as a text repeats its few keys.
+type keyCache map[string]Type
+
+func (c keyCache) typeOf(name []byte) Type {
+	const most = 1024
+	t, known := c[string(name)]
+	if !known && len(name) <= longestKey {
+		if len(c) == most {
+			clear(c)
+		}
+		t, _ = TypeOfName(string(name))
+		c[string(name)] = t
+	}
+	return t
+}
+
 // splitName returns the folded words of a name, without a number at the end.
 func splitName(name string) (words []string) {
 	spaced, previous := make([]byte, 0, 2*len(name)), ' '
@@ -118,15 +135,8 @@ func splitName(name string) (words []string) {
 	return words
 }
 
-// FieldType returns the type of a whole value that stands under a key, if the
-// key names one and the value could be of it.
-func FieldType(key string, value []byte) (Type, bool) {
-	t, ok := TypeOfName(key)
-	return t, ok && fits(t, isBareName(key), value)
-}
-
 // isBareName reports whether key is only "name", which tools, files and products have too.
-func isBareName(key string) bool { return strings.EqualFold(strings.TrimSpace(key), "name") }
+func isBareName(key []byte) bool { return bytes.EqualFold(key, []byte("name")) }
 
 func fits(t Type, bareName bool, value []byte) bool {
 	digits, letters := 0, 0
@@ -192,4 +202,11 @@ func looksLikeName(value []byte) bool {
 		}
 	}
 	return len(text.Words) <= 6 && (known || strange == len(text.Words))
+}
+
+// FieldType returns the type of a whole value that stands under a key, if the
+// key names one and the value could be of it.
+func FieldType(key string, value []byte) (Type, bool) {
+	t, ok := TypeOfName(key)
+	return t, ok && fits(t, isBareName([]byte(strings.TrimSpace(key))), value)
 }

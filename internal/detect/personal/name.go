@@ -2,6 +2,7 @@ package personal
 
 import (
 	"bytes"
+	"slices"
 
 	"crosswire/internal/detect/fold"
 )
@@ -27,7 +28,7 @@ func (s *scanner) names() {
 			}
 			if s.evidenceIn(first, last)+s.evidenceAround(first, last) >= convincing {
 				s.takeName(first, last)
-			} else if first == last && !s.has(first, english) {
+			} else if first == last && !s.has(first, english) && s.shape(first)&fold.Lower != 0 {
 				doubtful = append(doubtful, first)
 			}
 			i = last
@@ -108,8 +109,19 @@ func (s *scanner) opensName(i int) bool {
 // inIdentifier reports whether word i is part of a path or a name in code.
 func (s *scanner) inIdentifier(i int) bool {
 	before, after := s.byteAt(s.start(i)-1), s.byteAt(s.end(i))
-	return before == '_' && s.Separator(i) == '_' || before == '.' && s.Separator(i) == '.' && s.size(i-1) > 4 ||
+	return s.isCamelCase(i) || before == '_' && s.Separator(i) == '_' || before == '.' && s.Separator(i) == '.' && s.size(i-1) > 4 ||
 		after == '(' || after == '=' || oneOf(after, "_.") && s.Separator(i+1) == after && s.size(i) > 1
+}
+
+// isCamelCase holds for ReadWriter and NaN, but not for McAllister or DeShawn.
+func (s *scanner) isCamelCase(i int) bool {
+	word := s.Source[s.start(i):s.end(i)]
+	for n := 2; n < len(word); n++ {
+		if word[n]-'A' < 26 && word[n-1]-'a' < 26 && !s.has(i, given|family) {
+			return n > 3 || len(word)-n < 4 || !slices.Contains([]string{"Mc", "Mac", "De", "Di", "La", "Le", "Du", "Van"}, string(word[:n]))
+		}
+	}
+	return false
 }
 
 func (s *scanner) hasFamilyEnding(i int) bool {
@@ -172,6 +184,9 @@ func (s *scanner) evidenceIn(first, last int) (score int) {
 	if words > 1 && s.has(first, given) && s.has(last, family) {
 		score++
 	}
+	if first < last && s.is(first, "san", "santa", "north", "south", "new", "saint", "fort") {
+		score -= 4
+	}
 	if words == 1 && s.shape(last)&fold.Lower == 0 {
 		score -= 2
 	}
@@ -197,7 +212,7 @@ func (s *scanner) introduction(i int) int {
 		return 0
 	case s.has(before, addresses):
 		return 2
-	case s.has(before, article):
+	case s.has(before, article), s.is(before, "city", "town"), s.is(before, "of") && s.is(i-2, "city", "town", "state", "country", "region"):
 		return -3
 	case s.has(before, locates) && !s.is(before, "from"):
 		return -3
@@ -215,14 +230,14 @@ func (s *scanner) ownsName(i int) bool {
 
 func (s *scanner) evidenceAround(first, last int) int {
 	score := s.introduction(first)
-	if score < 0 && last > first && s.has(first, given) && !s.has(first-1, article) {
+	if score < 0 && last > first && s.has(first, given) && !s.has(last, place) && !s.has(first-1, article) {
 		score = -1
 	}
 	next := last + 1
 	switch separator := s.Separator(next); {
 	case s.has(next, company) && s.capital(next) && s.joined(next, ", ") && (separator == ' ' || s.size(next) <= 4):
 		score -= 8
-	case separator == ' ' && s.has(next, acts), s.is(next, "s") && separator == '\'':
+	case separator == ' ' && s.has(next, acts), s.is(next, "s") && separator == '\'' && (last > first || s.has(first, given|family)):
 		score += 2
 	case separator == ' ' && s.is(next, "is", "was", "has", "had", "will") && s.has(first, given):
 		score++

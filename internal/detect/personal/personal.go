@@ -96,7 +96,10 @@ func only(found []Finding, types []Type) []Finding {
 // Merge sorts findings in place, and joins those that overlap under the type of
 // the one that starts first.
 func Merge(found []Finding) []Finding {
-	slices.SortStableFunc(found, func(a, b Finding) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
+	inOrder := func(a, b Finding) int { return cmp.Or(a.Start-b.Start, b.End-a.End) }
+	if !slices.IsSortedFunc(found, inOrder) {
+		slices.SortStableFunc(found, inOrder)
+	}
 	merged := found[:0]
 	for _, f := range found {
 		if last := len(merged) - 1; last >= 0 && f.Start < merged[last].End {

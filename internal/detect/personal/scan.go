@@ -2,6 +2,7 @@ package personal
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"sync"
 
@@ -19,13 +20,14 @@ const (
 type scanner struct {
 	fold.Text
 	types  []Type
+	keys   keyCache
 	traits []trait
 	taken  []bool // the word is part of a finding
 	found  []Finding
 	people map[string]struct{} // the words of the names found so far
 }
 
-var scanners = sync.Pool{New: func() any { return &scanner{people: map[string]struct{}{}} }}
+var scanners = sync.Pool{New: func() any { return &scanner{keys: keyCache{}, people: map[string]struct{}{}} }}
 
 func scan(text []byte, types []Type) (found []Finding) {
 	s := scanners.Get().(*scanner)
@@ -37,6 +39,7 @@ func scan(text []byte, types []Type) (found []Finding) {
 			from = min(boundary(text, start-margin), start)
 		}
 		s.read(text[from:to])
+		slices.SortFunc(s.found, func(a, b Finding) int { return cmp.Or(a.Start-b.Start, b.End-a.End, cmp.Compare(a.Type, b.Type)) })
 		for _, f := range s.found {
 			if f.Start, f.End = f.Start+from, f.End+from; f.End > start && f.Start < end {
 				found = append(found, f)

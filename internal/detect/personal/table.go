@@ -25,6 +25,7 @@ func findInTables(found []Finding, text []byte) []Finding {
 		current table
 		cells   [][2]int
 		inCells []Finding
+		keys    = keyCache{}
 	)
 	for start := 0; start < len(text); {
 		line, _, _ := bytes.Cut(text[start:], []byte("\n"))
@@ -40,21 +41,21 @@ func findInTables(found []Finding, text []byte) []Finding {
 			}
 		}
 		if current.columns == nil && next < len(text) && len(line) <= maxHeader {
-			current = header(line, text[next:])
+			current = header(line, text[next:], keys)
 		}
 		start = next
 	}
 	return append(inCells, found...) // first, so that the column names the type
 }
 
-func header(line, rest []byte) (t table) {
+func header(line, rest []byte, keys keyCache) (t table) {
 	most := 0
 	for _, c := range []byte(",;\t|") {
 		if n := bytes.Count(line, []byte{c}); n > most {
 			most, t.delimiter = n, c
 		}
 	}
-	if most == 0 || bytes.ContainsAny(line, ":={@") {
+	if most == 0 || len(line) > 32*(most+1) || slices.ContainsFunc([]byte(":={@"), func(c byte) bool { return bytes.IndexByte(line, c) >= 0 }) {
 		return table{}
 	}
 	var room [32][2]int
@@ -65,8 +66,8 @@ func header(line, rest []byte) (t table) {
 		return table{}
 	}
 	for i, c := range cells {
-		name := string(line[c[0]:c[1]])
-		if holds, ok := TypeOfName(name); ok {
+		name := line[c[0]:c[1]]
+		if holds := keys.typeOf(name); holds != "" {
 			if t.columns == nil {
 				t.columns = make([]column, len(cells))
 			}
