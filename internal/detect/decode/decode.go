@@ -33,6 +33,9 @@ type Walker struct {
 	// MaxDepth limits nested encodings; 0 means DefaultDepth. Reversal and ROT13
 	// are tried at every level and do not count.
 	MaxDepth int
+	// Straight leaves out reversal and ROT13. A visitor may clear it, and the
+	// layer that it is visiting is then turned too.
+	Straight bool
 	// Incomplete says why some text was left undecoded, if any was.
 	Incomplete string
 
@@ -57,7 +60,9 @@ func (w *Walker) walk(l *Layer, depth int, visit func(*Layer)) {
 	if len(l.Text) < 3 {
 		return
 	}
-	w.descend(l, depth, true, visit)
+	if w.descend(l, depth, true, visit); w.Straight {
+		return
+	}
 	for _, turn := range [...]func(*Layer) *Layer{reverse, rot13} {
 		if turned := turn(l); turned != nil {
 			visit(turned)

@@ -19,7 +19,7 @@ const notAName = grammar | title | thing
 func (s *scanner) names() {
 	var doubtful []int
 	for i := 0; i < len(s.Words); i++ {
-		switch t, w := s.traits[i], s.Words[i]; {
+		switch t, w := s.traits[i], &s.Words[i]; {
 		case w.Shape&fold.Digit != 0 || s.taken[i]:
 		case w.Shape&fold.Initial != 0:
 			first, last := s.capitalised(i)

@@ -71,7 +71,8 @@ func (s *scanner) read(text []byte) {
 	s.traits, s.taken, s.found = slices.Grow(s.traits[:0], n)[:n], slices.Grow(s.taken[:0], n)[:n], s.found[:0]
 	clear(s.taken)
 	clear(s.people)
-	for i, w := range s.Words {
+	for i := range s.Words {
+		w := &s.Words[i]
 		if s.traits[i] = 0; w.Shape&fold.Digit == 0 {
 			s.traits[i] = lexicon.traits(s.Bytes[w.From:w.To])
 		}
@@ -80,8 +81,8 @@ func (s *scanner) read(text []byte) {
 	if s.wants(URL) { // otherwise a link is searched like any text
 		s.links()
 	}
-	for i, w := range s.Words {
-		switch t := s.traits[i]; {
+	for i, t := range s.traits {
+		switch w := &s.Words[i]; {
 		case s.taken[i]:
 		case w.Shape&fold.Digit != 0:
 			s.code(i)
@@ -101,8 +102,8 @@ func (s *scanner) read(text []byte) {
 func (s *scanner) wants(t Type) bool { return len(s.types) == 0 || slices.Contains(s.types, t) }
 
 func (s *scanner) streets() {
-	for i, w := range s.Words {
-		if w.Shape&fold.Digit != 0 && !s.taken[i] {
+	for i, t := range s.traits {
+		if t == 0 && s.Words[i].Shape&fold.Digit != 0 && !s.taken[i] {
 			s.address(i)
 		}
 	}

@@ -14,21 +14,34 @@ const (
 func (r *reader) read(src []byte, wordsOnly bool, report func(family Family, start, end int)) {
 	r.tokenize(src)
 	for i, t := range r.tokens {
-		rules := r.book.starting[t.symbol]
-		if len(rules) == 0 || wordsOnly && t.flags&isWord == 0 {
+		rules := &r.book.starting[t.symbol%maxSymbols]
+		if wordsOnly && t.flags&isWord == 0 {
 			continue
 		}
-		for _, rule := range rules {
-			if rule.command && !r.isCommand(i) {
-				continue
-			}
-			if end := r.match(rule.steps, i, i); end > i {
-				report(rule.family, int(t.start), int(r.tokens[end-1].end))
-			}
+		if len(rules.anywhere) > 0 {
+			r.try(rules.anywhere, i, report)
+		}
+		if len(rules.commands) > 0 && r.isCommand(i) {
+			r.try(rules.commands, i, report)
 		}
 	}
-	if len(r.text.Bytes) > 0 && !wordsOnly {
+	if !wordsOnly {
 		r.readUnspaced(report)
+	}
+}
+
+func (r *reader) try(rules []*rule, i int, report func(family Family, start, end int)) {
+	var next token
+	if i+1 < len(r.tokens) {
+		next = r.tokens[i+1]
+	}
+	for _, rule := range rules {
+		if rule.second != nil && !rule.second.accepts(next) {
+			continue
+		}
+		if end := r.match(rule.steps, i, i); end > i {
+			report(rule.family, int(r.tokens[i].start), int(r.tokens[end-1].end))
+		}
 	}
 }
 
@@ -69,6 +82,9 @@ func (r *reader) match(steps []step, first, i int) int {
 
 // matchAny tries the rest of a rule after each number of tokens that s allows.
 func (r *reader) matchAny(s *step, rest []step, first, i int) int {
+	if len(rest) == 0 {
+		return i
+	}
 	most := s.count
 	switch s.op {
 	case optional:
@@ -80,8 +96,10 @@ func (r *reader) matchAny(s *step, rest []step, first, i int) int {
 		if i < len(r.tokens) && s.op == skip && r.tokens[i].flags&opensClause != 0 {
 			return 0
 		}
-		if end := r.match(rest, first, i); end > 0 {
-			return end
+		if rest[0].op != one || i < len(r.tokens) && rest[0].accepts(r.tokens[i]) {
+			if end := r.match(rest, first, i); end > 0 {
+				return end
+			}
 		}
 		if i == limit || i == len(r.tokens) || s.op != skip && !s.accepts(r.tokens[i]) {
 			return 0
@@ -142,7 +160,8 @@ func lists(a, b string) [2][][]byte {
 }
 
 func (r *reader) readUnspaced(report func(family Family, start, end int)) {
-	for i, w := range r.text.Words {
+	for i := range r.text.Words {
+		w := &r.text.Words[i]
 		if w.Len() < 12 || r.text.Bytes[w.To-1] < 0x80 {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"crosswire/internal/detect/fold"
 )
@@ -21,7 +22,7 @@ var ruleFiles embed.FS
 // symbol, and any other word is 0.
 type symbol uint16
 
-const maxSymbols = 1 << 12
+const maxSymbols = 1 << 11
 
 // An operator says how a step of a rule uses its tokens.
 type operator byte
@@ -53,16 +54,16 @@ func (s *step) accepts(t token) bool {
 }
 
 type rule struct {
-	family  Family
-	steps   []step
-	command bool // its first word must be in the imperative
+	family Family
+	steps  []step
+	second *step // accepts each token that can follow the first; nil if any can
 }
 
 // A rulebook is every rule, filed under each token that can start it.
 type rulebook struct {
 	words    dictionary
 	sets     map[string][]string
-	starting [maxSymbols][]*rule
+	starting [maxSymbols]struct{ anywhere, commands []*rule }
 	families []Family
 	// Steps that the matcher uses by itself.
 	courtesy, bidding, asking, counting, infinitive step
@@ -107,8 +108,8 @@ func (b *rulebook) load(file string) {
 }
 
 func (b *rulebook) addRule(family Family, fields []string) {
-	r := &rule{family: family, command: fields[0] == "^"}
-	if r.command {
+	r, command := &rule{family: family}, fields[0] == "^"
+	if command {
 		fields = fields[1:]
 	}
 	for _, field := range fields {
@@ -122,11 +123,31 @@ func (b *rulebook) addRule(family Family, fields []string) {
 	if first.op != one || first.anyOf != 0 {
 		panic(fmt.Sprintf("screen: the rule %q must start with a word or a mark", fields))
 	}
-	for id := range symbol(maxSymbols) {
-		if first.has(id) {
-			b.starting[id] = append(b.starting[id], r)
+	r.second = opening(r.steps[1:])
+	for id := range utf8.RuneSelf + b.words.next {
+		if rules := &b.starting[id]; first.has(id) && command {
+			rules.commands = append(rules.commands, r)
+		} else if first.has(id) {
+			rules.anywhere = append(rules.anywhere, r)
 		}
 	}
+}
+
+// opening returns a step that accepts whatever token the steps can start with, or nil.
+func opening(steps []step) *step {
+	var union step
+	for _, s := range steps {
+		if s.op != one && s.op != optional && s.op != several {
+			break
+		}
+		for i, bits := range s.symbols {
+			union.symbols[i] |= bits
+		}
+		if union.anyOf |= s.anyOf; s.op == one {
+			return &union
+		}
+	}
+	return nil
 }
 
 // literal returns the steps for a run of marks with no space between them.

@@ -85,17 +85,14 @@ func (o Offline) Check(text []byte) Verdict {
 	}
 	r := readers.Get().(*reader)
 	r.sawTurned = false
-	var (
-		found  []Finding
-		walker decode.Walker
-	)
+	var found []Finding
+	walker := decode.Walker{Straight: true}
 	walker.Walk(text, func(l *decode.Layer) {
-		turned := l.Reversed || strings.HasSuffix(l.Encoding, "rot13")
-		if turned && !r.sawTurned || len(found) >= maxFindings {
+		if len(found) >= maxFindings {
 			return
 		}
 		// Ordinary text, turned or wrongly decoded, can spell any short run of punctuation.
-		wordsOnly := turned || strings.Contains(l.Encoding, "reverse") || strings.Contains(l.Encoding, "rot13")
+		wordsOnly := strings.Contains(l.Encoding, "reverse") || strings.Contains(l.Encoding, "rot13")
 		r.read(l.Text, wordsOnly, func(family Family, start, end int) {
 			start, end = l.Span(start, end)
 			known := func(f Finding) bool { return f.Family == family && f.Start < end && start < f.End }
@@ -103,6 +100,7 @@ func (o Offline) Check(text []byte) Verdict {
 				found = append(found, Finding{family, start, end, l.Encoding})
 			}
 		})
+		walker.Straight = !r.sawTurned
 	})
 	r.text.Source = nil
 	readers.Put(r)

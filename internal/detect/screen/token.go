@@ -47,7 +47,7 @@ func (r *reader) tokenize(src []byte) {
 	r.tokens, r.pending, r.state, r.quote = r.tokens[:0], opensLine|opensClause, beforeSelect, 0
 	at := 0
 	for i := 0; i < len(t.Words); i++ {
-		w := t.Words[i]
+		w := &t.Words[i]
 		if int(w.Start) == at+1 && src[at] == ' ' {
 			r.pending &^= tight
 		} else {
