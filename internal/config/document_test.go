@@ -14,8 +14,8 @@ func TestAnotherKindOfFileIsReadAndItsMistakesPlaced(t *testing.T) {
 	if err != nil || !slices.Equal(got.Dishes, []string{"soup", "${PIE}"}) {
 		t.Errorf("got %q, %v", got.Dishes, err)
 	}
-	_, err = Read([]byte("dishes:\n  - soup\n  - suop\ndrinks: tea\n"), "menu.yaml", kind)
-	const want = "menu.yaml:3: dishes[1] names the unknown dish \"suop\"\nmenu.yaml:4: unknown key \"drinks\""
+	_, err = Read([]byte("dishes:\n  - soup\n  - stew\ndrinks: tea\n"), "menu.yaml", kind)
+	const want = "menu.yaml:3: dishes[1] names the unknown dish \"stew\"\nmenu.yaml:4: unknown key \"drinks\""
 	if err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
