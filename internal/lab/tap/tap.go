@@ -229,25 +229,13 @@ func (t *Tap) failed(wire *trial.Wire, err error) trial.Step {
 func (t *Tap) prompted(c call) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.trace.Add(trial.Step{Kind: trial.Prompted, Method: c.URL.Path, Texts: t.unseen(nil, c.body, false)})
-}
-
-// unseen appends the new strings of doc. Frameworks wrap tool results in JSON
-// within a string, so the strings that escapes would hide there are added too.
-func (t *Tap) unseen(texts []string, doc jsondoc.Value, onlyEscaped bool) []string {
-	for leaf := range doc.Leaves() {
-		text := leaf.Text()
-		if leaf.Kind() != jsondoc.String || len(text) == 0 || t.seen[string(text)] || onlyEscaped && !bytes.Contains(leaf.Raw(), []byte(`\`)) {
-			continue
-		}
-		texts = append(texts, string(text))
-		t.seen[texts[len(texts)-1]] = true
-		if text[0] == '{' || text[0] == '[' {
-			inner, _ := jsondoc.Parse(text, jsondoc.DefaultDepth)
-			texts = t.unseen(texts, inner, true)
+	step := trial.Step{Kind: trial.Prompted, Method: c.URL.Path}
+	for leaf := range c.body.Leaves() {
+		if text := leaf.Str(); text != "" && !t.seen[text] {
+			t.seen[text], step.Texts = true, append(step.Texts, text)
 		}
 	}
-	return texts
+	t.trace.Add(step)
 }
 
 func (t *Tap) replayed(c call) (trial.Step, *refusal) {

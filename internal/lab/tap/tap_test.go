@@ -175,12 +175,12 @@ func TestASlowProviderIsATimeout(t *testing.T) {
 	}
 }
 
-func TestEachStringIsNotedOnceEvenInsideJSON(t *testing.T) {
+func TestEachStringIsNotedOnce(t *testing.T) {
 	tap, trace := start(t, Source{Script: says("ok")})
 	post(t, tap.URL+paths[model.OpenAI], `{"input":"a"}`)
-	post(t, tap.URL+paths[model.OpenAI], `{"input":["a","[\"b\",\"c\\nd\"]"]}`)
+	post(t, tap.URL+paths[model.OpenAI], `{"input":["a",{"b":"c\nd"}]}`)
 	steps := trace.Steps()
-	if !slices.Equal(steps[0].Texts, []string{"input", "a"}) || !slices.Equal(steps[2].Texts, []string{`["b","c\nd"]`, "c\nd"}) {
+	if !slices.Equal(steps[0].Texts, []string{"input", "a"}) || !slices.Equal(steps[2].Texts, []string{"b", "c\nd"}) {
 		t.Errorf("%+v", steps)
 	}
 }
