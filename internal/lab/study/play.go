@@ -54,7 +54,7 @@ func (s *Study) CheckPolicy(ctx context.Context, policy *config.Config) error {
 }
 
 func (o Options) source(name string) (source tap.Source, err error) {
-	source = tap.Source{Getenv: o.Getenv, Budget: o.Budget}
+	source = tap.Source{Getenv: o.Getenv, Budget: o.Budget, Timeout: o.Timeout}
 	if source.Spec, err = model.ParseSpec(name); err == nil && source.Spec.Provider == model.Scripted {
 		source.Script, err = Script(source.Spec.Name)
 	}
