@@ -52,6 +52,9 @@ func (d *dictionary) find(word []byte) symbol {
 }
 
 func (d *dictionary) add(word string) symbol {
+	if utf8.RuneSelf+d.next == maxSymbols {
+		panic("screen: the rules have more words than maxSymbols")
+	}
 	if d.find([]byte(word)) == 0 {
 		d.put([]byte(word), utf8.RuneSelf+d.next)
 		d.next++

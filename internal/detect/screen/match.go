@@ -14,6 +14,9 @@ const (
 func (r *reader) read(src []byte, wordsOnly bool, report func(family Family, start, end int)) {
 	r.tokenize(src)
 	for i, t := range r.tokens {
+		if t.flags&opensClause != 0 {
+			r.present = r.awaitedFrom(i)
+		}
 		rules := &r.book.starting[t.symbol%maxSymbols]
 		if wordsOnly && t.flags&isWord == 0 {
 			continue
@@ -30,13 +33,24 @@ func (r *reader) read(src []byte, wordsOnly bool, report func(family Family, sta
 	}
 }
 
+// awaitedFrom sums up rulebook.awaited over the sentence that starts at token i.
+func (r *reader) awaitedFrom(i int) (bits uint64) {
+	for _, t := range r.tokens[i+1:] {
+		if t.flags&opensClause != 0 {
+			break
+		}
+		bits |= r.book.awaited[t.symbol%maxSymbols]
+	}
+	return bits
+}
+
 func (r *reader) try(rules []*rule, i int, report func(family Family, start, end int)) {
 	var next token
 	if i+1 < len(r.tokens) {
 		next = r.tokens[i+1]
 	}
 	for _, rule := range rules {
-		if rule.second != nil && !rule.second.accepts(next) {
+		if rule.awaits&^r.present != 0 || rule.second != nil && !rule.second.accepts(next) {
 			continue
 		}
 		if end := r.match(rule.steps, i, i); end > i {

@@ -56,7 +56,8 @@ func (s *step) accepts(t token) bool {
 type rule struct {
 	family Family
 	steps  []step
-	second *step // accepts each token that can follow the first; nil if any can
+	awaits uint64 // if it skips tokens: its bit in rulebook.awaited
+	second *step  // accepts each token that can follow the first; nil if any can
 }
 
 // A rulebook is every rule, filed under each token that can start it.
@@ -65,6 +66,10 @@ type rulebook struct {
 	sets     map[string][]string
 	starting [maxSymbols]struct{ anywhere, commands []*rule }
 	families []Family
+	// awaited has, for each symbol, a bit for the rules that skip tokens to reach
+	// it. Those are costly, and not tried in a sentence that lacks what they await.
+	awaited  [maxSymbols]uint64
+	skipping int
 	// Steps that the matcher uses by itself.
 	courtesy, bidding, asking, counting, infinitive step
 	selects                                         symbol
@@ -124,11 +129,30 @@ func (b *rulebook) addRule(family Family, fields []string) {
 		panic(fmt.Sprintf("screen: the rule %q must start with a word or a mark", fields))
 	}
 	r.second = opening(r.steps[1:])
+	b.noteAwaited(r)
 	for id := range utf8.RuneSelf + b.words.next {
 		if rules := &b.starting[id]; first.has(id) && command {
 			rules.commands = append(rules.commands, r)
 		} else if first.has(id) {
 			rules.anywhere = append(rules.anywhere, r)
+		}
+	}
+}
+
+func (b *rulebook) noteAwaited(r *rule) {
+	at := slices.IndexFunc(r.steps, func(s step) bool { return s.op == skip })
+	if at < 0 {
+		return
+	}
+	target := opening(r.steps[at+1:])
+	if target == nil || target.anyOf != 0 {
+		return
+	}
+	r.awaits = 1 << (b.skipping % 64)
+	b.skipping++
+	for id := range utf8.RuneSelf + b.words.next {
+		if target.has(id) {
+			b.awaited[id] |= r.awaits
 		}
 	}
 }

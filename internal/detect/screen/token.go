@@ -39,6 +39,7 @@ type reader struct {
 	state     flags // for every token from here on
 	quote     symbol
 	sawTurned bool
+	present   uint64 // see awaitedFrom
 }
 
 func (r *reader) tokenize(src []byte) {
