@@ -3,7 +3,6 @@ package personal
 import (
 	"bytes"
 	"net/netip"
-	"sort"
 
 	"crosswire/internal/detect/fold"
 )
@@ -16,7 +15,7 @@ func (s *scanner) each(mark string, visit func(at, next int)) {
 			return
 		}
 		at += n
-		visit(at, sort.Search(len(s.Words), func(i int) bool { return s.start(i) > at }))
+		visit(at, s.wordAfter(at))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sort"
 	"sync"
 
 	"crosswire/internal/detect/fold"
@@ -64,9 +65,8 @@ func boundary(text []byte, i int) int {
 	return i + len(rest)
 }
 
-// read looks for the surest forms first: a word belongs to the first finding that takes it.
-func (s *scanner) read(text []byte) {
-	s.Reset(text)
+// describe starts afresh on the words of s.Text.
+func (s *scanner) describe() {
 	n, lexicon := len(s.Words), theLexicon()
 	s.traits, s.taken, s.found = slices.Grow(s.traits[:0], n)[:n], slices.Grow(s.taken[:0], n)[:n], s.found[:0]
 	clear(s.taken)
@@ -77,6 +77,12 @@ func (s *scanner) read(text []byte) {
 			s.traits[i] = lexicon.traits(s.Bytes[w.From:w.To])
 		}
 	}
+}
+
+// read looks for the surest forms first: a word belongs to the first finding that takes it.
+func (s *scanner) read(text []byte) {
+	s.Reset(text)
+	s.describe()
 	s.emails()
 	if s.wants(URL) { // otherwise a link is searched like any text
 		s.links()
@@ -133,6 +139,11 @@ func (s *scanner) takeBytes(t Type, i, start, end int) bool {
 
 func (s *scanner) start(i int) int { return int(s.Words[i].Start) }
 func (s *scanner) end(i int) int   { return int(s.Words[i].End) }
+
+// wordAfter returns the first word that starts after Source[at].
+func (s *scanner) wordAfter(at int) int {
+	return sort.Search(len(s.Words), func(i int) bool { return s.start(i) > at })
+}
 
 func (s *scanner) exists(i int) bool { return uint(i) < uint(len(s.Words)) }
 func (s *scanner) free(i int) bool   { return s.exists(i) && !s.taken[i] }
