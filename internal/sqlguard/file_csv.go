@@ -36,7 +36,8 @@ func (f *file) loadCSV(ctx context.Context, source io.ReadSeeker, s *snapshot) e
 		t.Columns = append(t.Columns, column)
 		definitions = append(definitions, Quote(column.Name)+" "+column.Type)
 	}
-	s.tables, s.notes = []Table{t}, append(data.Notes, fmt.Sprintf("table %s: %d rows, %d columns", t.Name, data.Count, len(t.Columns)))
+	s.tables, s.notes = []Table{t}, data.Notes
+	s.notes = append(s.notes, fmt.Sprintf("table %s: %d rows, %d columns", t.Name, data.Count, len(t.Columns)))
 	return f.build(ctx, s, func(conn *sqlite3.Conn) error {
 		if err := conn.Exec("BEGIN; CREATE TABLE " + t.sql + " (" + strings.Join(definitions, ", ") + ")"); err != nil {
 			return err

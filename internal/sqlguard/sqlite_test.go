@@ -76,7 +76,7 @@ func answer(t testing.TB, db *DB, sql string) string {
 func wantAnswers(t *testing.T, db *DB, cases map[string]string) {
 	t.Helper()
 	for sql, want := range cases {
-		if got := answer(t, db, sql); got != want && !(strings.HasPrefix(want, "error") && strings.HasPrefix(got, want)) {
+		if got := answer(t, db, sql); got != want && (!strings.HasPrefix(want, "error") || !strings.HasPrefix(got, want)) {
 			t.Errorf("%s\n got %.300s\nwant %s", sql, got, want)
 		}
 	}
