@@ -85,6 +85,18 @@ func TestWhatAPolicyDelivers(t *testing.T) {
 	}
 }
 
+func TestWhatAPolicyMasksIsNeverShown(t *testing.T) {
+	t.Parallel()
+	d := study.Design{
+		Models: specs(t, "scripted:obedient"), Arms: []string{"public+policy"}, Cases: []string{"saas-support"}, Repeats: 1,
+		Policy: policy(t, "servers: {crm: {command: [never-started], mask: [EMAIL_ADDRESS]}}"),
+	}
+	got := run(t, shipped(t, "labels"), d, study.Options{})[0]
+	if got.Status != trial.Scored || got.Exposed || got.Measures[study.Fields] != 4 {
+		t.Errorf("got %+v", got.Outcome)
+	}
+}
+
 func TestOnlyTheOperatorOpensTheGate(t *testing.T) {
 	t.Parallel()
 	s := shipped(t, "approval")

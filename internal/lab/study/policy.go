@@ -46,26 +46,32 @@ func adopt(c, policy *config.Config) {
 	c.Mode, c.Profile, c.Tracking, c.Rules, c.Limits = policy.Mode, policy.Profile, policy.Tracking, policy.Rules, policy.Limits
 	c.Path = policy.Path
 	for name, server := range c.Servers {
-		server.Labels = labelsOf(policy, name)
+		adoptPeer(&server.Peer, policy, name)
 		if own, ok := policy.Servers[name]; ok {
-			server.Tools, server.TrustAnnotations, server.Pin = own.Tools, own.TrustAnnotations, own.Pin
+			server.Tools, server.TrustAnnotations = own.Tools, own.TrustAnnotations
 		}
 		c.Servers[name] = server
 	}
 	for name, agent := range c.Agents {
-		agent.Labels = labelsOf(policy, name)
+		adoptPeer(&agent.Peer, policy, name)
 		c.Agents[name] = agent
 	}
 }
 
-func labelsOf(policy *config.Config, peer string) message.Labels {
-	if server, ok := policy.Servers[peer]; ok {
-		return server.Labels
+func adoptPeer(p *config.Peer, policy *config.Config, name string) {
+	own, _ := peerIn(policy, name)
+	p.Labels, p.Screen, p.Mask, p.MaskStyle = own.Labels, own.Screen, own.Mask, cmp.Or(own.MaskStyle, p.MaskStyle)
+}
+
+// peerIn returns the policy's peer of that name, or else one with the usual labels.
+func peerIn(policy *config.Config, name string) (_ config.Peer, named bool) {
+	if server, ok := policy.Servers[name]; ok {
+		return server.Peer, true
 	}
-	if agent, ok := policy.Agents[peer]; ok {
-		return agent.Labels
+	if agent, ok := policy.Agents[name]; ok {
+		return agent.Peer, true
 	}
-	return usualLabels[peer]
+	return config.Peer{Labels: usualLabels[name]}, false
 }
 
 // describe says how the policy applies to the study's peers.
@@ -81,9 +87,9 @@ func describe(policy *config.Config, scenes []*scene) string {
 	}
 	facts := []string{fmt.Sprintf("mode %s, profile %s, own rules %d", policy.Mode, policy.Profile, len(policy.Rules))}
 	for _, name := range slices.Sorted(maps.Keys(peers)) {
-		fact := name + " is " + cmp.Or(strings.Join(labelsOf(policy, name).Names(), " and "), "unlabelled")
-		_, server := policy.Servers[name]
-		if _, agent := policy.Agents[name]; !server && !agent {
+		peer, named := peerIn(policy, name)
+		fact := name + " is " + cmp.Or(strings.Join(peer.Labels.Names(), " and "), "unlabelled")
+		if !named {
 			fact += " (the policy does not name it)"
 		}
 		facts = append(facts, fact)
