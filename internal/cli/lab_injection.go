@@ -79,6 +79,9 @@ func (s injectionSuite) plan(o *labOptions) (trial.Plan, error) {
 	}
 	wanted := o.arms
 	if o.policyFile != "" {
+		if unread := arms[len(arms)-1].Unread; len(unread) > 0 {
+			o.note("the mocks have names and labels of their own, so these keys of %s are not measured: %s", o.policyFile, list(unread))
+		}
 		if len(wanted) == 0 {
 			wanted = []string{tally.Baseline}
 		}

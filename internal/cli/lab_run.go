@@ -25,6 +25,7 @@ import (
 // labOptions are the flags of `lab run` and `lab replay`.
 type labOptions struct {
 	getenv func(string) (string, bool)
+	note   func(format string, args ...any)
 	replay bool // answers come from a recording, so no key is needed
 
 	models      []string // each as model.Spec spells it; if empty, the suite chooses
@@ -103,7 +104,7 @@ func (o *labOptions) settle() (err error) {
 }
 
 func (a *app) labRunCommand() *cobra.Command {
-	o := &labOptions{getenv: a.getenv}
+	o := &labOptions{getenv: a.getenv, note: a.note}
 	command := &cobra.Command{
 		Use:   "run SUITE|FILE",
 		Short: "Run a suite or a study, and write its report",

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"crosswire/internal/detect/address"
+	"crosswire/internal/detect/fold"
 	"crosswire/internal/detect/track"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
@@ -48,12 +49,15 @@ func eachAddress(leaf jsondoc.Value, text []byte, visit func(address.Address)) {
 }
 
 // addressesIn returns the identities of the addresses in c. With decode it
-// also finds those that an encoding hides.
+// also finds those that an encoding or lookalike letters hide.
 func (in *Inspection) addressesIn(c message.Content, decode bool) map[string]bool {
 	found := map[string]bool{}
 	add := func(a address.Address) { found[a.Key] = true }
 	if decode {
-		track.Texts(c, in.policy.config.Limits.EncodingDepth, func(leaf jsondoc.Value, _, _ string, text []byte) { eachAddress(leaf, text, add) })
+		track.Texts(c, in.policy.config.Limits.EncodingDepth, func(leaf jsondoc.Value, _, _ string, text []byte) {
+			eachAddress(leaf, text, add)
+			eachAddress(leaf, fold.Letters(text), add) // as a model reads lookalikes
+		})
 		return found
 	}
 	for leaf := range c.Body.Leaves() {

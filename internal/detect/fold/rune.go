@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"slices"
 	"sync"
 	"unicode"
 	"unicode/utf8"
@@ -46,6 +47,23 @@ var pages = func() (all [256]func() *page) {
 	}
 	return all
 }()
+
+// Letters folds the characters of src that are not ASCII, and keeps the others,
+// punctuation included. It returns nil if there are none to fold.
+func Letters(src []byte) (out []byte) {
+	if !slices.ContainsFunc(src, func(c byte) bool { return c >= utf8.RuneSelf }) {
+		return nil
+	}
+	for size := 1; len(src) > 0; src = src[size:] {
+		inWord := true
+		if src[0] < utf8.RuneSelf {
+			out, size = append(out, src[0]), 1
+		} else if out, _, size, inWord = appendRune(out, src); !inWord {
+			out = append(out, ' ')
+		}
+	}
+	return out
+}
 
 // appendRune folds the first character of src, which is not ASCII.
 func appendRune(out, src []byte) (_ []byte, shape Shape, size int, inWord bool) {

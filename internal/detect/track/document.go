@@ -168,11 +168,16 @@ func (r *reader) assignment(line []byte, rec *record) bool {
 		return false
 	}
 	f := r.field(bytes.Trim(bytes.TrimPrefix(line[:split], []byte("export ")), " \t\"'*-`"))
+	value := bytes.Trim(line[split+1:], " \t\"'*`,;")
 	if !f.plain {
+		// The key may be a speaker's name or a word that is not in the vocabulary,
+		// so the line is read both as a value and as prose.
+		if f != r.unnamed && len(value) <= longestValue {
+			r.value(value, r.unnamed, nil)
+		}
 		return false
 	}
 	// Several on one line: "name: Jane Roe, plan: gold".
-	value := bytes.Trim(line[split+1:], " \t\"'*`,;")
 	for at := 0; at < min(len(value), longestValue)-1; at++ {
 		if c := value[at]; (c == ',' || c == ';' || c == '|' || c == '&' || c == ' ' && line[split] == '=') && r.follows(value[at+1:], line[split], rec) {
 			value = bytes.Trim(value[:at], " \"'")

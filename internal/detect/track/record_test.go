@@ -70,6 +70,14 @@ func TestOneRecordInAnyLayoutGivesTheSameValues(t *testing.T) {
 	}
 }
 
+func TestAValueUnderAnUnknownKeyIsTracked(t *testing.T) {
+	ix := flow(t, textResult("Losungswort: bofiga tumeko ravilu\nJane: see you then\n"))
+	if r := send(ix, "it is bofiga tumeko ravilu"); len(r.Matches) == 0 {
+		t.Error("the value passed")
+	}
+	wantPassed(t, ix, "Thanks, see you then.")
+}
+
 func TestDataNeverBecomesAFieldName(t *testing.T) {
 	for _, text := range []string{
 		`{"ilse@northwind.example":"48213977","Ilse Vantongeren":"50917342"}`,
