@@ -7,31 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"syscall"
 	"testing"
-	"time"
 
+	"crosswire/internal/detect/cputime"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 )
-
-// measure reports the process's CPU time, which a busy machine disturbs less than the clock.
-func measure(b *testing.B, size int, step func(n int)) {
-	used := func() time.Duration {
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-			b.Fatal(err)
-		}
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
-	start := used()
-	for n := 0; b.Loop(); n++ {
-		step(n)
-	}
-	micros := float64((used() - start).Microseconds()) / float64(b.N)
-	b.ReportMetric(micros, "cpu-µs/op")
-	b.ReportMetric(float64(size)/micros, "cpu-MB/s")
-}
 
 func BenchmarkParseAndPrivate(b *testing.B) {
 	const size = 1 << 20
@@ -53,7 +34,7 @@ func BenchmarkParseAndPrivate(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			raw := c.result(b).Body.Raw()
 			var prints Prints
-			measure(b, len(raw), func(int) { prints, _ = testHasher.Private(message.Content{Body: jsondoc.MustParse(raw)}) })
+			cputime.Measure(b, len(raw), func(int) { prints, _ = testHasher.Private(message.Content{Body: jsondoc.MustParse(raw)}) })
 			b.ReportMetric(float64(len(prints))/float64(len(raw)), "stored/B")
 		})
 	}
@@ -62,7 +43,7 @@ func BenchmarkParseAndPrivate(b *testing.B) {
 // BenchmarkParseAlone gives the ceiling for BenchmarkParseAndPrivate/json.
 func BenchmarkParseAlone(b *testing.B) {
 	raw := []byte(newInvented(1).records(1 << 20))
-	measure(b, len(raw), func(int) { jsondoc.MustParse(raw) })
+	cputime.Measure(b, len(raw), func(int) { jsondoc.MustParse(raw) })
 }
 
 func BenchmarkScanByFlowSize(b *testing.B) {
@@ -80,7 +61,7 @@ func BenchmarkScanByFlowSize(b *testing.B) {
 				size += step
 			}
 			var tail []byte
-			measure(b, 1000, func(n int) {
+			cputime.Measure(b, 1000, func(n int) {
 				tail = ix.Scan(Query{Content: messages[n%len(messages)], Receiver: "partner", Tail: tail}).Tail
 			})
 			b.ReportMetric(float64(16*len(ix.slots)+8*len(ix.filter.starts)+8*len(ix.filter.bloom))/float64(size), "index/B")
@@ -97,7 +78,7 @@ func BenchmarkScanShort(b *testing.B) {
 		messages = append(messages, agentMessage(n, g.prose(size)[:size]))
 	}
 	var tail []byte
-	measure(b, size, func(n int) {
+	cputime.Measure(b, size, func(n int) {
 		tail = ix.Scan(Query{Content: messages[n%len(messages)], Receiver: "partner", Tail: tail}).Tail
 	})
 }
@@ -117,7 +98,7 @@ func BenchmarkScanLarge(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			q := Query{Content: agentMessage(0, c.text), Receiver: "partner"}
-			measure(b, len(c.text), func(int) { ix.Scan(q) })
+			cputime.Measure(b, len(c.text), func(int) { ix.Scan(q) })
 		})
 	}
 }
@@ -125,7 +106,7 @@ func BenchmarkScanLarge(b *testing.B) {
 func BenchmarkKnown(b *testing.B) {
 	c := agentMessage(0, newInvented(3).prose(1000)[:1000])
 	var prints Prints
-	measure(b, 1000, func(int) { prints = testHasher.Known(c) })
+	cputime.Measure(b, 1000, func(int) { prints = testHasher.Known(c) })
 	b.ReportMetric(float64(len(prints)), "stored-B")
 }
 
@@ -136,7 +117,7 @@ func BenchmarkHostile(b *testing.B) {
 		for _, size := range []int{64 << 10, 1 << 20} {
 			b.Run(fmt.Sprintf("%s/%dKiB", name, size>>10), func(b *testing.B) {
 				c := textResult(hostile(size)[name])
-				measure(b, size, func(int) {
+				cputime.Measure(b, size, func(int) {
 					testHasher.Private(c)
 					ix.Scan(Query{Content: c, Receiver: "partner"})
 				})

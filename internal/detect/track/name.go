@@ -4,12 +4,13 @@ import (
 	"bytes"
 
 	"crosswire/internal/detect/fold"
+	"crosswire/internal/detect/personal"
 )
 
 // names prints personal names and street addresses, which it knows by their
 // capitals and their neighbours.
 func (r *reader) names() {
-	t := &r.text
+	t, searched := &r.text, -1
 	for i := range t.Words {
 		w := &t.Words[i]
 		if w.Shape&(fold.Initial|fold.Digit) != fold.Initial || w.Len() < 2 || r.rarities[i] == filler {
@@ -17,6 +18,7 @@ func (r *reader) names() {
 		}
 		if next := r.nextName(i); next > 0 && r.nameLike(i, next) {
 			r.print(t.Join(i, next), kindName)
+			searched = max(searched, next)
 			if next > i+1 { // without the initial or particle
 				r.scratch = append(append(r.scratch[:0], t.Word(i)...), t.Word(next)...)
 				r.print(r.scratch, kindName)
@@ -24,9 +26,35 @@ func (r *reader) names() {
 		}
 		if r.rarities[i] == rare && w.Len() >= 4 && r.introduced(i) {
 			r.print(t.Word(i), kindMention)
+		} else if i > searched && r.rarities[i] == rare && w.Len() >= 4 && w.Shape&fold.Lower != 0 && len(t.Words) > 2 {
+			searched = r.personal(i)
 		}
 		r.address(i)
 	}
+}
+
+// personal prints the name or address that masking finds at word i, and returns
+// its last word. It costs more than the rules above, so it gets only what they leave.
+func (r *reader) personal(i int) int {
+	const before, after, greek = 4, 5, 0xCE // UTF-8 has the Latin letters before the Greek
+	t, done := &r.text, i
+	if t.Source[t.Words[i].Start] >= greek { // its lists of names are in Latin letters
+		return i
+	}
+	personal.NamesAndAddresses(t, max(i-before, 0), min(i+after, len(t.Words)-1), func(found personal.Type, first, last int) {
+		if first > i || last < i {
+			return
+		}
+		switch done = last; {
+		case found == personal.Address:
+			r.print(t.Join(first, last), kindAddress)
+		case first < last:
+			r.print(t.Join(first, last), kindName)
+		default:
+			r.print(t.Word(i), kindMention)
+		}
+	})
+	return done
 }
 
 // nameLike reports whether two capitalised words are more than a title or an acronym.
