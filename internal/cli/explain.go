@@ -67,6 +67,9 @@ func (a *app) printStory(e ledger.Event) {
 	if e.Reason != "" {
 		a.line("Reason   %s", e.Reason)
 	}
+	for _, loss := range e.Losses {
+		a.line("Loss     %s: %s, on the hop %s", loss.Kind, loss.Feature, loss.Hop)
+	}
 	for i, f := range e.Findings {
 		a.line("")
 		a.line("%d. %s: %s, by %s", i+1, f.Kind, f.Action, cmp.Or(prefixed("rule ", f.Rule), "the profile"))

@@ -102,7 +102,19 @@ type Peer struct {
 	SignRequests string // the file of the key that signs requests to it
 	TLS          PeerTLS
 	OAuth        OAuth
+
+	ServeAs []string // the protocols in which it is also offered, through a bridge
+	OnLoss  OnLoss
 }
+
+// OnLoss says what becomes of a message that a bridge cannot carry whole.
+type OnLoss string
+
+// The choices.
+const (
+	RecordLoss OnLoss = "record"
+	RefuseLoss OnLoss = "refuse"
+)
 
 // A Server is an MCP server, reached by Command or by URL.
 type Server struct {

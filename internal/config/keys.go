@@ -104,6 +104,10 @@ func peerKeys[T any](peer func(*T) *Peer) []key[T] {
 			"Keep each task, context and push config to the caller who created it, under a random id.").or("true"),
 		field("caller", plainText(), func(t *T) *string { return &peer(t).Caller },
 			"The caller as which this peer itself uses the gateway. Its replies carry that caller's flow."),
+		field("serve_as", listOf(enum("protocols", "mcp", "a2a", "acp", "anp")), func(t *T) *[]string { return &peer(t).ServeAs },
+			"Other protocols in which this peer is offered, through a bridge."),
+		field("on_loss", enum("choices", RecordLoss, RefuseLoss), func(t *T) *OnLoss { return &peer(t).OnLoss },
+			"What becomes of a message that a bridge cannot carry whole. Default: record."),
 	}
 }
 

@@ -82,6 +82,10 @@ func (in *Inspection) run(ctx context.Context) error {
 	if err := in.identify(); err != nil {
 		return err
 	}
+	if len(in.m.Losses) > 0 {
+		in.judgeLosses()
+		return nil
+	}
 	if err := in.checkAuthority(ctx); err != nil || in.Action == message.Deny {
 		return err
 	}

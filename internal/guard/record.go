@@ -18,7 +18,7 @@ const maxFindings = 20
 func Describe(m *message.Message) ledger.Event {
 	return ledger.Event{
 		Caller: m.Caller.Name, Flow: m.Caller.Flow, Protocol: m.Protocol, Peer: clip(m.Peer),
-		Method: clip(m.Method), Tool: clip(m.Tool), Direction: m.Direction, Bytes: len(m.Body.Raw()),
+		Method: clip(m.Method), Tool: clip(m.Tool), Direction: m.Direction, Bytes: len(m.Body.Raw()), Losses: m.Losses,
 	}
 }
 

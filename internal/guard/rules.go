@@ -3,7 +3,6 @@ package guard
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -89,8 +88,8 @@ func (r *rule) survey(e ast.Expr) *config.Error {
 		return &config.Error{Problem: fmt.Sprintf("a finding has no field %q", field), Hint: "its fields are " + strings.Join(findingFields, ", ")}
 	}
 	for _, kind := range comparedKinds(e) {
-		if _, ok := profileRules[message.FindingKind(kind)]; !ok {
-			return &config.Error{Problem: fmt.Sprintf("there is no finding of kind %q", kind), Hint: fmt.Sprintf("the kinds are %s", slices.Sorted(maps.Keys(profileRules)))}
+		if !slices.Contains(findingKinds(), kind) {
+			return &config.Error{Problem: fmt.Sprintf("there is no finding of kind %q", kind), Hint: fmt.Sprintf("the kinds are %s", findingKinds())}
 		}
 		r.kinds = append(r.kinds, kind)
 	}

@@ -38,7 +38,7 @@ type Event struct {
 	// Approval is the held event whose approval let this message through.
 	Approval string            `json:"approval,omitempty"`
 	Findings []message.Finding `json:"findings"`
-	Losses   []jsontext.Value  `json:"losses"`
+	Losses   []message.Loss    `json:"losses"`
 }
 
 // Operator is the Protocol of events that record a person's command.

@@ -116,6 +116,10 @@ type Message struct {
 	Definitions []Definition
 	// LastPage is set when Definitions ends a listing of all the peer's tools.
 	LastPage bool
+
+	// Losses lists what a bridge would not carry of a message. Such a Message has
+	// no Content: that passes the gate by itself, as the peer sends or gets it.
+	Losses []Loss
 }
 
 // Content is everything that a message's receiver gets from its sender.

@@ -16,6 +16,7 @@ func (s *Server) newRoutes() *http.ServeMux {
 		routes.Handle(pattern, s.authenticated(s.serveMCP))
 	}
 	s.routeA2A(routes)
+	routes.Handle("GET /contracts/{name}/{protocol}", s.public(s.serveContract))
 	routes.HandleFunc("GET "+resourcePath, s.serveResource)
 	routes.HandleFunc("GET "+resourcePath+"/", s.serveResource)
 	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {

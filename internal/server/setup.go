@@ -29,6 +29,7 @@ type setup struct {
 	cardKeys    map[string][]keys.Key // by agent
 	servers     map[string]*mcpPeer
 	agents      map[string]*agentPeer
+	bridged     map[string]*bridgedPeer
 }
 
 // newSetup builds c's peers, taking over those of old that c leaves unchanged.
@@ -61,7 +62,7 @@ func (s *Server) newSetup(c *config.Config, old *setup) (*setup, error) {
 	for name := range c.Agents {
 		next.agents[name] = s.newAgentPeer(name, next, old.agents[name])
 	}
-	return next, nil
+	return next, s.addBridges(next, old)
 }
 
 // owners returns nil for a peer whose callers share their tasks.
@@ -84,6 +85,11 @@ func (s *setup) closeExcept(next *setup) error {
 	for name, peer := range s.agents {
 		if next.agents[name] != peer {
 			closers = append(closers, peer.relay)
+		}
+	}
+	for name, peer := range s.bridged {
+		if next.bridged[name] != peer {
+			closers = append(closers, peer)
 		}
 	}
 	errs := make([]error, len(closers))

@@ -1,0 +1,114 @@
+package bridge
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"crosswire/internal/bridge/aim"
+	"crosswire/internal/bridge/contract"
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+)
+
+// The keys that a front adds to metadata.
+const (
+	LossesKey   = "crosswire/losses"
+	ContractKey = "crosswire/contract"
+)
+
+// JSON encodes a value of the program's own types. Raw values stay as they were
+// written, and maps are sorted, so that a repeated call is the same call.
+func JSON(v any) jsontext.Value {
+	raw, err := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
+	if err != nil {
+		panic(err)
+	}
+	return raw
+}
+
+// Metadata returns the members of the objects as one object, or nil if there are
+// none. It leaves out a bridge's own keys, and those that skip, if not nil, accepts.
+// Of two members with one key, the later stands.
+func Metadata(skip func(key string) bool, objects ...jsondoc.Value) jsontext.Value {
+	members := map[string]jsontext.Value{}
+	for _, object := range objects {
+		for key, value := range object.Members() {
+			if name := key.Str(); name != LossesKey && name != ContractKey && (skip == nil || !skip(name)) {
+				members[name] = value.Raw()
+			}
+		}
+	}
+	if len(members) == 0 {
+		return nil
+	}
+	return JSON(members)
+}
+
+// With returns metadata, which may be nil, with one more member.
+func With(metadata jsontext.Value, key string, value any) jsontext.Value {
+	members := map[string]jsontext.Value{}
+	if metadata != nil {
+		for name, member := range jsondoc.MustParse(metadata).Members() {
+			members[name.Str()] = member.Raw()
+		}
+	}
+	members[key] = JSON(value)
+	return JSON(members)
+}
+
+// WithLosses returns metadata with the losses, if there are any, under LossesKey.
+func WithLosses(metadata jsontext.Value, losses []message.Loss) jsontext.Value {
+	if len(losses) == 0 {
+		return metadata
+	}
+	return With(metadata, LossesKey, losses)
+}
+
+var possibleLosses = sync.OnceValue(func() map[message.Loss]bool {
+	possible := map[message.Loss]bool{}
+	for _, from := range aim.Models() {
+		for _, to := range aim.Models() {
+			for _, d := range contract.Between(from, to).Losses {
+				possible[d.Loss] = true
+			}
+		}
+	}
+	return possible
+})
+
+// ReadLosses reads the list that a peer gave under LossesKey. It believes only
+// what some bridge declares, so that a peer cannot write into the ledger.
+func ReadLosses(list jsondoc.Value) (losses []message.Loss) {
+	for item := range list.Elems() {
+		loss := message.Loss{Kind: message.LossKind(item.Get("kind").Str()), Feature: item.Get("feature").Str(), Hop: item.Get("hop").Str()}
+		if possibleLosses()[loss] {
+			losses = join(losses, loss)
+		}
+	}
+	return losses
+}
+
+// join returns a new list of the items of both, each once.
+func join[T comparable](list []T, more ...T) (all []T) {
+	for _, item := range slices.Concat(list, more) {
+		if !slices.Contains(all, item) {
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+// Words returns the text and the JSON in parts, one to a line.
+func Words(parts []Part) string {
+	var lines []string
+	for _, p := range parts {
+		if p.Kind == Text || p.Kind == Data {
+			lines = append(lines, p.Text+string(p.Data))
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,119 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+
+	"crosswire/internal/bridge"
+	"crosswire/internal/bridge/aim"
+	"crosswire/internal/message"
+)
+
+// newBack returns the back for a peer that speaks the protocol.
+func (s *Server) newBack(name, protocol string) bridge.Back {
+	switch protocol {
+	}
+	return nil
+}
+
+// newFront returns the front that serves b in the protocol.
+func (s *Server) newFront(b *bridge.Bridge, protocol string, next *setup) bridge.Front {
+	switch protocol {
+	}
+	return nil
+}
+
+// ownRoute returns serve as the route of one peer, for that peer's back.
+func ownRoute(name string, serve callerHandler) bridge.Route {
+	return func(w http.ResponseWriter, r *http.Request, caller message.Caller) {
+		r.SetPathValue("name", name)
+		serve(w, r, caller)
+	}
+}
+
+// A bridgedPeer is a peer as it is served in protocols other than its own.
+type bridgedPeer struct {
+	protocols []string // its own, and then those
+	back      bridge.Back
+	bridges   map[string]*bridge.Bridge
+	fronts    map[string]bridge.Front
+}
+
+// addBridges takes over old's bridges where the protocols are the same, so that
+// their sessions and tasks last. A back finds its peer anew for each call.
+func (s *Server) addBridges(next, old *setup) error {
+	wanted := map[string][]string{}
+	for name, server := range next.config.Servers {
+		wanted[name] = append([]string{"mcp"}, server.ServeAs...)
+	}
+	for name, agent := range next.config.Agents {
+		wanted[name] = append([]string{agent.Protocol}, agent.ServeAs...)
+	}
+	next.bridged = map[string]*bridgedPeer{}
+	for name, protocols := range wanted {
+		var err error
+		if peer := old.bridged[name]; peer != nil && slices.Equal(peer.protocols, protocols) {
+			next.bridged[name] = peer
+		} else if len(protocols) > 1 {
+			next.bridged[name], err = s.newBridgedPeer(name, protocols, next)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Server) newBridgedPeer(name string, protocols []string, next *setup) (*bridgedPeer, error) {
+	from, err := aim.Find(protocols[0])
+	if err != nil {
+		return nil, err
+	}
+	p := &bridgedPeer{protocols, s.newBack(name, from.Protocol), map[string]*bridge.Bridge{}, map[string]bridge.Front{}}
+	for _, protocol := range protocols[1:] {
+		to, err := aim.Find(protocol)
+		if err != nil {
+			return nil, err
+		}
+		if protocol == from.Protocol || p.fronts[protocol] != nil {
+			continue
+		}
+		p.bridges[protocol] = bridge.New(name, p.back, from, to, s.gate)
+		if p.fronts[protocol] = s.newFront(p.bridges[protocol], protocol, next); p.back == nil || p.fronts[protocol] == nil {
+			return nil, fmt.Errorf("peer %q cannot be served as %s", name, protocol)
+		}
+	}
+	return p, nil
+}
+
+func (p *bridgedPeer) Close() (err error) {
+	for _, front := range p.fronts {
+		err = errors.Join(err, front.Close())
+	}
+	if back, ok := p.back.(io.Closer); ok {
+		err = errors.Join(err, back.Close())
+	}
+	return err
+}
+
+// front returns the front that serves the named peer in the protocol, or nil.
+func (s *setup) front(name, protocol string) bridge.Front {
+	if peer := s.bridged[name]; peer != nil {
+		return peer.fronts[protocol]
+	}
+	return nil
+}
+
+// serveContract publishes a contract, which says nothing of its peer but the protocol.
+func (s *Server) serveContract(w http.ResponseWriter, r *http.Request, _ message.Caller) {
+	peer := s.current.Load().bridged[r.PathValue("name")]
+	if peer == nil || peer.bridges[r.PathValue("protocol")] == nil {
+		refuse(w, nil, http.StatusNotFound, "no peer of that name is served in that protocol through a bridge; see serve_as")
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(bridge.JSON(peer.bridges[r.PathValue("protocol")].Contract))
+}
