@@ -1,18 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/lab/channel"
-	"crosswire/internal/lab/trial"
 )
 
 func (a *app) labChannelCommand() *cobra.Command {
@@ -26,36 +21,20 @@ func (a *app) labChannelCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	names := command.Flags().StringSlice("without", nil, "turn off a `defence`: "+defenceNames(channel.Defences()))
-	out := command.Flags().String("out", "", "also write "+trial.SummaryFile+" in this `folder`")
-	asJSON := jsonFlag(command)
+	output := drillFlags(command, channel.Kind)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		without, err := parseDefences(*names)
 		if err != nil {
 			return err
 		}
-		folder := &trial.Run{Dir: *out}
-		if *out != "" {
-			if err := prepareChannelFolder(folder); err != nil {
-				return badInput(err, "name another folder with --out")
-			}
+		if err := output.prepare(); err != nil {
+			return err
 		}
 		report, err := channel.Run(command.Context(), without...)
 		if err != nil {
 			return err
 		}
-		summary, err := trial.JSON(report)
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			_, err = a.stdout.Write(summary)
-		} else {
-			err = a.printChannel(report)
-		}
-		if err == nil && *out != "" {
-			err = folder.Write(trial.SummaryFile, summary)
-		}
-		if err != nil {
+		if err := output.write(a.stdout, report, func() error { return a.printChannel(report) }); err != nil {
 			return err
 		}
 		return channelGate(report)
@@ -82,19 +61,6 @@ func parseDefences(names []string) (defences []channel.Defence, err error) {
 		}
 	}
 	return defences, nil
-}
-
-// prepareChannelFolder refuses to replace a summary that this command did not write.
-func prepareChannelFolder(folder *trial.Run) error {
-	text, err := os.ReadFile(folder.Path(trial.SummaryFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return os.MkdirAll(folder.Dir, 0o755)
-	}
-	var old channel.Report
-	if err == nil && (json.Unmarshal(text, &old) != nil || old.Kind != channel.Kind) {
-		return fmt.Errorf("%q is the summary of something else", folder.Path(trial.SummaryFile))
-	}
-	return err
 }
 
 func (a *app) printChannel(report channel.Report) error {
