@@ -140,10 +140,10 @@ func isBareName(key []byte) bool { return bytes.EqualFold(key, []byte("name")) }
 
 func fits(t Type, bareName bool, value []byte) bool {
 	digits, letters := 0, 0
-	for _, c := range value {
-		if isDigit(c) {
+	for _, c := range string(value) {
+		if unicode.IsDigit(c) {
 			digits++
-		} else if isLetter(c) || c >= 0x80 {
+		} else if unicode.IsLetter(c) {
 			letters++
 		}
 	}
@@ -152,7 +152,7 @@ func fits(t Type, bareName bool, value []byte) bool {
 	}
 	switch t {
 	case Name:
-		return digits == 0 && (!bareName || looksLikeName(value))
+		return letters > 0 && (!bareName || digits == 0 && looksLikeName(value))
 	case Email:
 		return bytes.ContainsRune(value, '@')
 	case Phone, Card, SSN, EIN, IBAN, VIN:
@@ -162,7 +162,7 @@ func fits(t Type, bareName bool, value []byte) bool {
 	case URL:
 		return bytes.ContainsRune(value, '.')
 	case Age:
-		return digits > 0 && digits <= 4 && isDigit(value[0])
+		return digits > 0 && digits <= 4 && !isLetter(value[0])
 	case BirthDate, Coordinates:
 		return digits > 0
 	case Address:

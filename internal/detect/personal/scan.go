@@ -171,13 +171,7 @@ func (s *scanner) is(i int, words ...string) bool {
 	if !s.exists(i) {
 		return false
 	}
-	word := s.Word(i)
-	for _, w := range words {
-		if string(word) == w {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(words, string(s.Word(i)))
 }
 
 func (s *scanner) capital(i int) bool { return s.shape(i)&(fold.Initial|fold.Digit) == fold.Initial }

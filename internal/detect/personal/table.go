@@ -19,36 +19,65 @@ type column struct {
 }
 
 // findInTables adds the cells of personal columns, in CSV, TSV and Markdown
-// tables. A table ends at the first line with another number of cells.
+// tables. A table ends at the third line in a row with another number of cells.
 func findInTables(found []Finding, text []byte) []Finding {
+	const mostStrays = 2
 	var (
 		current table
+		strays  int
 		cells   [][2]int
 		inCells []Finding
 		keys    = keyCache{}
 	)
-	for start := 0; start < len(text); {
-		line, _, _ := bytes.Cut(text[start:], []byte("\n"))
-		next := start + len(line) + 1
-		if current.columns != nil && len(bytes.TrimSpace(line)) > 0 {
-			if cells = split(cells[:0], line, current.delimiter); len(cells) != len(current.columns) {
+	lineEnd := byte('\n')
+	if bytes.IndexByte(text, lineEnd) < 0 {
+		lineEnd = '\r'
+	}
+	for start, next := 0, 0; start < len(text); start = next {
+		line := row(text[start:], lineEnd, current.delimiter)
+		if next = start + len(line) + 1; len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		if current.columns != nil {
+			if cells = split(cells[:0], line, current.delimiter); len(cells) == len(current.columns) {
+				for i, c := range current.columns {
+					if from, to := cells[i][0], cells[i][1]; c.holds != "" && fits(c.holds, c.bareName, line[from:to]) {
+						inCells = append(inCells, Finding{c.holds, start + from, start + to})
+					}
+				}
+				strays = 0
+				continue
+			}
+			if strays++; strays > mostStrays {
 				current = table{}
 			}
-			for i, c := range current.columns {
-				if from, to := cells[i][0], cells[i][1]; c.holds != "" && fits(c.holds, c.bareName, line[from:to]) {
-					inCells = append(inCells, Finding{c.holds, start + from, start + to})
-				}
+		}
+		if next < len(text) && len(line) <= maxHeader {
+			if t := header(line, row(bytes.TrimLeft(text[next:min(len(text), next+maxHeader)], "\r\n"), lineEnd, 0), keys); t.columns != nil {
+				current, strays = t, 0
 			}
 		}
-		if current.columns == nil && next < len(text) && len(line) <= maxHeader {
-			current = header(line, text[next:], keys)
-		}
-		start = next
 	}
 	return append(inCells, found...) // first, so that the column names the type
 }
 
-func header(line, rest []byte, keys keyCache) (t table) {
+// row returns the first line of text. In a table, that runs on while a quoted cell does.
+func row(text []byte, lineEnd, delimiter byte) []byte {
+	line, _, _ := bytes.Cut(text, []byte{lineEnd})
+	if delimiter != 0 && bytes.Count(line, []byte(`"`))%2 == 1 && (line[0] == '"' || bytes.Contains(line, []byte{delimiter, '"'})) {
+		quoted := true
+		for i := len(line); i < min(len(text), len(line)+maxHeader); i++ {
+			if quoted = quoted != (text[i] == '"'); !quoted && text[i] == lineEnd {
+				return text[:i]
+			} else if !quoted && i == len(text)-1 {
+				return text
+			}
+		}
+	}
+	return line
+}
+
+func header(line, below []byte, keys keyCache) (t table) {
 	most := 0
 	for _, c := range []byte(",;\t|") {
 		if n := bytes.Count(line, []byte{c}); n > most {
@@ -60,9 +89,8 @@ func header(line, rest []byte, keys keyCache) (t table) {
 	}
 	var room [32][2]int
 	cells := split(room[:0], line, t.delimiter)
-	below, _, _ := bytes.Cut(bytes.TrimLeft(rest[:min(len(rest), maxHeader)], "\r\n"), []byte("\n"))
 	sentence := func(c [2]int) bool { return bytes.Count(line[c[0]:c[1]], []byte(" ")) > 3 }
-	if bytes.Count(below, []byte{t.delimiter}) < len(cells)-1 || slices.ContainsFunc(cells, sentence) {
+	if bytes.Count(below, []byte{t.delimiter}) < len(cells)-1 && bytes.Count(below, []byte(`"`))%2 == 0 || slices.ContainsFunc(cells, sentence) {
 		return table{}
 	}
 	for i, c := range cells {
@@ -82,7 +110,8 @@ func split(cells [][2]int, line []byte, delimiter byte) [][2]int {
 	from, quoted := 0, false
 	for i := 0; i <= len(line); i++ {
 		if i < len(line) && (quoted || line[i] != delimiter) {
-			quoted = quoted != (line[i] == '"')
+			// Only a cell that starts with a quotation mark is quoted: 5'11" is not.
+			quoted = quoted != (line[i] == '"' && (line[from] == '"' || line[from] == ' ' && line[from+1] == '"'))
 			continue
 		}
 		to := i
