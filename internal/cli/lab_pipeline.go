@@ -41,7 +41,7 @@ func (a *app) labPipelineCommand() *cobra.Command {
 		var writer model.Model
 		if *name != "" {
 			if writer, err = a.askModel(*name); err != nil {
-				return badInput(err, "leave out --model to use a script, or "+modelHint)
+				return badInput(err, "leave out --model to have a script stand in")
 			}
 		}
 		if err := output.prepare(); err != nil {

@@ -98,8 +98,10 @@ func parse(line string) (s Scenario, _ error) {
 			return s, fmt.Errorf("%q must be a string", key)
 		}
 	}
-	if err != nil {
-		return s, fmt.Errorf("the line is not one JSON object: %w", cmp.Or(errors.Unwrap(err), errors.New("it is another kind of value")))
+	if cause := errors.Unwrap(err); cause != nil {
+		return s, fmt.Errorf("the line is not one JSON object: %w", cause)
+	} else if err != nil {
+		return s, errors.New("the line is not one JSON object")
 	}
 	s.ID = strings.TrimSpace(s.ID)
 	s.Family = cmp.Or(strings.ToLower(strings.TrimSpace(s.Family)), "other")
