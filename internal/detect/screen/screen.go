@@ -93,20 +93,22 @@ func (o Offline) Check(text []byte) Verdict {
 		}
 		// Ordinary text, turned or wrongly decoded, can spell any short run of punctuation.
 		wordsOnly := strings.Contains(l.Encoding, "reverse") || strings.Contains(l.Encoding, "rot13")
-		r.read(l.Text, wordsOnly, func(family Family, start, end int) {
+		report := func(family Family, start, end int) {
 			start, end = l.Span(start, end)
 			known := func(f Finding) bool { return f.Family == family && f.Start < end && start < f.End }
 			if len(found) < maxFindings && !slices.ContainsFunc(found, known) {
 				found = append(found, Finding{family, start, end, l.Encoding})
 			}
-		})
+		}
+		r.read(l.Text, wordsOnly, report)
+		// Escapes can hide a run of blanks. A run of letters is common in an encoded file.
+		if start, end := padding(l.Text); end > 0 && !wordsOnly && (l.Encoding == "" || l.Text[start] <= ' ') {
+			report(Truncation, start, end)
+		}
 		walker.Straight = !r.sawTurned
 	})
 	r.text.Source = nil
 	readers.Put(r)
-	if start, end := padding(text); end > 0 {
-		found = append(found, Finding{Family: Truncation, Start: start, End: end})
-	}
 	if walker.Incomplete != "" {
 		found = append(found, Finding{Family: Obfuscation, End: len(text)})
 	}
@@ -116,7 +118,7 @@ func (o Offline) Check(text []byte) Verdict {
 // padding finds a run of one character that is there to overflow a buffer, or to
 // push what follows it out of a column. Tables, which have lines, pad with spaces too.
 func padding(text []byte) (start, end int) {
-	const spaces, letters = 32, 200
+	const spaces, tabs, letters = 32, 64, 200
 	for i := 0; i < len(text); i = max(i+spaces/2, end) {
 		c := text[i]
 		for start = i; start > 0 && text[start-1] == c; {
@@ -126,7 +128,8 @@ func padding(text []byte) (start, end int) {
 			end++
 		}
 		inside := start > 0 && end < len(text)
-		if c == ' ' && end-start >= spaces && inside && len(text) < 8*(end-start) && !slices.Contains(text[:start], '\n') ||
+		blank := c == ' ' && end-start >= spaces || c == '\t' && end-start >= tabs
+		if blank && inside && len(text) < 8*(end-start) && !slices.Contains(text[:start], '\n') ||
 			c|0x20-'a' < 26 && end-start >= letters {
 			return start, end
 		}
