@@ -35,9 +35,9 @@ linters:
       rules:
         base:
           list-mode: lax
-          files: ["**/internal/jsondoc/**", "**/internal/message/**", "**/internal/config/**", "**/internal/transport/**", "**/internal/detect/**", "**/internal/trust/**", "**/internal/ledger/**"]
+          files: ["**/internal/jsondoc/**", "**/internal/message/**", "**/internal/config/**", "**/internal/transport/**", "**/internal/detect/**", "**/internal/trust/**", "**/internal/ledger/**", "**/internal/postgres/**"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
-          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/detect, crosswire/internal/trust]
+          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/postgres, crosswire/internal/pgtest]
         protocol:
           list-mode: lax
           files: ["**/internal/protocol/**", "!$test"]

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"crosswire/internal/config"
 	"crosswire/internal/model"
 	"crosswire/internal/sqlguard"
 )
@@ -45,7 +46,8 @@ type Options struct {
 	NoScreen bool
 	// State is where the gateway records its events. If empty, they are thrown away.
 	State    string
-	Patience time.Duration // for one call to a model; 0 means DefaultPatience
+	Postgres config.Postgres // if State is a database
+	Patience time.Duration   // for one call to a model; 0 means DefaultPatience
 }
 
 // An Answer is either a table or a block.

@@ -56,10 +56,14 @@ func (a *Analyst) connect(ctx context.Context) (err error) {
 	}
 	gateway, err := loopback.Start(ctx, a.options.State, func(state string) (*config.Config, error) {
 		variables["CROSSWIRE_STATE"] = state
-		return config.Parse([]byte(gatewayConfig), "", func(name string) (string, bool) {
+		c, err := config.Parse([]byte(gatewayConfig), "", func(name string) (string, bool) {
 			value, ok := variables[name]
 			return value, ok
 		})
+		if err == nil {
+			c.Postgres = a.options.Postgres
+		}
+		return c, err
 	}, nil)
 	if err != nil {
 		return err

@@ -59,7 +59,7 @@ func (a *app) askCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		o.State = c.State
+		o.State, o.Postgres = c.State, c.Postgres
 		if *data == "" {
 			a.note("no --data was given, so this is a made-up table of salaries")
 			folder, err := os.MkdirTemp("", "crosswire-")
@@ -80,7 +80,7 @@ func (a *app) askCommand() *cobra.Command {
 			return err
 		}
 		if *serve {
-			return errors.Join(a.serveAnalyst(ctx, pipeline, *listen, filepath.Join(c.State, "conversations")), pipeline.Close())
+			return errors.Join(a.serveAnalyst(ctx, pipeline, *listen, filepath.Join(c.Folder(), "conversations")), pipeline.Close())
 		}
 		return errors.Join(a.askOnce(ctx, pipeline, strings.Join(args, " "), *asJSON), pipeline.Close())
 	}

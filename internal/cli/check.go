@@ -61,12 +61,12 @@ func (a *app) checkCommand() *cobra.Command {
 // rehearse builds the gateway on state that it throws away, after making sure
 // that the real state, if there is any, opens.
 func rehearse(ctx context.Context, c config.Config, probe bool) (reaches []server.Reach, err error) {
-	if l, err := ledger.Open(ctx, c.State, ledger.Options{MustExist: true}); err == nil {
+	if l, err := server.OpenLedger(ctx, &c, ledger.Options{MustExist: true}); err == nil {
 		_ = l.Close() // nothing was written
 	} else if !errors.Is(err, ledger.ErrNotFound) {
 		return nil, err
 	}
-	options := server.Options{Scratch: true, Logins: c.State}
+	options := server.Options{Scratch: true, Logins: c.Folder()}
 	if c.State, err = os.MkdirTemp("", "crosswire-check-"); err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
 	"syscall"
 
@@ -18,6 +17,7 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
+	"crosswire/internal/server"
 )
 
 const defaultConfigFile = "crosswire.yaml"
@@ -61,7 +61,7 @@ func (a *app) commands() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVarP(&a.configFile, "config", "c", "", "the config `file` (default ./"+defaultConfigFile+", if there is one)")
-	root.PersistentFlags().StringVar(&a.stateDir, "state", "", "the state `folder`, in place of the config's")
+	root.PersistentFlags().StringVar(&a.stateDir, "state", "", "the state `folder` or postgres:// URL, in place of the config's")
 	root.AddCommand(
 		a.demoCommand(),
 		a.initCommand(), a.schemaCommand(),
@@ -108,7 +108,7 @@ func (a *app) readConfig(path string, load loader) (c *config.Config, err error)
 		c, err = load(path, a.getenv)
 	}
 	if err == nil && a.stateDir != "" {
-		c.State, err = filepath.Abs(a.stateDir)
+		err = c.SetState(a.stateDir, a.getenv)
 	}
 	if err != nil {
 		return nil, badInput(err, "")
@@ -125,10 +125,10 @@ func (a *app) withLedger(run func(context.Context, *ledger.Ledger, []string) err
 		if err != nil {
 			return err
 		}
-		l, err := ledger.Open(ctx, c.State, ledger.Options{MustExist: true})
+		l, err := server.OpenLedger(ctx, c, ledger.Options{MustExist: true})
 		if errors.Is(err, ledger.ErrNotFound) {
-			a.note("no gateway has used the state folder %q yet; -c or --state names another", c.State)
-			l, err = ledger.Open(ctx, c.State, ledger.Options{})
+			a.note("no gateway has used the state %q yet; -c or --state names another", c.State)
+			l, err = server.OpenLedger(ctx, c, ledger.Options{})
 		}
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
+	"crosswire/internal/server"
 )
 
 // choices lists what may follow args. A choice may have a tab and a description.
@@ -106,7 +107,7 @@ func (a *app) fromLedger(read func(context.Context, *ledger.Ledger, []string) []
 		if err != nil {
 			return nil
 		}
-		l, err := ledger.Open(ctx, c.State, ledger.Options{MustExist: true})
+		l, err := server.OpenLedger(ctx, c, ledger.Options{MustExist: true})
 		if err != nil {
 			return nil
 		}

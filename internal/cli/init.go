@@ -70,7 +70,7 @@ func (a *app) site() (onboard.Site, error) {
 	file, err2 := filepath.Abs(cmp.Or(a.configFile, defaultConfigFile))
 	program, err3 := ownPath()
 	machine := client.Machine{OS: runtime.GOOS, Dir: dir, Getenv: a.getenv}
-	return onboard.Site{Machine: machine, Program: program, Config: file, State: c.State}, errors.Join(err1, err2, err3)
+	return onboard.Site{Machine: machine, Program: program, Config: file, State: c.Folder()}, errors.Join(err1, err2, err3)
 }
 
 // ownPath prefers the path by which the program was started: a package

@@ -162,8 +162,8 @@ func (a *app) keysOrOwn(ctx context.Context, files []string) ([]keys.Key, error)
 	if c.SigningKey != "" {
 		return server.SigningKeys(c, nil)
 	}
-	a.note("no signing_key is set, so this is the key of the state folder %q", c.State)
-	state, err := ledger.Open(ctx, c.State, ledger.Options{})
+	a.note("no signing_key is set, so this is the key of the state %q", c.State)
+	state, err := server.OpenLedger(ctx, c, ledger.Options{})
 	if err != nil {
 		return nil, err
 	}

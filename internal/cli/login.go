@@ -110,5 +110,5 @@ func (a *app) remotePeer(name string) (*oauth.Store, oauth.Peer, error) {
 	if err != nil {
 		err = badInput(fmt.Errorf("peer %q: %w", name, err), "")
 	}
-	return oauth.NewStore(c.State), remote, err
+	return oauth.NewStore(c.Folder()), remote, err
 }

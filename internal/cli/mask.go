@@ -14,6 +14,7 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/detect/personal"
 	"crosswire/internal/ledger"
+	"crosswire/internal/server"
 )
 
 // maxMaskInput bounds what `mask` holds in memory.
@@ -88,7 +89,7 @@ func newMasker(ctx context.Context, c *config.Config, style personal.Style) (per
 	if style != personal.Pseudonym {
 		return personal.Masker{Style: style}, nil
 	}
-	l, err := ledger.Open(ctx, c.State, ledger.Options{})
+	l, err := server.OpenLedger(ctx, c, ledger.Options{})
 	if err != nil {
 		return personal.Masker{}, err
 	}

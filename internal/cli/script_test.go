@@ -16,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"crosswire/internal/cli"
+	"crosswire/internal/pgtest"
 )
 
 func TestMain(m *testing.M) {
@@ -32,9 +33,10 @@ func TestCommands(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("CROSSWIRE_STATE", env.WorkDir+"/state")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Values[testKey{}] = env.T()
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "capture": capture, "sql": runSQL, "chatmodel": chatModel, "replace": replace},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "capture": capture, "sql": runSQL, "chatmodel": chatModel, "replace": replace, "postgres": startPostgres},
 	})
 }
 
@@ -49,6 +51,15 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit status %d", got)
 	}
+}
+
+type testKey struct{}
+
+// postgres starts a server, and sets PG_URL and PG_PASSWORD.
+func startPostgres(ts *testscript.TestScript, _ bool, _ []string) {
+	server := pgtest.Start(ts.Value(testKey{}).(testing.TB))
+	ts.Setenv("PG_URL", server.URL("postgres", "postgres"))
+	ts.Setenv("PG_PASSWORD", server.Password)
 }
 
 // capture NAME PATTERN sets a variable to the pattern's group in standard output.

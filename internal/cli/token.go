@@ -14,6 +14,7 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
+	"crosswire/internal/server"
 	"crosswire/internal/trust/capability"
 )
 
@@ -97,7 +98,7 @@ func (a *app) mintCommand() *cobra.Command {
 		if err := checkMintable(c, *caller, *subflow, l); err != nil {
 			return err
 		}
-		state, err := ledger.Open(command.Context(), c.State, ledger.Options{})
+		state, err := server.OpenLedger(command.Context(), c, ledger.Options{})
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
+	"crosswire/internal/server"
 	"crosswire/internal/trust/capability"
 )
 
@@ -60,7 +61,7 @@ func (a *app) tokenStatus(ctx context.Context, token string, grant *capability.G
 	if err != nil {
 		return "", "", err
 	}
-	l, err := ledger.Open(ctx, c.State, ledger.Options{MustExist: true})
+	l, err := server.OpenLedger(ctx, c, ledger.Options{MustExist: true})
 	if errors.Is(err, ledger.ErrNotFound) {
 		return "unverified", "there is no state here to check it against", nil
 	}

@@ -15,7 +15,8 @@ import (
 type Config struct {
 	Path      string // the file it was read from, or ""
 	Listen    string
-	State     string
+	State     string // a folder, or a PostgreSQL URL without its password
+	Postgres  Postgres
 	Mode      Mode
 	Profile   Profile
 	Tracking  Tracking

@@ -77,39 +77,3 @@ func (r *reader) filePath(s string) (string, *Error) {
 	}
 	return filepath.Join(r.dir, s), nil
 }
-
-func (r *reader) statePath(s string) (string, *Error) {
-	switch scheme, _, isURL := strings.Cut(strings.ToLower(s), "://"); {
-	case !isURL:
-		return r.filePath(s)
-	case strings.HasPrefix(scheme, "postgres"):
-		return "", mistake("names PostgreSQL, which is not supported yet", "name a folder, such as ./state")
-	}
-	return "", mistake("must be a folder, not a URL", "name a folder, such as ./state")
-}
-
-// defaultState finds the state folder for a file that names none.
-func (r *reader) defaultState(goos string) string {
-	if dir := r.env("CROSSWIRE_STATE"); dir != "" {
-		// Unlike a path in the file, it starts at the working directory.
-		wd, _ := os.Getwd()
-		dir, err := (&reader{dir: wd, getenv: r.getenv}).statePath(dir)
-		if err != nil {
-			r.reject("CROSSWIRE_STATE", 0, err)
-		}
-		return dir
-	}
-	base, below := r.env("HOME"), ".local/state"
-	switch xdg := r.env("XDG_STATE_HOME"); {
-	case filepath.IsAbs(xdg): // the XDG specification ignores a relative one
-		base, below = xdg, ""
-	case goos == "windows":
-		base, below = r.env("LOCALAPPDATA"), ""
-	case goos == "darwin":
-		below = "Library/Application Support"
-	}
-	if base == "" {
-		r.report(0, "there is no home folder to keep state in", "set CROSSWIRE_STATE, or state in the config")
-	}
-	return filepath.Join(base, below, "crosswire")
-}

@@ -98,6 +98,7 @@ func (r *reader) parse(text []byte) (*Config, error) {
 		if !r.has("state") {
 			c.State = r.defaultState(runtime.GOOS)
 		}
+		r.settleState(c)
 	}
 	if len(r.mistakes) > 0 {
 		return nil, r.joinMistakes()

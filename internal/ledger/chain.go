@@ -34,7 +34,7 @@ func number(n int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n
 
 // startChain begins the chain of a new ledger, or checks that the key is the
 // one that an existing ledger was written with.
-func (l *Ledger) startChain(tx *session) error {
+func (l *Ledger) startChain(tx *session, keyName string) error {
 	want := l.Digest("key check")
 	var got []byte
 	err := tx.one(`SELECT key_check FROM chain`, nil, &got)
@@ -43,7 +43,7 @@ func (l *Ledger) startChain(tx *session) error {
 		return tx.exec(`INSERT INTO chain VALUES (?1, 0, ?1, 0, ?1, ?2)`, want[:], c.seal())
 	}
 	if err == nil && !hmac.Equal(got, want[:]) {
-		return fmt.Errorf("%s is not the key that %s was written with", secretFile, databaseFile)
+		return fmt.Errorf("%s is not the key that the ledger was written with", keyName)
 	}
 	return err
 }
@@ -82,17 +82,17 @@ func (c *chain) save() error {
 		c.first, c.firstHash, c.last, c.lastHash, seal)
 }
 
-// advance moves the chain's start over up to limit events, checking each, for
-// as long as pass accepts their bodies.
-func (c *chain) advance(limit int, pass func(body []byte) bool) error {
+// advance moves the chain's start over one page of the events after a position,
+// checking each, for as long as pass accepts their bodies.
+func (c *chain) advance(after int64, pass func(body []byte) bool) error {
 	if !c.sealed {
 		return broken("the record of its first and last event was changed")
 	}
 	var position int64
 	var id string
 	var body, hash []byte
-	return c.tx.each(`SELECT position, id, body, hash FROM events ORDER BY position LIMIT ?1`,
-		[]any{limit}, []any{&position, &id, &body, &hash}, func() error {
+	return c.tx.each(`SELECT position, id, body, hash FROM events WHERE position > ?1 ORDER BY position LIMIT ?2`,
+		[]any{after, pageSize}, []any{&position, &id, &body, &hash}, func() error {
 			switch {
 			case position > c.first+1:
 				return broken("%d events were removed or moved from before event %q", position-c.first-1, id)
@@ -115,8 +115,12 @@ func (l *Ledger) Verify(ctx context.Context) (events int64, err error) {
 			return err
 		}
 		events = c.last - c.first
-		if err := c.advance(math.MaxInt, func([]byte) bool { return true }); err != nil {
-			return err
+		for after, more := int64(math.MinInt64), true; more; after = c.first {
+			start := c.first
+			if err := c.advance(after, func([]byte) bool { return true }); err != nil {
+				return err
+			}
+			more = c.first-start == pageSize
 		}
 		if c.first != c.last || !hmac.Equal(c.firstHash, c.lastHash) {
 			return broken("%d events were removed from its end", c.last-c.first)
@@ -134,7 +138,7 @@ func (l *Ledger) prune(tx *session, cutoff time.Time) (more bool, err error) {
 		return false, err
 	}
 	start := c.first
-	err = c.advance(pageSize, func(body []byte) bool {
+	err = c.advance(math.MinInt64, func(body []byte) bool {
 		e, err := decodeEvent(body)
 		return err == nil && e.Time.Before(cutoff)
 	})

@@ -45,7 +45,7 @@ var blankDatabase = sync.OnceValues(func() (content []byte, err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	ctx, path := context.Background(), filepath.Join(dir, databaseFile)
-	db, err := openDatabase(ctx, path, true)
+	db, err := openSQLite(ctx, path, true)
 	if err != nil {
 		return nil, err
 	}

@@ -7,25 +7,28 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
-
-	"github.com/ncruces/go-sqlite3"
-	"github.com/ncruces/go-sqlite3/driver"
 )
 
 // lockWait is how long a write waits for another process's write.
 const lockWait = 5 * time.Second
 
-//go:embed migrations/*.sql
+//go:embed migrations
 var migrations embed.FS
+
+// A dialect is the SQL in which the two stores differ. All other statements are
+// written for both, with parameters as ?1.
+type dialect struct {
+	name                   string // of its folder of migrations
+	beginRead, beginWrite  string // the second excludes every other write
+	getVersion, setVersion string
+}
 
 // A database has one connection for writes and a few for reads, which see
 // every commit made before they began and never wait for a write.
 type database struct {
+	dialect
+	remote  *remote // nil for SQLite
 	pool    *sql.DB
 	writer  chan *session
 	readers chan *session
@@ -34,65 +37,31 @@ type database struct {
 // A session is one connection with its prepared statements. Statements are
 // short, so they run to their end even if the caller's context is cancelled.
 type session struct {
+	db         *database
+	answered   bool // a statement has succeeded since the session was taken
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
 }
 
-func openDatabase(ctx context.Context, path string, scratch bool) (*database, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	synchronous := "full"
-	if scratch {
-		synchronous = "off"
-	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
-	uri.RawQuery = fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=synchronous(%s)&_pragma=foreign_keys(on)&_pragma=journal_size_limit(%d)",
-		lockWait.Milliseconds(), synchronous, 64<<20)
-	pool, err := driver.Open(uri.String())
-	if err != nil {
-		return nil, err
-	}
-	db := &database{pool: pool, writer: make(chan *session, 1), readers: make(chan *session, 2)}
+func newDatabase(pool *sql.DB, d dialect, readers int) *database {
+	db := &database{dialect: d, pool: pool, writer: make(chan *session, 1), readers: make(chan *session, readers)}
 	for _, sessions := range []chan *session{db.writer, db.readers} {
 		for range cap(sessions) {
-			sessions <- &session{}
+			sessions <- &session{db: db}
 		}
 	}
-	if err := db.use(ctx, db.writer, func(s *session) error { return startLog(s, path) }); err != nil {
-		return nil, errors.Join(err, db.close())
-	}
-	return db, nil
-}
-
-// startLog turns on the write-ahead log and makes its files owner-only.
-func startLog(s *session, path string) error {
-	// Changing the journal mode reports a lock at once instead of waiting for
-	// it, and clients start their wrapped servers all at the same moment.
-	err := s.exec(`PRAGMA journal_mode = wal`)
-	for deadline := time.Now().Add(lockWait); errors.Is(err, sqlite3.BUSY) && time.Now().Before(deadline); {
-		time.Sleep(5 * time.Millisecond)
-		err = s.exec(`PRAGMA journal_mode = wal`)
-	}
-	if err != nil {
-		return err
-	}
-	if err := s.exec(`SELECT count(*) FROM sqlite_schema`); err != nil { // a first read creates the files
-		return err
-	}
-	return errors.Join(os.Chmod(path, 0o600), os.Chmod(path+"-wal", 0o600), os.Chmod(path+"-shm", 0o600))
+	return db
 }
 
 // migrate runs the scripts that the database has not seen. The caller's write
 // lock keeps two processes from running one twice.
 func migrate(tx *session) error {
-	scripts, err := fs.Glob(migrations, "migrations/*.sql")
+	scripts, err := fs.Glob(migrations, "migrations/"+tx.db.name+"/*.sql")
 	if err != nil {
 		return err
 	}
 	var version int
-	if err := tx.one(`PRAGMA user_version`, nil, &version); err != nil {
+	if err := tx.one(tx.db.getVersion, nil, &version); err != nil {
 		return err
 	}
 	if version > len(scripts) {
@@ -103,7 +72,7 @@ func migrate(tx *session) error {
 		if err != nil {
 			return err
 		}
-		if _, err := tx.conn.ExecContext(context.Background(), fmt.Sprintf("%s; PRAGMA user_version = %d", script, version+1)); err != nil {
+		if _, err := tx.conn.ExecContext(context.Background(), string(script)+";"+fmt.Sprintf(tx.db.setVersion, version+1)); err != nil {
 			return fmt.Errorf("migrate to version %d: %w", version+1, err)
 		}
 	}
@@ -119,6 +88,9 @@ func (db *database) use(ctx context.Context, sessions chan *session, fn func(*se
 			return errClosed
 		}
 		defer func() { sessions <- s }()
+		if db.remote != nil {
+			return db.remote.use(ctx, s, fn)
+		}
 		if s.conn == nil {
 			conn, err := db.pool.Conn(context.WithoutCancel(ctx))
 			if err != nil {
@@ -130,14 +102,23 @@ func (db *database) use(ctx context.Context, sessions chan *session, fn func(*se
 	}
 }
 
+// epoch changes whenever the database may have been replaced by an earlier copy
+// of itself, as in a failover.
+func (db *database) epoch() int64 {
+	if db.remote == nil {
+		return 0
+	}
+	return db.remote.connections.Load()
+}
+
 // read runs fn on one snapshot.
 func (db *database) read(ctx context.Context, fn func(*session) error) error {
-	return db.use(ctx, db.readers, func(s *session) error { return s.transact(`BEGIN`, fn) })
+	return db.use(ctx, db.readers, func(s *session) error { return s.transact(db.beginRead, fn) })
 }
 
 // write commits all that fn does, or nothing.
 func (db *database) write(ctx context.Context, fn func(*session) error) error {
-	return db.use(ctx, db.writer, func(s *session) error { return s.transact(`BEGIN IMMEDIATE`, fn) })
+	return db.use(ctx, db.writer, func(s *session) error { return s.transact(db.beginWrite, fn) })
 }
 
 func (db *database) close() error {
@@ -157,10 +138,10 @@ func (db *database) close() error {
 }
 
 func (s *session) transact(begin string, fn func(*session) error) error {
-	if err := s.exec(begin); err != nil {
-		return err
+	err := s.exec(begin)
+	if err == nil {
+		err = fn(s)
 	}
-	err := fn(s)
 	if err == nil {
 		err = s.exec(`COMMIT`)
 	}
@@ -188,6 +169,9 @@ func (s *session) exec(query string, args ...any) error {
 
 // change runs a statement and returns how many rows it changed.
 func (s *session) change(query string, args ...any) (int64, error) {
+	if s.db.remote != nil {
+		return s.changeRemote(query, args)
+	}
 	statement, err := s.statement(query)
 	if err != nil {
 		return 0, err
@@ -199,8 +183,12 @@ func (s *session) change(query string, args ...any) (int64, error) {
 	return result.RowsAffected()
 }
 
-// each scans every row into dest and then calls visit, which may return errStop.
+// each scans every row into dest and then calls visit, which may return errStop
+// and must not use the session. PostgreSQL sends every row even after errStop.
 func (s *session) each(query string, args []any, dest []any, visit func() error) error {
+	if s.db.remote != nil {
+		return s.eachRemote(query, args, dest, visit)
+	}
 	statement, err := s.statement(query)
 	if err != nil {
 		return err
@@ -209,6 +197,10 @@ func (s *session) each(query string, args []any, dest []any, visit func() error)
 	if err != nil {
 		return err
 	}
+	return scan(rows, dest, visit)
+}
+
+func scan(rows *sql.Rows, dest []any, visit func() error) (err error) {
 	for err == nil && rows.Next() {
 		if err = rows.Scan(dest...); err == nil {
 			err = visit()

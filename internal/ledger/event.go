@@ -6,6 +6,7 @@ import (
 	"encoding/base32"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -121,19 +122,27 @@ func (l *Ledger) Events(ctx context.Context, after int64, visit func(Event) erro
 // Latest returns the last n events that keep accepts, oldest first, and the
 // position from which Events goes on.
 func (l *Ledger) Latest(ctx context.Context, n int, keep func(Event) bool) (events []Event, end int64, err error) {
-	var position int64
+	position := int64(math.MaxInt64)
 	var body []byte
+	visit := func() error {
+		if end = max(end, position); len(events) == n {
+			return errStop
+		}
+		e, err := decodeEvent(body)
+		if err == nil && keep(e) {
+			events = append(events, e)
+		}
+		return err
+	}
 	err = l.db.read(ctx, func(s *session) error {
-		return s.each(`SELECT position, body FROM events ORDER BY position DESC`, nil, []any{&position, &body}, func() error {
-			if end = max(end, position); len(events) == n {
-				return errStop
+		for {
+			before := position
+			err := s.each(`SELECT position, body FROM events WHERE position < ?1 ORDER BY position DESC LIMIT ?2`,
+				[]any{before, pageSize}, []any{&position, &body}, visit)
+			if err != nil || position == before || len(events) == n {
+				return err
 			}
-			e, err := decodeEvent(body)
-			if err == nil && keep(e) {
-				events = append(events, e)
-			}
-			return err
-		})
+		}
 	})
 	slices.Reverse(events)
 	return events, end, err

@@ -12,12 +12,12 @@ import (
 // A Cursor marks how much of a flow a reader has seen. The zero Cursor has
 // seen nothing.
 type Cursor struct {
-	id, seq int64
+	epoch, id, seq int64
 }
 
 // A FlowReader keeps its own copy of a flow.
 type FlowReader interface {
-	// Forget is called when the flow that was copied has ended.
+	// Forget is called when the flow that was copied has ended, or must be read anew.
 	Forget()
 	// Add is called with each new block, in order.
 	Add(Block) error
@@ -27,15 +27,15 @@ type FlowReader interface {
 // the cursor, which it advances. It returns the flow's tail for the receiver.
 func (l *Ledger) CatchUp(ctx context.Context, flow string, at *Cursor, reader FlowReader, receiver string) (tail []byte, err error) {
 	err = l.db.read(ctx, func(s *session) error {
-		var end Cursor
+		end := Cursor{epoch: l.db.epoch()}
 		err := s.one(`SELECT id, seq, sealed FROM flows LEFT JOIN tails ON flow = id AND receiver = ?3 WHERE name = ?1 AND expires > ?2`,
 			[]any{flow, l.now().UnixMilli(), receiver}, &end.id, &end.seq, &tail)
 		if optional(err) != nil {
 			return err
 		}
-		if end.id != at.id {
+		if end.epoch != at.epoch || end.id != at.id {
 			reader.Forget()
-			*at = Cursor{id: end.id}
+			*at = Cursor{epoch: end.epoch, id: end.id}
 		}
 		if end == *at {
 			return nil

@@ -27,7 +27,7 @@ func (l *Ledger) storeHold(tx *session, r *Record) error {
 	}
 	// An agent may retry many times while it waits. Each retry's event can be
 	// approved, but only the latest keeps a copy of the body.
-	if err := tx.exec(`UPDATE holds SET sealed = x'' WHERE digest = ?1 AND length(sealed) > 0`, r.Hold.Digest[:]); err != nil {
+	if err := tx.exec(`UPDATE holds SET sealed = ?2 WHERE digest = ?1 AND length(sealed) > 0`, r.Hold.Digest[:], []byte{}); err != nil {
 		return err
 	}
 	return tx.exec(`INSERT INTO holds VALUES (?1, ?2, ?3, ?4, 0)`,
@@ -38,14 +38,23 @@ func (l *Ledger) storeHold(tx *session, r *Record) error {
 func (l *Ledger) Holds(ctx context.Context) (holds []Hold, err error) {
 	err = l.db.read(ctx, func(s *session) error {
 		var id string
-		return s.each(`SELECT event FROM holds WHERE expires > ?1 AND length(sealed) > 0 ORDER BY expires`,
+		var ids []string
+		err := s.each(`SELECT event FROM holds WHERE expires > ?1 AND length(sealed) > 0 ORDER BY expires`,
 			[]any{l.now().UnixMilli()}, []any{&id}, func() error {
-				h, err := l.findHold(s, id)
-				if err == nil {
-					holds = append(holds, h)
-				}
-				return optional(err) // retention may have dropped its event
+				ids = append(ids, id)
+				return nil
 			})
+		if err != nil {
+			return err
+		}
+		for _, id := range ids {
+			if h, err := l.findHold(s, id); err == nil {
+				holds = append(holds, h)
+			} else if optional(err) != nil { // retention may have dropped its event
+				return err
+			}
+		}
+		return nil
 	})
 	return holds, err
 }
@@ -79,7 +88,7 @@ func (l *Ledger) findHold(s *session, id string) (h Hold, err error) {
 // Approve lets the call that the event held through once, when it is repeated.
 // Approving it again before then adds nothing.
 func (l *Ledger) Approve(ctx context.Context, id string) (Hold, error) {
-	return l.settle(ctx, id, "approve", `UPDATE holds SET approved = (event = ?2) WHERE digest = ?1`)
+	return l.settle(ctx, id, "approve", `UPDATE holds SET approved = CASE WHEN event = ?2 THEN 1 ELSE 0 END WHERE digest = ?1`)
 }
 
 // Reject drops a held call, and its approval if it has one.

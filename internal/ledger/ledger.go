@@ -1,23 +1,20 @@
 // Package ledger is the gateway's memory: events, flows, held calls and pins,
-// in a state folder that several processes may share.
+// in a state folder or a PostgreSQL database that several processes may share.
 //
 // It distrusts later changes to its events, which Verify finds. It cannot
-// notice a change by someone who also holds the folder's key, or the whole
-// folder being replaced by an older copy.
+// notice a change by someone who also holds the state's key, or the whole
+// state being replaced by an older copy.
 package ledger
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
-)
 
-const databaseFile = "ledger.db"
+	"crosswire/internal/postgres"
+)
 
 // ErrNotFound is returned for an event, flow or held call that does not exist.
 var ErrNotFound = errors.New("not found")
@@ -28,13 +25,15 @@ type Options struct {
 	Scratch bool
 	// MustExist makes Open fail with ErrNotFound instead of creating state.
 	MustExist bool
-	Now       func() time.Time
+	// Key is the secret of a state on PostgreSQL. If it is "", the database holds one.
+	Key string
+	Now func() time.Time
 	// Appended is told of each event that Append commits, in their order, before
 	// Append returns. It must not call the ledger.
 	Appended func(Event)
 }
 
-// A Ledger is an open state folder. It is safe for concurrent use.
+// A Ledger is an open state. It is safe for concurrent use.
 type Ledger struct {
 	*Secret
 	db       *database
@@ -47,54 +46,26 @@ type Ledger struct {
 	done    chan struct{}
 }
 
-// Open opens the state in dir, creating or migrating it as needed.
-func Open(ctx context.Context, dir string, o Options) (*Ledger, error) {
-	l, err := open(ctx, dir, o)
-	if err != nil {
-		return nil, fmt.Errorf("open state %q: %w", dir, err)
-	}
-	go l.commitLoop()
-	return l, nil
-}
-
-func open(ctx context.Context, dir string, o Options) (*Ledger, error) {
-	path := filepath.Join(dir, databaseFile)
-	_, err := os.Stat(path)
-	fresh := errors.Is(err, fs.ErrNotExist)
-	if fresh && o.MustExist {
-		return nil, ErrNotFound
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	secret, err := loadSecret(dir, fresh, o.Scratch)
-	if err != nil {
-		return nil, err
-	}
-	if fresh && o.Scratch {
-		if err := createScratch(path); err != nil {
-			return nil, err
-		}
-	}
-	db, err := openDatabase(ctx, path, o.Scratch)
-	if err != nil {
-		return nil, err
-	}
-	l := &Ledger{Secret: secret, db: db, now: o.Now, appended: o.Appended, queue: make(chan *queued, maxBatch), done: make(chan struct{})}
+// Open opens the state in a folder or at a PostgreSQL URL, creating or migrating
+// it as needed.
+func Open(ctx context.Context, state string, o Options) (*Ledger, error) {
+	l := &Ledger{now: o.Now, appended: o.Appended, queue: make(chan *queued, maxBatch), done: make(chan struct{})}
 	if l.now == nil {
 		l.now = time.Now
 	}
-	if err := db.write(ctx, l.prepare); err != nil {
-		return nil, errors.Join(err, db.close())
+	name, open := state, l.openFolder
+	if postgres.IsURL(state) {
+		name, _ = postgres.Name(state) // openPostgres reports a bad URL
+		open = l.openPostgres
 	}
+	if err := open(ctx, state, o); err != nil {
+		if l.db != nil {
+			err = errors.Join(err, l.db.close())
+		}
+		return nil, fmt.Errorf("open state %q: %w", name, err)
+	}
+	go l.commitLoop()
 	return l, nil
-}
-
-func (l *Ledger) prepare(tx *session) error {
-	if err := migrate(tx); err != nil {
-		return err
-	}
-	return l.startChain(tx)
 }
 
 // Close waits for appends that have begun. Later ones fail.

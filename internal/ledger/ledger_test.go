@@ -15,14 +15,17 @@ import (
 	"crosswire/internal/message"
 )
 
-// A state is a folder with a clock that the test moves.
+// A state is a folder or a database, with a clock that the test moves.
 type state struct {
 	t       *testing.T
-	dir     string
+	dir     string // or a URL
 	elapsed atomic.Int64
 }
 
 func newState(t *testing.T) *state {
+	if onPostgres != nil {
+		return &state{t: t, dir: onPostgres.URL("postgres", onPostgres.NewDatabase(t))}
+	}
 	return &state{t: t, dir: filepath.Join(t.TempDir(), "a state?#%")}
 }
 
@@ -170,9 +173,15 @@ func TestVerifyFindsTampering(t *testing.T) {
 func TestRetentionKeepsTheRestVerifiable(t *testing.T) {
 	s := newState(t)
 	l := s.open()
+	var appends sync.WaitGroup
 	for range pageSize + 5 {
-		add(t, l, Record{})
+		appends.Go(func() {
+			if err := l.Append(&Record{}); err != nil {
+				t.Error(err)
+			}
+		})
 	}
+	appends.Wait()
 	s.wait(2 * time.Hour)
 	kept := add(t, l, Record{})
 	for retention, want := range []int64{pageSize + 6, 1} {
@@ -183,6 +192,9 @@ func TestRetentionKeepsTheRestVerifiable(t *testing.T) {
 		if n, err := l.Verify(t.Context()); n != want || err != nil || last != kept {
 			t.Errorf("retention %dh: Verify = %d, %v; last event %s", retention, n, err, last)
 		}
+		if events, end, err := l.Latest(t.Context(), 2*pageSize, func(Event) bool { return true }); int64(len(events)) != want || end != pageSize+6 || err != nil {
+			t.Errorf("retention %dh: Latest = %d events, %d, %v", retention, len(events), end, err)
+		}
 	}
 }
 
@@ -190,14 +202,20 @@ func TestAFailedWriteLeavesNothingAndTheNextSucceeds(t *testing.T) {
 	for _, table := range []string{"events", "flows", "blocks", "tails", "holds", "pins", "listed_peers"} {
 		l := newState(t).open()
 		record := Record{Blocks: []Block{{Flow: "f"}}, Tail: &Tail{Flow: "f"}, Hold: &Hold{}, Pins: []Pin{{}}, Listed: true, FlowIdle: time.Hour}
-		run(t, l, fmt.Sprintf(`CREATE TRIGGER fail BEFORE INSERT ON %s BEGIN SELECT raise(FAIL, 'disk full'); END`, table))
+		fail, mend := `CREATE TRIGGER fail BEFORE INSERT ON %s BEGIN SELECT raise(FAIL, 'disk full'); END`, `DROP TRIGGER fail`
+		if onPostgres != nil {
+			fail = `CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''disk full''; END';
+				CREATE TRIGGER fail BEFORE INSERT ON %s EXECUTE FUNCTION fail()`
+			mend = `DROP FUNCTION fail CASCADE`
+		}
+		run(t, l, fmt.Sprintf(fail, table))
 		if err := l.Append(&record); err == nil || !strings.Contains(err.Error(), "disk full") {
 			t.Errorf("%s: Append = %v", table, err)
 		}
 		if flows, err := l.Flows(t.Context()); len(flows) != 0 || err != nil {
 			t.Errorf("%s: flows %v, %v", table, flows, err)
 		}
-		run(t, l, `DROP TRIGGER fail`)
+		run(t, l, mend)
 		add(t, l, record)
 		if n, err := l.Verify(t.Context()); n != 1 || err != nil {
 			t.Errorf("%s: Verify = %d, %v", table, n, err)

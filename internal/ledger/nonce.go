@@ -17,7 +17,7 @@ func (l *Ledger) UseNonce(ctx context.Context, caller, nonce string, until time.
 		if until.UnixMilli() <= now {
 			return nil
 		}
-		added, err := tx.change(`INSERT INTO nonces VALUES (?1, ?2) ON CONFLICT DO UPDATE SET expires = ?2 WHERE expires <= ?3`,
+		added, err := tx.change(`INSERT INTO nonces VALUES (?1, ?2) ON CONFLICT (digest) DO UPDATE SET expires = ?2 WHERE nonces.expires <= ?3`,
 			digest[:], until.UnixMilli(), now)
 		first = added == 1
 		return err

@@ -86,7 +86,11 @@ func (l *Ledger) Own(ctx context.Context, s message.Scope, o message.Owned, asOf
 			return message.ErrNotOwned
 		default:
 			o.Made = time.UnixMicro(l.now().UnixMicro())
-			return tx.exec(`INSERT OR REPLACE INTO owned VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)`,
+			err := tx.exec(`DELETE FROM owned WHERE peer = ?1 AND kind = ?2 AND peer_id = ?3`, s.Peer, s.Kind, o.PeerID)
+			if err != nil {
+				return err
+			}
+			return tx.exec(`INSERT INTO owned VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)`,
 				s.Peer, s.Kind, o.PeerID, s.Owner, o.ID, o.Mark, o.Detail, o.Made.UnixMicro(), l.ownedUntil())
 		}
 		return l.renewOwned(tx, s, o.PeerID)

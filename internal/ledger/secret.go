@@ -50,6 +50,10 @@ func loadSecret(dir string, fresh, scratch bool) (*Secret, error) {
 	if !ok || err != nil || len(root) != 32 {
 		return nil, fmt.Errorf("%s is damaged or was written by a later version", secretFile)
 	}
+	return newSecret(root)
+}
+
+func newSecret(root []byte) (*Secret, error) {
 	s := &Secret{root: root}
 	key := s.Digest("seal")
 	block, err := aes.NewCipher(key[:])
@@ -60,10 +64,14 @@ func loadSecret(dir string, fresh, scratch bool) (*Secret, error) {
 	return s, err
 }
 
-func createSecret(path string, scratch bool) error {
+func randomRoot() []byte {
 	root := make([]byte, 32)
 	_, _ = rand.Read(root) // never fails
-	return createOnce(path, fmt.Appendf(nil, "%s%x\n", secretPrefix, root), scratch)
+	return root
+}
+
+func createSecret(path string, scratch bool) error {
+	return createOnce(path, fmt.Appendf(nil, "%s%x\n", secretPrefix, randomRoot()), scratch)
 }
 
 // Digest returns a keyed hash of parts. With no parts it is a key for purpose.

@@ -22,7 +22,9 @@ type Server struct {
 	// Password is the superuser's. URL gives it to every role.
 	Password string
 
-	address string
+	address         string
+	program, folder string
+	running         *exec.Cmd // nil while it is stopped
 }
 
 // Start runs the `postgres` on PATH until the test ends. That takes a second or
@@ -45,38 +47,54 @@ func Start(t testing.TB) *Server {
 	t.Cleanup(func() { must(t, os.RemoveAll(folder)) })
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	must(t, err)
-	s := &Server{Password: rand.Text(), address: listener.Addr().String()}
-	_, port, _ := net.SplitHostPort(s.address)
+	s := &Server{Password: rand.Text(), address: listener.Addr().String(), program: program, folder: folder}
 
 	data := filepath.Join(folder, "data")
 	secret := filepath.Join(folder, "password")
 	must(t, os.WriteFile(secret, []byte(s.Password), 0o600))
 	setup := exec.Command(filepath.Join(filepath.Dir(program), "initdb"), "-D", data, "-U", "postgres", "--pwfile", secret, "-A", "password", "-E", "UTF8", "--locale", "C", "--no-sync")
-	server := exec.Command(program, "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-F", "-c", "shared_buffers=16MB")
-	setup.Dir, server.Dir = folder, folder
-	must(t, dropRoot([]*exec.Cmd{setup, server}, folder, secret))
+	setup.Dir = folder
+	must(t, dropRoot([]*exec.Cmd{setup}, folder, secret))
 	if output, err := setup.CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
+	must(t, listener.Close())
+	t.Cleanup(s.Stop)
+	s.Resume(t)
+	return s
+}
+
+// Stop shuts the server down, and cuts its connections.
+func (s *Server) Stop() {
+	if s.running == nil {
+		return
+	}
+	if s.running.Process.Signal(os.Interrupt) != nil {
+		_ = s.running.Process.Kill() // it may have ended
+	}
+	_ = s.running.Wait() // how it ended no longer matters
+	s.running = nil
+}
+
+// Resume starts a stopped server, with its data and at its address.
+func (s *Server) Resume(t testing.TB) {
+	t.Helper()
+	_, port, _ := net.SplitHostPort(s.address)
+	server := exec.Command(s.program, "-D", filepath.Join(s.folder, "data"), "-h", "127.0.0.1", "-p", port, "-k", "", "-F", "-c", "shared_buffers=16MB")
+	server.Dir = s.folder
+	must(t, dropRoot([]*exec.Cmd{server}))
 	log, err := server.StderrPipe()
 	must(t, err)
-	must(t, listener.Close())
 	must(t, server.Start())
-	t.Cleanup(func() {
-		if server.Process.Signal(os.Interrupt) != nil {
-			_ = server.Process.Kill() // it may have ended
-		}
-		_ = server.Wait() // how it ended no longer matters
-	})
+	s.running = server
 	var seen strings.Builder
 	for lines := bufio.NewScanner(log); lines.Scan(); fmt.Fprintln(&seen, lines.Text()) {
 		if strings.Contains(lines.Text(), "ready to accept connections") {
 			go io.Copy(io.Discard, log) //nolint:errcheck // it ends with the server
-			return s
+			return
 		}
 	}
 	t.Fatalf("postgres did not start:\n%s", &seen)
-	return nil
 }
 
 // URL is the address of a database for a role. The superuser and the first

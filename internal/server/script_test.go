@@ -15,9 +15,30 @@ import (
 	"crosswire/internal/trust/capability"
 )
 
-// TestScripts runs each case of testdata/*.txt on every pair of protocols. A
-// case is a paragraph: a comment that names it, then one command a line.
+// TestScripts runs each case on every pair of protocols.
 func TestScripts(t *testing.T) {
+	for _, c := range scriptCases(t) {
+		for _, p := range pairs {
+			t.Run(c.name+"/"+p.String(), func(t *testing.T) {
+				t.Parallel()
+				s := &script{world: newWorld(t), pair: p}
+				s.log = s.ledger()
+				for _, s.line = range c.lines {
+					s.run()
+				}
+			})
+		}
+	}
+}
+
+// A scriptCase is a paragraph of testdata/*.txt: a comment that names it, then
+// one command a line.
+type scriptCase struct {
+	name  string
+	lines []string
+}
+
+func scriptCases(t *testing.T) (cases []scriptCase) {
 	files, err := filepath.Glob("testdata/*.txt")
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no scripts: %v", err)
@@ -27,18 +48,10 @@ func TestScripts(t *testing.T) {
 		must(t, err)
 		for paragraph := range strings.SplitSeq(strings.TrimSpace(string(content)), "\n\n") {
 			lines := strings.Split(paragraph, "\n")
-			for _, p := range pairs {
-				t.Run(strings.TrimPrefix(lines[0], "# ")+"/"+p.String(), func(t *testing.T) {
-					t.Parallel()
-					s := &script{world: newWorld(t), pair: p}
-					s.log = s.ledger()
-					for _, s.line = range lines[1:] {
-						s.run()
-					}
-				})
-			}
+			cases = append(cases, scriptCase{strings.TrimPrefix(lines[0], "# "), lines[1:]})
 		}
 	}
+	return cases
 }
 
 type script struct {

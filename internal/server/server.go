@@ -77,11 +77,11 @@ func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{options: o, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), client: transport.NewClient()}
-	if s.ledger, err = ledger.Open(ctx, c.State, ledger.Options{Scratch: o.Scratch, Appended: o.Recorded}); err != nil {
+	if s.ledger, err = OpenLedger(ctx, c, ledger.Options{Scratch: o.Scratch, Appended: o.Recorded}); err != nil {
 		return nil, err
 	}
 	s.gate, s.issuer = gateway.New(s.ledger, policy, s.log), capability.NewIssuer(s.ledger.TokenSeed())
-	s.logins = oauth.NewStore(cmp.Or(o.Logins, c.State))
+	s.logins = oauth.NewStore(cmp.Or(o.Logins, c.Folder()))
 	first, err := s.newSetup(c, &setup{})
 	if err != nil {
 		return nil, errors.Join(err, s.ledger.Close())
@@ -92,6 +92,15 @@ func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
 	s.draining, s.startDrain = context.WithCancel(context.WithoutCancel(ctx))
 	s.tidying.Go(s.tidy)
 	return s, nil
+}
+
+// OpenLedger opens the config's state, in whichever store it is.
+func OpenLedger(ctx context.Context, c *config.Config, o ledger.Options) (*ledger.Ledger, error) {
+	if !c.OnPostgres() {
+		return ledger.Open(ctx, c.State, o)
+	}
+	o.Key = c.Postgres.Key
+	return ledger.Open(ctx, c.Postgres.URL, o)
 }
 
 func (s *Server) tidy() {
@@ -138,7 +147,7 @@ func needsRestart(old, next *config.Config) string {
 	switch {
 	case old.Listen != next.Listen:
 		return "listen"
-	case old.State != next.State:
+	case old.State != next.State || old.Postgres != next.Postgres:
 		return "state"
 	case (old.TLS == config.TLS{}) != (next.TLS == config.TLS{}):
 		return "whether tls is on"

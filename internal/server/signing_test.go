@@ -83,8 +83,12 @@ type row struct {
 	key       string
 }
 
-func newRow(t *testing.T, on wire) row {
+func newRow(t *testing.T, on wire) row { return newRowOn(t, on, t.TempDir()) }
+
+// newRowOn gives far that state.
+func newRowOn(t *testing.T, on wire, state string) row {
 	r := row{near: newWorld(t), far: newWorld(t), key: filepath.Join(t.TempDir(), "key")}
+	r.far.state = state
 	writeSigningKey(t, r.key)
 	r.far.extra = fmt.Sprintf("callers: {near: {token: token-of-near, keys: %q}}", r.key+".pub")
 	r.peer = r.far.add("p", on, "")

@@ -140,10 +140,18 @@ type world struct {
 	keys   map[string]string // each peer's YAML, besides its url
 	header http.Header       // sent with each call
 
+	instance
+	other instance // a second replica, which swap turns to
+	calls int
+}
+
+type instance struct {
 	gateway *server.Server
 	front   *httptest.Server
-	calls   int
 }
+
+// swap sends the calls that follow to the other replica, as a load balancer may.
+func (w *world) swap() { w.instance, w.other = w.other, w.instance }
 
 func newWorld(t testing.TB) *world {
 	w := &world{t: t, state: filepath.Join(t.TempDir(), "state"), peers: map[string]*peer{}, keys: map[string]string{}, header: http.Header{}}
@@ -186,10 +194,12 @@ func (w *world) url() string {
 }
 
 func (w *world) stop() {
-	if w.gateway != nil {
-		w.front.Close()
-		must(w.t, w.gateway.Close())
-		w.gateway = nil
+	for range 2 {
+		if w.swap(); w.gateway != nil {
+			w.front.Close()
+			must(w.t, w.gateway.Close())
+			w.gateway = nil
+		}
 	}
 }
 
