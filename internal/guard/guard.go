@@ -79,6 +79,9 @@ func (g *Guard) Inspect(ctx context.Context, p *Policy, m *message.Message) (*In
 }
 
 func (in *Inspection) run(ctx context.Context) error {
+	if err := in.recallAnnotations(ctx); err != nil {
+		return err
+	}
 	if err := in.identify(); err != nil {
 		return err
 	}

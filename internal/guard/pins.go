@@ -122,3 +122,22 @@ func (in *Inspection) noteAnnotations() {
 		}
 	}
 }
+
+// recallAnnotations takes a pinned tool's claim from its pins, since another
+// process may have listed it. Every stored version must make the claim.
+func (in *Inspection) recallAnnotations(ctx context.Context) error {
+	m := in.m
+	if server := in.policy.config.Servers[m.Peer]; m.Tool == "" || !server.TrustAnnotations || !server.Pin {
+		return nil
+	}
+	bodies, err := in.guard.ledger.PinBodies(ctx, m.Peer, ledger.PinKey{Kind: message.ToolDefinition, Name: m.Tool})
+	if len(bodies) == 0 || err != nil {
+		return err
+	}
+	mutates := slices.ContainsFunc(bodies, func(body []byte) bool {
+		tool, err := jsondoc.Parse(body, in.policy.config.Limits.JSONDepth)
+		return err != nil || tool.Get("annotations", "readOnlyHint").Kind() != jsondoc.True
+	})
+	in.guard.readOnly.Store(toolKey{m.Peer, m.Tool}, !mutates)
+	return nil
+}

@@ -88,6 +88,18 @@ func (l *Ledger) PinState(ctx context.Context, peer string, key PinKey) (state P
 	return state, err
 }
 
+// PinBodies returns every version of one definition, accepted or pending.
+func (l *Ledger) PinBodies(ctx context.Context, peer string, key PinKey) (bodies [][]byte, err error) {
+	var body []byte
+	err = l.db.use(ctx, l.db.readers, func(s *session) error {
+		return s.each(`SELECT body FROM pins WHERE peer = ?1 AND kind = ?2 AND name = ?3`, []any{peer, key.Kind, key.Name}, []any{&body}, func() error {
+			bodies = append(bodies, body)
+			return nil
+		})
+	})
+	return bodies, err
+}
+
 // Pins lists every version of every definition. Those of one definition stand
 // together, oldest first, with the pending one last.
 func (l *Ledger) Pins(ctx context.Context) (pins []Pin, err error) {

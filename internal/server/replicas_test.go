@@ -13,7 +13,8 @@ import (
 func TestReplicas(t *testing.T) {
 	pg := pgtest.Start(t)
 	share := func(t *testing.T, w *world) *world {
-		w.state = pg.URL("postgres", pg.NewDatabase(t))
+		pg.Exec(t, "postgres", "DROP SCHEMA IF EXISTS crosswire CASCADE")
+		w.state = pg.URL("postgres", "postgres")
 		return w
 	}
 	// Values, pins, approvals and revocations: each message goes to the other replica.
