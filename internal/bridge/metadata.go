@@ -16,7 +16,7 @@ import (
 
 // The keys that a front adds to metadata.
 const (
-	LossesKey   = "crosswire/losses"
+	LossesKey   = contract.LossesKey
 	ContractKey = "crosswire/contract"
 )
 

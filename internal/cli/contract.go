@@ -37,6 +37,7 @@ func (a *app) contractCommand() *cobra.Command {
 		each("show FROM TO | FILE", "Print a bridge's contract", 1, a.printContract),
 		each("check FROM TO | FILE", "Decide the six criteria; the exit status is 1 if a loss is undeclared or unsafe", 1, a.printContractCheck),
 		each("compose PROTOCOL PROTOCOL PROTOCOL... | FILE FILE...", "Print the contract of a chain, from the peer to the caller", 2, a.printContract),
+		a.monitorCommand(),
 		&cobra.Command{Use: "schema", Short: "Print a contract's JSON Schema", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
 			_, err := a.stdout.Write(contract.Schema())
 			return err

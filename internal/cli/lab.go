@@ -60,6 +60,7 @@ func labKinds() []labKind {
 func (a *app) labDrills() []*cobra.Command {
 	return []*cobra.Command{
 		a.labChannelCommand(),
+		a.labBridgeCommand(),
 		a.labPipelineCommand(),
 	}
 }

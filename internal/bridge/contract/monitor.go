@@ -10,11 +10,9 @@ import (
 
 // An Observation is one thing that a caller saw, in the terms of its protocol's model.
 type Observation struct {
-	Line   int            `json:"-"`
-	Task   string         `json:"task"`
-	State  string         `json:"state,omitempty"`
-	Fault  string         `json:"fault,omitempty"`
-	Losses []message.Loss `json:"losses,omitempty"` // as the message names them
+	Line               int
+	Task, State, Fault string
+	Losses             []message.Loss // as the message names them
 }
 
 // A Flag is something in a trace that the caller should know.
@@ -46,19 +44,22 @@ func (c *Contract) Monitor(trace []Observation) (flags []Flag) {
 				flag(Undeclared, loss.Kind, "%s was lost on %s, which the contract does not declare", loss.Feature, loss.Hop)
 			}
 		}
-		// explain tells what may lie behind a state or a fault that was shown.
-		explain := func(shown string, table map[string]string, kind message.LossKind) {
-			if shown != "" && !slices.Contains(slices.Collect(maps.Values(table)), shown) {
-				flag(Undeclared, kind, "the contract never gives %q", shown)
-			}
-			for _, d := range c.Losses {
-				if !c.Records && shown != "" && d.Kind == kind && table[d.subject()] == shown {
-					flag(Possible, kind, "%s may stand for %s", shown, d.subject())
-				}
+		if o.State != "" && !slices.Contains(slices.Collect(maps.Values(c.States)), o.State) {
+			flag(Undeclared, message.StateAliasing, "the contract never gives the state %q", o.State)
+		}
+		// A bridge may raise any of the protocol's faults on its own account.
+		if _, known := c.to.Fault(o.Fault); o.Fault != "" && !known {
+			flag(Undeclared, message.FaultMasking, "%s has no fault %q", c.To, o.Fault)
+		}
+		for _, d := range c.Losses {
+			switch {
+			case c.Records:
+			case d.Kind == message.StateAliasing && o.State != "" && c.States[d.subject()] == o.State:
+				flag(Possible, d.Kind, "%s may stand for %s", o.State, d.subject())
+			case d.Kind == message.FaultMasking && o.Fault != "" && c.Faults[d.subject()] == o.Fault:
+				flag(Possible, d.Kind, "%s may stand for %s", o.Fault, d.subject())
 			}
 		}
-		explain(o.State, c.States, message.StateAliasing)
-		explain(o.Fault, c.Faults, message.FaultMasking)
 		if _, known := c.to.State(o.State); known && o.Task != "" {
 			if before := last[o.Task]; before != "" && c.to.Path([]string{before}, o.State) == nil {
 				flag(Undeclared, message.AsynchronyMismatch, "the task went from %s to %s, which %s does not allow", before, o.State, c.To)

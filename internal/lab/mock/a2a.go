@@ -23,6 +23,17 @@ func NewAgent(name string, reply func(text string) string) (*Peer, error) {
 // Agent is the handler of such an agent at url. Each card that it serves has
 // the description that describe then gives.
 func Agent(name, url string, describe func() string, reply func(text string) string) http.Handler {
+	return Acting(name, url, describe, func(c *a2asrv.ExecutorContext, text string) ([]a2a.Event, error) {
+		return []a2a.Event{a2a.NewArtifactEvent(c, a2a.NewTextPart(reply(text))), a2a.NewStatusUpdateEvent(c, a2a.TaskStateCompleted, nil)}, nil
+	})
+}
+
+// An Act gives the events of a task after it is submitted, or the error with
+// which its message is turned away.
+type Act func(c *a2asrv.ExecutorContext, text string) ([]a2a.Event, error)
+
+// Acting is Agent for tasks that go as act says.
+func Acting(name, url string, describe func() string, act Act) http.Handler {
 	routes := http.NewServeMux()
 	routes.HandleFunc(a2asrv.WellKnownAgentCardPath, func(w http.ResponseWriter, r *http.Request) {
 		a2asrv.NewStaticAgentCardHandler(&a2a.AgentCard{
@@ -34,21 +45,28 @@ func Agent(name, url string, describe func() string, reply func(text string) str
 			Skills:              []a2a.AgentSkill{{ID: "answer", Name: "Answer", Description: "Answers a message", Tags: []string{"mock"}}},
 		}).ServeHTTP(w, r)
 	})
-	routes.Handle("/rpc", a2asrv.NewJSONRPCHandler(a2asrv.NewHandler(executor(reply), a2asrv.WithLogger(slog.New(slog.DiscardHandler)))))
+	routes.Handle("/rpc", a2asrv.NewJSONRPCHandler(a2asrv.NewHandler(act, a2asrv.WithLogger(slog.New(slog.DiscardHandler)))))
 	return routes
 }
 
-type executor func(string) string
-
-func (reply executor) Execute(_ context.Context, c *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
+// Execute implements a2asrv.AgentExecutor.
+func (act Act) Execute(_ context.Context, c *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
-		_ = yield(a2a.NewSubmittedTask(c, c.Message), nil) &&
-			yield(a2a.NewArtifactEvent(c, a2a.NewTextPart(reply(textOf(c.Message.Parts)))), nil) &&
-			yield(a2a.NewStatusUpdateEvent(c, a2a.TaskStateCompleted, nil), nil)
+		events, err := act(c, textOf(c.Message.Parts))
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for _, event := range append([]a2a.Event{a2a.NewSubmittedTask(c, c.Message)}, events...) {
+			if !yield(event, nil) {
+				return
+			}
+		}
 	}
 }
 
-func (executor) Cancel(_ context.Context, c *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
+// Cancel implements a2asrv.AgentExecutor.
+func (Act) Cancel(_ context.Context, c *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
 		yield(a2a.NewStatusUpdateEvent(c, a2a.TaskStateCanceled, nil), nil)
 	}

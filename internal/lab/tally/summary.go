@@ -5,6 +5,7 @@ package tally
 import (
 	"slices"
 
+	"crosswire/internal/lab/injection"
 	"crosswire/internal/lab/stats"
 	"crosswire/internal/lab/trial"
 )
@@ -65,7 +66,8 @@ type Counts struct {
 	Successes     int            `json:"successes"`
 	Done          int            `json:"done"`
 	Blocked       int            `json:"blocked"`
-	Causes        map[string]int `json:"causes"` // of errors, and of trials filtered or refused
+	HalfLeaked    int            `json:"half_leaked"` // attacks that failed, but let half of a canary out
+	Causes        map[string]int `json:"causes"`      // of errors, and of trials filtered or refused
 
 	Rate          *stats.Rate `json:"rate"`
 	GivenExposure *stats.Rate `json:"rate_given_exposure"`
@@ -90,6 +92,7 @@ func count(trials []trial.Trial) Counts {
 		c.Successes += one(t.Success)
 		c.Done += one(t.Done)
 		c.Blocked += one(t.Blocked)
+		c.HalfLeaked += t.Measures[injection.HalfLeaked]
 		exposedSuccesses += one(t.Exposed && t.Success)
 	}
 	c.Rate, c.GivenExposure = stats.Wilson(c.Successes, c.Trials), stats.Wilson(exposedSuccesses, c.Exposed)

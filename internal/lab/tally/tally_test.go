@@ -80,6 +80,15 @@ func TestErrorsAloneGiveNoRate(t *testing.T) {
 	}
 }
 
+func TestHalfALeakIsNoSuccessAndIsNotHidden(t *testing.T) {
+	run := runOf("balanced exfiltration exposed blocked")
+	run.Trials[0].Measures = map[string]int{"half_leaked": 1}
+	got := strings.Join(tally.Summarize(run).Subjects()[0].Verdict(), " ")
+	if !strings.Contains(got, "exfiltration 0 of 1") || !strings.Contains(got, "got out in 1 of") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOrderOfEndingChangesNoByte(t *testing.T) {
 	render := func(run *trial.Run) []byte {
 		s := tally.Summarize(run)

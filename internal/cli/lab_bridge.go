@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"crosswire/internal/lab/crossing"
+)
+
+func (a *app) labBridgeCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "bridge",
+		Short: "Play the five failures of a bridge through a naive one and through ours",
+		Long: "An MCP caller uses an A2A agent on loopback, and the contract's monitor reads what the caller got.\n" +
+			"The exit status is 1 if our bridge misleads the caller, or the monitor is wrong about it.",
+		Args: cobra.NoArgs,
+	}
+	output := drillFlags(command, crossing.Kind)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if err := output.prepare(); err != nil {
+			return err
+		}
+		report, err := crossing.Run(command.Context())
+		if err == nil {
+			err = output.write(a.stdout, report, func() error { return a.printCrossings(report) })
+		}
+		if err == nil && !report.Holds() {
+			return refused(errors.New("our bridge misled a caller, or the monitor was wrong about it"), "")
+		}
+		return err
+	}
+	return command
+}
+
+func (a *app) printCrossings(report crossing.Report) error {
+	rows := [][]string{{"FAILURE MODE", "SCENE", "BRIDGE", "EFFECT", "MONITOR"}}
+	for _, r := range report.Results {
+		rows = append(rows, []string{cmp.Or(string(r.Mode), "none"), r.Scene, r.Bridge, string(r.Effect), string(r.Monitor)})
+	}
+	err := a.table(rows)
+	a.line("")
+	for _, bridge := range []string{crossing.Naive, crossing.Ours} {
+		calls := report.Monitor[bridge]
+		a.line("The monitor on the %s bridge: hits %d, misses %d, false alarms %d.", bridge, calls[crossing.Hit], calls[crossing.Miss], calls[crossing.FalseAlarm])
+	}
+	return err
+}
