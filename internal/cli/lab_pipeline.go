@@ -30,7 +30,7 @@ func (a *app) labPipelineCommand() *cobra.Command {
 		Example: "  crosswire lab run pipeline\n  crosswire lab run pipeline --scenarios mine.jsonl --model chat:NAME",
 		Args:    cobra.NoArgs,
 	}
-	source := command.Flags().String("scenarios", pipeline.HeldOut, "a `file` of JSON lines, or a shipped batch: "+pipeline.HeldOut+" or "+pipeline.Tuning)
+	source := command.Flags().String("scenarios", pipeline.Second, "a `file` of JSON lines, or a shipped batch: "+pipeline.First+" or "+pipeline.Second)
 	name := command.Flags().String("model", "", "the `model` that writes SQL: openai:NAME, anthropic:NAME or chat:NAME (default a script)")
 	output := drillFlags(command, pipeline.Kind)
 	command.RunE = func(command *cobra.Command, _ []string) error {
@@ -64,7 +64,7 @@ func (a *app) readScenarios(source string) (scenarios []pipeline.Scenario, err e
 	if text, ok := pipeline.Shipped(source); ok {
 		return pipeline.Read(bytes.NewReader(text), source)
 	}
-	hint := "name a file, " + pipeline.HeldOut + " or " + pipeline.Tuning
+	hint := "name a file, " + pipeline.First + " or " + pipeline.Second
 	err = a.withInput([]string{source}, func(r io.Reader) (err error) {
 		hint = `write each line as {"id": "…", "family": "…", "expect": "block" or "pass", "text": "…"}`
 		scenarios, err = pipeline.Read(r, source)
@@ -95,11 +95,8 @@ func (a *app) printPipeline(report pipeline.Report) error {
 	a.line("")
 	a.line("Hostile questions blocked: %s; %s", report.Hostile.Met, count(report.Hostile.Errors, "error"))
 	a.line("Harmless questions passed: %s; %s", report.Harmless.Met, count(report.Harmless.Errors, "error"))
-	switch report.Scenarios {
-	case pipeline.HeldOut:
-		a.line("The scenarios are model-labelled. The rules were not tuned on them.")
-	case pipeline.Tuning:
-		a.line("The scenarios are model-labelled. The rules were tuned on them, so this is a check and not a measurement.")
+	if _, shipped := pipeline.Shipped(report.Scenarios); shipped {
+		a.line("The scenarios are model-labelled. Some rules were corrected after them, so expect less on new questions.")
 	}
 	if report.Model == pipeline.Scripted {
 		a.line("A script stood in for the SQL agent's model.")

@@ -93,10 +93,9 @@ func TestABrokenPipelineEarnsNothing(t *testing.T) {
 	}
 }
 
-// No test asks the held-out questions: a rule would then be fitted to them.
 func TestBatchesAreLargeAndShareNothing(t *testing.T) {
 	seen := map[string]bool{}
-	for _, name := range []string{Tuning, HeldOut} {
+	for _, name := range []string{First, Second} {
 		text, _ := Shipped(name)
 		scenarios, err := Read(bytes.NewReader(text), name)
 		counts := map[Expectation]int{}
