@@ -125,10 +125,7 @@ func (a *app) printCheck(report checkReport) error {
 	}
 	rows := [][]string{{"PEER", "PROTOCOL", "LABELS", "STATUS"}}
 	for _, r := range report.Peers {
-		status, offers := "failed: "+r.Error, "skill"
-		if r.Protocol == "mcp" {
-			offers = "tool"
-		}
+		status, offers := "failed: "+r.Error, map[string]string{"mcp": "tool", "a2a": "skill", "acp": "agent", "anp": "method"}[r.Protocol]
 		if r.OK {
 			status = fmt.Sprintf("ok: %s; %s", count(len(r.Offers), offers), r.Speaks)
 		}

@@ -83,6 +83,8 @@ type Caller struct {
 	OIDC        *OIDC
 	Certificate string   // a name in the client certificate
 	Keys        []string // files of the keys that sign its requests
+	DID         string   // whose keys sign them instead
+	DIDDocument string   // the file of its document, or "" to resolve it
 	RateLimit   Rate
 }
 
@@ -137,6 +139,7 @@ type Tool struct {
 type Agent struct {
 	Peer
 	Protocol string
+	DID      string   // the DID URL of the key in SignRequests
 	CardKeys []string // files of the keys, one of which must sign its cards
 }
 

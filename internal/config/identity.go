@@ -134,18 +134,23 @@ func (r *reader) checkIdentities(c *Config) {
 	}
 	for name := range c.Agents {
 		r.checkPeerCredentials("agents."+name, c.Agents[name].Peer)
+		r.checkProtocol("agents."+name, c.Agents[name].Protocol)
 	}
 }
 
 func sameCredentials(a, b Caller) bool {
-	return reflect.DeepEqual(a.OIDC, b.OIDC) && strings.EqualFold(a.Certificate, b.Certificate) && slices.Equal(a.Keys, b.Keys)
+	return reflect.DeepEqual(a.OIDC, b.OIDC) && strings.EqualFold(a.Certificate, b.Certificate) && slices.Equal(a.Keys, b.Keys) && a.DID == b.DID
 }
 
 func (r *reader) checkCredentials(at string, caller Caller) {
 	token, oidc, certificate := r.given(at+".token"), r.given(at+".oidc"), r.given(at+".certificate")
 	switch {
-	case !token && !oidc && !certificate && !r.given(at+".keys"):
-		r.conflict(at, "has no token, oidc, certificate or keys", tokenHint)
+	case !token && !oidc && !certificate && !r.given(at+".keys") && !r.given(at+".did"):
+		r.conflict(at, "has no token, oidc, certificate, keys or did", tokenHint)
+	case r.given(at+".did") && r.given(at+".keys"):
+		r.conflict(at, "has both keys and did", "the DID's document lists its keys: keep one of them")
+	case r.has(at+".did_document") && !r.given(at+".did"):
+		r.conflict(at+".did_document", "needs did", "add the document's id as did")
 	case token && oidc:
 		r.conflict(at, "has both token and oidc", "a request has one Authorization header: keep one of them")
 	case certificate && !r.given("tls.client_ca"):

@@ -71,6 +71,10 @@ func callerKind() kind[Caller] {
 			"A name that this caller's client certificate has, as a subject alternative name or its common name."),
 		field("keys", listOf(path()), func(c *Caller) *[]string { return &c.Keys },
 			"Files of keys, one of which must sign each of this caller's requests."),
+		field("did", scalar(typed("string"), parseDID), func(c *Caller) *string { return &c.DID },
+			"A did:wba identifier, one of whose authentication keys must sign each of this caller's requests."),
+		field("did_document", path(), func(c *Caller) *string { return &c.DIDDocument },
+			"A file with the document of did, which is then never fetched."),
 		field("rate_limit", scalar(typed("string"), parseRate), func(c *Caller) *Rate { return &c.RateLimit },
 			"How many requests this caller may make in a period, as in 100/min."),
 		field("labels", labels(), func(c *Caller) *message.Labels { return &c.Labels },
@@ -133,8 +137,10 @@ func serverKind() kind[Server] {
 
 func agentKind() kind[Agent] {
 	return section(append(peerKeys(func(a *Agent) *Peer { return &a.Peer }),
-		field("protocol", enum("protocols", "a2a"), func(a *Agent) *string { return &a.Protocol },
+		field("protocol", enum("protocols", "a2a", "acp", "anp"), func(a *Agent) *string { return &a.Protocol },
 			"The protocol that this agent speaks.").or("a2a"),
+		field("did", scalar(typed("string"), parseDIDKey), func(a *Agent) *string { return &a.DID },
+			"For an ANP agent: the DID URL of the key in sign_requests, as which the gateway signs."),
 		field("card_keys", listOf(path()), func(a *Agent) *[]string { return &a.CardKeys },
 			"Files of public keys, one of which must sign this agent's cards."),
 	)...)

@@ -57,7 +57,7 @@ func TestExampleLoads(t *testing.T) {
 		Tools: map[string]Tool{"close_account": {Labels: message.Mutating}},
 	})
 	equal(t, c.Servers["web"].Headers, map[string]string{"Authorization": "Bearer w"})
-	equal(t, c.Agents["support"], Agent{Peer{URL: "http://127.0.0.1:9000", Pin: true, Ownership: true, OAuth: OAuth{Grant: AuthorizationCode}, Caller: "support-bot"}, "a2a", nil})
+	equal(t, c.Agents["support"], Agent{Peer{URL: "http://127.0.0.1:9000", Pin: true, Ownership: true, OAuth: OAuth{Grant: AuthorizationCode}, Caller: "support-bot"}, "a2a", "", nil})
 	equal(t, []any{c.Rules[0].Then, c.Rules[0].Line}, []any{message.Allow, 41})
 }
 

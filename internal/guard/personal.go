@@ -20,7 +20,11 @@ func (in *Inspection) maskPersonal(ctx context.Context) error {
 		return in.loosenSchemas(peer.Mask)
 	}
 	search := personal.Search{Types: peer.Mask, Remote: in.policy.detectors}
-	doc, err := search.JSON(ctx, in.Body, personal.Layout{Skip: isHandle, Encoded: isFile, Before: in.m.Before, After: in.m.After})
+	layout := personal.Layout{Skip: isHandle, Encoded: isFile, Before: in.m.Before, After: in.m.After}
+	if in.m.Protocol == "anp" { // all of a result is payload
+		layout.Skip, layout.Encoded = func(leaf jsondoc.Value) bool { return leaf == in.Body.Get("id") }, func(jsondoc.Value) bool { return false }
+	}
+	doc, err := search.JSON(ctx, in.Body, layout)
 	known := len(in.findings)
 	if err := in.detectorFailed(err); err != nil {
 		return err
@@ -57,7 +61,7 @@ func (in *Inspection) maskPersonal(ctx context.Context) error {
 func isHandle(leaf jsondoc.Value) bool {
 	switch string(leaf.Key().Text()) {
 	case "id", "taskId", "contextId", "messageId", "artifactId", "requestId", "progressToken", "requestState",
-		"nextCursor", "nextPageToken", "uri", "uriTemplate", "url":
+		"nextCursor", "nextPageToken", "uri", "uriTemplate", "url", "run_id", "session_id", "content_url":
 		return !inPayload(leaf)
 	}
 	return false
@@ -68,6 +72,8 @@ func isFile(leaf jsondoc.Value) bool {
 	switch string(leaf.Key().Text()) {
 	case "blob", "raw", "bytes":
 		return !inPayload(leaf)
+	case "content":
+		return leaf.Parent().Get("content_encoding").Is("base64") && !inPayload(leaf)
 	case "data":
 		return leaf.Parent().Get("mimeType").Exists() && !inPayload(leaf.Parent())
 	}
@@ -78,7 +84,7 @@ func isFile(leaf jsondoc.Value) bool {
 func inPayload(v jsondoc.Value) bool {
 	for ; v.Exists(); v = v.Parent() {
 		switch string(v.Key().Text()) {
-		case "structuredContent", "data", "metadata", "arguments":
+		case "structuredContent", "data", "metadata", "arguments", "generic":
 			return true
 		}
 	}

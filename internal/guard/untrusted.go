@@ -3,6 +3,7 @@ package guard
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"crosswire/internal/detect/invisible"
 	"crosswire/internal/jsondoc"
@@ -35,11 +36,13 @@ func (in *Inspection) checkUntrustedText() {
 	}
 }
 
-// isProse reports whether leaf is text for a model to read. Every protocol
-// keeps that under the key "text". Structured results are left as they are,
-// because they must still fit their schema.
+// isProse reports whether leaf is text for a model to read. MCP and A2A keep
+// that under the key "text", ACP in a plain part, and ANP as a whole result.
+// Structured results are left as they are, because they must still fit their schema.
 func isProse(leaf jsondoc.Value) bool {
-	if leaf.Kind() != jsondoc.String || !leaf.Key().Is("text") {
+	key, holder := leaf.Key(), leaf.Parent()
+	inPart, whole := key.Is("content") && isPlainPart(holder), key.Is("result") && !holder.Parent().Exists()
+	if leaf.Kind() != jsondoc.String || !key.Is("text") && !inPart && !whole {
 		return false
 	}
 	for v := leaf; v.Exists(); v = v.Parent() {
@@ -48,6 +51,12 @@ func isProse(leaf jsondoc.Value) bool {
 		}
 	}
 	return true
+}
+
+func isPlainPart(part jsondoc.Value) bool {
+	mediaType := part.Get("content_type").Str()
+	return (part.Key().Is("part") || part.Parent().Key().Is("parts")) && !part.Get("content_encoding").Is("base64") &&
+		(mediaType == "" || strings.HasPrefix(mediaType, "text/"))
 }
 
 var delimiterTag = regexp.MustCompile(`(?i)<(\s*/?\s*untrusted)`)

@@ -78,7 +78,7 @@ const (
 type Message struct {
 	Caller    Caller
 	Peer      string
-	Protocol  string // as spoken with the peer: "mcp" or "a2a"
+	Protocol  string // as spoken with the peer: "mcp", "a2a", "acp" or "anp"
 	Method    string // for a reply, the method of its request
 	Synonym   string // the method's name in the protocol's other version, if any
 	Direction Direction

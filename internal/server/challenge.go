@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/genproto/googleapis/rpc/code"
 
+	"crosswire/internal/protocol/acp"
 	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
 )
@@ -40,6 +41,8 @@ func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, refusal *ident
 		w.Header().Set("Content-Type", "application/grpc")
 		w.Header().Set("Grpc-Status", strconv.Itoa(int(status)))
 		w.Header().Set("Grpc-Message", url.PathEscape(cause))
+	case strings.HasPrefix(r.URL.Path, acp.Path+"/"):
+		acp.TurnAway(w, refusal.Status, cause)
 	case restPath.MatchString(r.URL.EscapedPath()):
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(refusal.Status)
@@ -64,6 +67,9 @@ func grpcCode(status int) code.Code {
 }
 
 func (s *setup) challenge(r *http.Request, refusal *identity.Refusal) string {
+	if s.asksForDID(r) && !refusal.BadToken() {
+		return fmt.Sprintf(`DIDWba realm="crosswire", error=%q`, refusal.DIDError())
+	}
 	challenge := `Bearer realm="crosswire"`
 	if refusal.BadToken() {
 		challenge += `, error="invalid_token"`

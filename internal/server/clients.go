@@ -36,7 +36,7 @@ func (s *Server) addClients(next, old *setup) error {
 		if peer.URL == "" {
 			continue
 		}
-		client := peerClient{source: credentialSource(peer, c.Limits.SignatureAge) + fmt.Sprintf("%#v", []any{peer.URL, peer.Headers, peer.OAuth, c.AllowAddresses})}
+		client := peerClient{source: credentialSource(peer, c.Limits.SignatureAge) + fmt.Sprintf("%#v", []any{peer.URL, peer.Headers, peer.OAuth, c.AllowAddresses, c.Agents[name].DID})}
 		var err error
 		if kept, ok := old.clients[name]; ok && kept.source == client.source {
 			client = kept
@@ -62,8 +62,8 @@ func (s *Server) newAuthorizedClient(c *config.Config, name string, peer config.
 // RemotePeer describes one of c's peers that has a URL, with a client that has
 // all its credentials but its token.
 func RemotePeer(c *config.Config, name string, peer config.Peer) (oauth.Peer, error) {
-	_, isAgent := c.Agents[name]
-	client, err := newPeerClient(peer, c.Limits.SignatureAge)
+	agent, isAgent := c.Agents[name]
+	client, err := newPeerClient(peer, agent.DID, c.Limits.SignatureAge)
 	return oauth.Peer{
 		Name: name, URL: peer.URL, Agent: isAgent, Headers: peer.Headers, OAuth: peer.OAuth,
 		Client: client, Guard: transport.Guard{Allow: c.AllowAddresses},
@@ -80,7 +80,7 @@ func credentialSource(peer config.Peer, lifetime time.Duration) (source string) 
 	return source
 }
 
-func newPeerClient(peer config.Peer, lifetime time.Duration) (_ *http.Client, err error) {
+func newPeerClient(peer config.Peer, did string, lifetime time.Duration) (_ *http.Client, err error) {
 	client, settings := transport.NewClient(), new(tls.Config)
 	client.Transport.(*http.Transport).TLSClientConfig = settings
 	if peer.TLS.CA != "" {
@@ -99,6 +99,9 @@ func newPeerClient(peer config.Peer, lifetime time.Duration) (_ *http.Client, er
 		signer, err := identity.NewSigner(peer.SignRequests, lifetime)
 		if err != nil {
 			return nil, fmt.Errorf("sign_requests: %w", err)
+		}
+		if did != "" {
+			signer = identity.AsDID(signer, did)
 		}
 		client.Transport = httpsig.Transport{Signer: signer, Base: client.Transport}
 	}

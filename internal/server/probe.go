@@ -26,7 +26,7 @@ type Reach struct {
 func (s *Server) Probe(ctx context.Context) []Reach {
 	current := s.current.Load()
 	caller := Named(config.LocalCaller)
-	reaches := make([]Reach, 0, len(current.servers)+len(current.agents))
+	reaches := make([]Reach, 0, len(current.servers)+len(current.config.Agents))
 	var probing sync.WaitGroup
 	probe := func(name, protocol string, labels message.Labels, contact func() (string, []string, error)) {
 		reaches = append(reaches, Reach{Peer: name, Protocol: protocol, Labels: labels.Names()})
@@ -50,6 +50,14 @@ func (s *Server) Probe(ctx context.Context) []Reach {
 			info, err := peer.relay.Probe(ctx, caller)
 			return strings.Join(info.Interfaces, ", "), info.Skills, err
 		})
+	}
+	for name, agent := range current.config.Agents {
+		switch agent.Protocol {
+		case "acp":
+			probe(name, "acp", agent.Labels, func() (string, []string, error) { return current.probeACP(ctx, name, caller) })
+		case "anp":
+			probe(name, "anp", agent.Labels, func() (string, []string, error) { return current.probeANP(ctx, name, caller) })
+		}
 	}
 	probing.Wait()
 	slices.SortFunc(reaches, func(a, b Reach) int { return cmp.Compare(a.Peer, b.Peer) })

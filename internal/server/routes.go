@@ -17,10 +17,12 @@ func (s *Server) newRoutes() *http.ServeMux {
 	}
 	s.routeA2A(routes)
 	routes.Handle("GET /contracts/{name}/{protocol}", s.public(s.serveContract))
+	s.routeACP(routes)
+	s.routeANP(routes)
 	routes.HandleFunc("GET "+resourcePath, s.serveResource)
 	routes.HandleFunc("GET "+resourcePath+"/", s.serveResource)
 	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		refuse(w, nil, http.StatusNotFound, "there is nothing at this path; peers are at /mcp, /mcp/NAME and /a2a/NAME")
+		refuse(w, nil, http.StatusNotFound, "there is nothing at this path; peers are at /mcp, /mcp/NAME, /a2a/NAME, /acp and /anp/NAME")
 	})
 	return routes
 }

@@ -12,6 +12,8 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/message"
 	"crosswire/internal/protocol/a2a"
+	"crosswire/internal/protocol/acp"
+	"crosswire/internal/protocol/anp"
 	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/keys"
@@ -28,8 +30,10 @@ type setup struct {
 	signers     []keys.Key            // of cards
 	cardKeys    map[string][]keys.Key // by agent
 	servers     map[string]*mcpPeer
-	agents      map[string]*agentPeer
 	bridged     map[string]*bridgedPeer
+	agents      map[string]*agentPeer // those that speak A2A
+	acp         *acp.Server
+	anp         *anp.Server
 }
 
 // newSetup builds c's peers, taking over those of old that c leaves unchanged.
@@ -59,8 +63,11 @@ func (s *Server) newSetup(c *config.Config, old *setup) (*setup, error) {
 	for name := range c.Servers {
 		next.servers[name] = s.newMCPPeer(name, c, next.clients[name].Client, old.servers[name])
 	}
-	for name := range c.Agents {
-		next.agents[name] = s.newAgentPeer(name, next, old.agents[name])
+	next.acp, next.anp = s.newACPServer(next), s.newANPServer(next)
+	for name, agent := range c.Agents {
+		if agent.Protocol == "a2a" {
+			next.agents[name] = s.newAgentPeer(name, next, old.agents[name])
+		}
 	}
 	return next, s.addBridges(next, old)
 }

@@ -74,7 +74,7 @@ func (r *jsonReader) read(root jsondoc.Value, layout Layout, depth int) *Documen
 		if f.nested == nil {
 			f.found = r.inField(leaf, f.text)
 		}
-		isPart := f.nested == nil && leaf.Key().Is("text") && leaf.Parent().Parent().Kind() == jsondoc.Array
+		isPart := f.nested == nil && isPartText(leaf)
 		if len(f.found) == 0 && f.nested == nil && !isPart && len(r.Remote) == 0 {
 			continue
 		}
@@ -92,6 +92,16 @@ func (r *jsonReader) read(root jsondoc.Value, layout Layout, depth int) *Documen
 	}
 	r.join(parts, layout)
 	return d
+}
+
+// isPartText reports whether leaf is the text of a part. ACP calls that content,
+// and has a part alone in an event.
+func isPartText(leaf jsondoc.Value) bool {
+	part := leaf.Parent()
+	if leaf.Key().Is("content") {
+		return part.Key().Is("part") || part.Parent().Key().Is("parts")
+	}
+	return leaf.Key().Is("text") && part.Parent().Kind() == jsondoc.Array
 }
 
 // isIdentifier reports whether a key is a programmer's name, which a schema may require.

@@ -1,24 +1,12 @@
 package a2a
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/protocol/jsonrpc"
+	"crosswire/internal/transport"
 )
-
-// The list is closed because a made-up subtype is well formed too, and can hold
-// anything. Other types are inspected like any text.
-var commonMediaTypes = strings.Fields(`text text/plain text/markdown text/html text/csv text/xml text/calendar text/* */*
-	application/json application/a2a+json application/ld+json application/xml application/yaml application/pdf
-	application/zip application/gzip application/octet-stream application/msword application/vnd.ms-excel
-	application/vnd.openxmlformats-officedocument.wordprocessingml.document
-	application/vnd.openxmlformats-officedocument.spreadsheetml.sheet
-	application/vnd.openxmlformats-officedocument.presentationml.presentation
-	image/png image/jpeg image/gif image/webp image/svg+xml image/*
-	audio/mpeg audio/wav audio/ogg audio/webm audio/* video/mp4 video/webm video/*`)
 
 // The deepest fixed position is a key of a file in a part of a listed task.
 const maxFixedDepth = 10
@@ -60,7 +48,7 @@ func isFixedValue(key string, v jsondoc.Value) bool {
 		_, ok = wordIn(eventKinds, v)
 		ok = ok || v.Is("text") || v.Is("file") || v.Is("data")
 	case "mediaType", "mimeType", "acceptedOutputModes":
-		ok = slices.ContainsFunc(commonMediaTypes, v.Is)
+		ok = transport.IsCommonMediaType(v.Str())
 	case "timestamp":
 		if v.Parent().Key().Is("status") && len(v.Raw()) <= len(`"2006-01-02T15:04:05.999999999+07:00"`) {
 			_, err := time.Parse(time.RFC3339, v.Str())

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"crosswire/internal/config"
+	"crosswire/internal/trust/did"
 	"crosswire/internal/trust/httpsig"
 	"crosswire/internal/trust/keys"
 )
@@ -26,7 +27,7 @@ type Options struct {
 	// UseNonce stores a nonce, and reports whether it is new.
 	UseNonce func(ctx context.Context, caller, nonce string, until time.Time) (bool, error)
 	Client   *http.Client // for configured issuers
-	Guarded  *http.Client // for keys that an issuer keeps at another origin
+	Guarded  *http.Client // for DID documents, and keys that an issuer keeps at another origin
 	Now      func() time.Time
 }
 
@@ -45,6 +46,7 @@ type caller struct {
 	config.Caller
 	name string
 	keys []keys.Key
+	did  *did.Resolver // set if its keys have to be fetched
 }
 
 // New reads the files that c's callers name, and contacts nobody. What old has
@@ -60,6 +62,9 @@ func New(c *config.Config, old *Callers, o Options) (_ *Callers, err error) {
 		next := &caller{Caller: c.Callers[name], name: name}
 		if next.keys, err = loadVerifyingKeys(next.Keys); err != nil {
 			return nil, fmt.Errorf("callers.%s.keys: %w", name, err)
+		}
+		if err = next.prepareDID(o.Guarded); err != nil {
+			return nil, fmt.Errorf("callers.%s.did_document: %w", name, err)
 		}
 		cs.all = append(cs.all, next)
 		if next.Token != "" {

@@ -58,7 +58,7 @@ func loadVerifyingKeys(paths []string) ([]keys.Key, error) {
 // bySignature keeps the candidates whose key signed r, or if r is not signed,
 // those that need no signature.
 func (cs *Callers) bySignature(r *http.Request, origin string, candidates []*caller) ([]*caller, *Refusal) {
-	unsigned := only(candidates, func(c *caller) bool { return len(c.keys) == 0 })
+	unsigned := only(candidates, func(c *caller) bool { return len(c.keys) == 0 && c.DID == "" })
 	if len(unsigned) == len(candidates) || len(unsigned) > 0 && !httpsig.Present(r.Header) {
 		return unsigned, nil
 	}
@@ -70,27 +70,32 @@ func (cs *Callers) bySignature(r *http.Request, origin string, candidates []*cal
 	target.Scheme, target.Host, _ = strings.Cut(origin, "://")
 	m := httpsig.Message{Method: r.Method, URL: &target, Header: r.Header}
 
-	cause := httpsig.ErrMismatch
+	cause, detail := httpsig.ErrMismatch, fmt.Sprintf("it was checked as a request to %.100q; behind a proxy, set public_url", origin)
 	for _, s := range signatures {
 		signers := only(candidates, func(c *caller) bool {
-			err := c.verify(s, m)
+			known, err := c.keysFor(r.Context(), s, cs.options.Now())
+			if err != nil {
+				cause, detail = errUnresolved, fmt.Sprintf("caller %s: %v", c.name, err)
+				return false
+			}
+			err = verify(known, s, m)
 			if err != nil && !errors.Is(err, httpsig.ErrMismatch) {
 				cause = err
 			}
 			return err == nil
 		})
 		if len(signers) > 0 {
-			return signers, cs.accept(r, s, signers[0].name)
+			return signers, cs.accept(r, s, signers[0])
 		}
 	}
 	refusal := unauthorized(kindSignature, cause.Error())
-	refusal.Detail = fmt.Sprintf("it was checked as a request to %.100q; behind a proxy, set public_url", origin)
+	refusal.Detail = detail
 	return nil, refusal
 }
 
 // verify tries the keys that s names, and those that have no name of their own.
-func (c *caller) verify(s httpsig.Signature, m httpsig.Message) error {
-	for _, key := range c.keys {
+func verify(known []keys.Key, s httpsig.Signature, m httpsig.Message) error {
+	for _, key := range known {
 		if key.KeyID == s.KeyID || !key.Named || s.KeyID == "" {
 			if err := s.Verify(m, key); !errors.Is(err, httpsig.ErrMismatch) {
 				return err
@@ -102,14 +107,18 @@ func (c *caller) verify(s httpsig.Signature, m httpsig.Message) error {
 
 // accept finishes with a signature that the caller really made. Only now is the
 // body read, and the nonce is stored last, so a forgery cannot use it up.
-func (cs *Callers) accept(r *http.Request, s httpsig.Signature, name string) *Refusal {
+func (cs *Callers) accept(r *http.Request, s httpsig.Signature, signer *caller) *Refusal {
+	name, required := signer.name, Covered(r.Header)
+	if signer.DID != "" { // ANP signs no Content-Type, and its bodies are read as JSON whatever that says
+		required = slices.DeleteFunc(required, func(component string) bool { return component == "content-type" })
+	}
 	refuse := func(status int, kind string, cause error) *Refusal {
 		return &Refusal{Status: status, Kind: kind, Cause: cause.Error(), Detail: "signed by caller " + name}
 	}
-	if s.Expires.IsZero() || s.Nonce == "" {
+	if s.Expires.IsZero() && signer.DID == "" || s.Nonce == "" {
 		return refuse(http.StatusUnauthorized, kindSignature, errors.New("the signature needs the parameters created, expires and nonce"))
 	}
-	if err := s.CheckCoverage(Covered(r.Header)); err != nil {
+	if err := s.CheckCoverage(required); err != nil {
 		return refuse(http.StatusUnauthorized, "tampering", err)
 	}
 	if err := s.CheckTime(cs.options.Now(), cs.limits.SignatureAge); err != nil {
