@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/ledger"
+	"crosswire/internal/story"
 )
 
 func (a *app) approveCommand() *cobra.Command {
@@ -41,7 +42,7 @@ func (a *app) approveCommand() *cobra.Command {
 			return writeJSON(a.stdout, newHeldCall(h))
 		}
 		a.line("%s", done)
-		a.line("  %s", summary(h.Event))
+		a.line("  %s", story.Summary(h.Event))
 		a.printJSON("  ", h.Body)
 		return nil
 	})
@@ -69,7 +70,7 @@ func (a *app) listHolds(ctx context.Context, l *ledger.Ledger, asJSON bool) erro
 			state = "approved"
 		}
 		calls = append(calls, newHeldCall(h))
-		rows = append(rows, []string{h.Event.ID, clock(h.Event.Time), state, h.Event.Rule, summary(h.Event)})
+		rows = append(rows, []string{h.Event.ID, clock(h.Event.Time), state, h.Event.Rule, story.Summary(h.Event)})
 	}
 	switch {
 	case asJSON:

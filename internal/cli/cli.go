@@ -68,6 +68,7 @@ func (a *app) commands() *cobra.Command {
 		a.serveCommand(), a.wrapCommand(), a.checkCommand(),
 		a.loginCommand(), a.logoutCommand(),
 		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
+		a.consoleCommand(),
 		a.keyCommand(), a.cardCommand(), a.tokenCommand(),
 		a.sqlCommand(), a.askCommand(),
 		a.screenCommand(), a.maskCommand(),

@@ -12,6 +12,7 @@ import (
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 	"crosswire/internal/server"
+	"crosswire/internal/story"
 )
 
 // choices lists what may follow args. A choice may have a tab and a description.
@@ -145,10 +146,10 @@ func flowNames(ctx context.Context, l *ledger.Ledger, _ []string) (names []strin
 }
 
 func withheldDefinitions(ctx context.Context, l *ledger.Ledger, args []string) (words []string) {
-	all, _ := definitions(ctx, l)
+	all, _ := story.Definitions(ctx, l)
 	for _, d := range all {
 		switch {
-		case !d.latest.Pending:
+		case !d.Latest.Pending:
 		case len(args) == 0:
 			words = append(words, d.Peer)
 		case len(args) == 1 && args[0] == d.Peer && d.Name == "":

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/lab/demo"
+	"crosswire/internal/story"
 )
 
 // demoWidth is the most columns that a line of the demo takes.
@@ -86,8 +87,8 @@ func (a *app) printWhy(steps []demo.Step) {
 		}
 		a.line("3. Why: event %s in the ledger, which holds no values", step.Event.ID)
 		a.line("")
-		for _, fact := range facts(step.Event.Findings[0]) {
-			a.labelled(fact[0], fact[1])
+		for _, fact := range story.Facts(step.Event.Findings[0]) {
+			a.labelled(fact.Name, fact.Text)
 		}
 		a.line("")
 		return

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
+	"crosswire/internal/story"
 )
 
 // An eventFilter selects events. Its zero value selects all.
@@ -86,7 +86,7 @@ func (a *app) printEvent(e ledger.Event, asJSON bool) error {
 		}
 		return err
 	}
-	text := summary(e)
+	text := story.Summary(e)
 	switch {
 	case e.Action == message.Failed:
 		text += "  " + e.Reason
@@ -99,18 +99,6 @@ func (a *app) printEvent(e ledger.Event, asJSON bool) error {
 	_, err := fmt.Fprintf(a.stdout, "%s  %s  %s  %s\n",
 		clock(e.Time), printable(e.ID), a.paint(actionColour(e.Action), fmt.Sprintf("%-5s", printable(string(e.Action)))), printable(text))
 	return err
-}
-
-// summary says in a few words what an event is about.
-func summary(e ledger.Event) string {
-	if e.Protocol == ledger.Operator {
-		return strings.Join(strings.Fields(fmt.Sprintln("operator:", e.Method, cmp.Or(e.Approval, e.Token, e.Flow, e.Peer), e.Reason)), " ")
-	}
-	arrow := "->"
-	if e.Direction == message.Response {
-		arrow = "<-"
-	}
-	return strings.TrimSpace(fmt.Sprintf("%s %s %s  %s %s %s", cmp.Or(e.Flow, "(anonymous)"), arrow, e.Peer, e.Protocol, e.Method, e.Tool))
 }
 
 func (a *app) verifyCommand() *cobra.Command {

@@ -4,17 +4,16 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/message"
+	"crosswire/internal/story"
 )
 
 func wantsColour(f *os.File) bool {
@@ -47,18 +46,7 @@ func actionColour(action message.Action) int {
 	}
 }
 
-// printable spells out the characters that a terminal would obey or not show.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return out.String()
-}
+func printable(text string) string { return story.Printable(text) }
 
 // line prints one line of a result, which may hold a peer's text.
 func (a *app) line(format string, args ...any) {
@@ -92,14 +80,12 @@ func writeJSON(w io.Writer, v any) error {
 
 // printJSON shows a JSON text to a person, indented.
 func (a *app) printJSON(indent string, raw []byte) {
-	text := jsontext.Value(raw).Clone()
-	_ = text.Indent(jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)) // on failure it stays as it was
-	for line := range strings.SplitSeq(string(text), "\n") {
+	for _, line := range story.Indented(raw) {
 		a.line("%s%s", indent, line)
 	}
 }
 
-func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
+func clock(t time.Time) string { return story.Clock(t) }
 
 func count[N int | int64](n N, noun string) string {
 	if n == 1 {

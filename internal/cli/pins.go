@@ -5,56 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/ledger"
+	"crosswire/internal/story"
 )
-
-// A definition is one pinned thing, and how the version last seen differs.
-type definition struct {
-	Peer    string    `json:"peer"`
-	Kind    string    `json:"kind"`
-	Name    string    `json:"name"`
-	State   string    `json:"state"` // pinned, changed or new
-	Version string    `json:"version"`
-	Since   time.Time `json:"since"`
-	Changes []change  `json:"changes"`
-
-	latest ledger.Pin
-}
-
-func (d definition) title() string {
-	if d.Name == "" || d.Name == d.Kind {
-		return d.Peer + ": " + d.Kind
-	}
-	return fmt.Sprintf("%s: %s %s", d.Peer, d.Kind, d.Name)
-}
-
-func definitions(ctx context.Context, l *ledger.Ledger) (all []definition, err error) {
-	pins, err := l.Pins(ctx)
-	for _, p := range pins {
-		var earlier ledger.Pin
-		if n := len(all) - 1; n >= 0 && all[n].Peer == p.Peer && all[n].latest.PinKey == p.PinKey {
-			earlier, all = all[n].latest, all[:n]
-		}
-		d := definition{Peer: p.Peer, Kind: string(p.Kind), Name: p.Name, State: "pinned", Version: p.Digest[:min(12, len(p.Digest))], Since: p.Time, latest: p}
-		if p.Pending {
-			if d.State, d.Changes = "changed", difference(earlier.Body, p.Body); earlier.Body == nil {
-				d.State = "new"
-			}
-		}
-		all = append(all, d)
-	}
-	return all, err
-}
 
 func (a *app) pinsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "pins", Short: "List pinned definitions, and show how the withheld ones changed", Args: cobra.NoArgs}
 	asJSON := jsonFlag(command)
 	command.RunE = a.withLedger(func(ctx context.Context, l *ledger.Ledger, _ []string) error {
-		all, err := definitions(ctx, l)
+		all, err := story.Definitions(ctx, l)
 		switch {
 		case err != nil:
 			return err
@@ -70,9 +32,9 @@ func (a *app) pinsCommand() *cobra.Command {
 		}
 		err = a.table(rows)
 		for _, d := range all {
-			if d.latest.Pending {
+			if d.Latest.Pending {
 				a.line("")
-				a.line("%s is withheld. To accept it: crosswire pins approve %s", d.title(), d.Version)
+				a.line("%s is withheld. To accept it: crosswire pins approve %s", d.Title(), d.Version)
 				a.printChanges(d.Changes)
 			}
 		}
@@ -96,20 +58,20 @@ func (a *app) pinsApproveCommand() *cobra.Command {
 		if *every == (len(args) > 0) {
 			return badInput(errors.New("name a version or a peer, or give --all"), "`crosswire pins` lists what is withheld")
 		}
-		all, err := definitions(ctx, l)
+		all, err := story.Definitions(ctx, l)
 		if err != nil {
 			return err
 		}
 		approved := 0
 		for _, d := range all {
-			if !d.latest.Pending || !*every && !d.matches(args) {
+			if !d.Latest.Pending || !*every && !namesDefinition(args, d) {
 				continue
 			}
-			if err := l.ApprovePin(ctx, d.latest, *keep); err != nil {
+			if err := l.ApprovePin(ctx, d.Latest, *keep); err != nil {
 				return err
 			}
 			approved++
-			a.line("approved %s", d.title())
+			a.line("approved %s", d.Title())
 			a.printChanges(d.Changes)
 		}
 		if approved == 0 && !*every {
@@ -120,9 +82,19 @@ func (a *app) pinsApproveCommand() *cobra.Command {
 	return command
 }
 
-func (d definition) matches(args []string) bool {
+func namesDefinition(args []string, d story.Definition) bool {
 	if len(args) == 2 {
 		return args[0] == d.Peer && (args[1] == d.Name || args[1] == d.Kind && d.Name == "")
 	}
 	return args[0] == d.Peer || args[0] == d.Version
+}
+
+func (a *app) printChanges(changes []story.Change) {
+	for _, line := range story.Diff(changes) {
+		colour := red
+		if line.Added {
+			colour = green
+		}
+		fmt.Fprintln(a.stdout, a.paint(colour, printable("  "+line.Text)))
+	}
 }

@@ -127,6 +127,7 @@ func (a *app) listen(c *config.Config) serving {
 		for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
 			a.note("  %s/a2a/%s  %s", base, name, c.Agents[name].Labels.Names())
 		}
+		a.note("  %s/ui  the console; `crosswire console` signs you in", base)
 		return s.Serve(ctx, listener)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
 	"crosswire/internal/server"
+	"crosswire/internal/story"
 	"crosswire/internal/trust/capability"
 )
 
@@ -81,15 +82,15 @@ func (a *app) printToken(r tokenReport) {
 	a.line("Acts for %s", r.Delegate().Flow)
 	a.line("Expires  %s", clock(r.Expires))
 	a.line("Depth    may be narrowed %s", count(r.Narrowings, "more time"))
-	a.line("Status   %s%s", r.Status, prefixed(": ", r.Problem))
+	a.line("Status   %s%s", r.Status, story.Prefixed(": ", r.Problem))
 	a.line("A request must be within each of these:")
 	for i, b := range r.Blocks {
 		var args []string
 		for _, argument := range b.Args {
 			args = append(args, argument.String())
 		}
-		limits := prefixed("; peers ", strings.Join(b.Peers, ", ")) + prefixed("; methods ", strings.Join(b.Methods, ", ")) +
-			prefixed("; tools ", strings.Join(b.Tools, ", ")) + prefixed("; arguments ", strings.Join(args, ", ")) + prefixed("; task ", b.Task)
+		limits := story.Prefixed("; peers ", strings.Join(b.Peers, ", ")) + story.Prefixed("; methods ", strings.Join(b.Methods, ", ")) +
+			story.Prefixed("; tools ", strings.Join(b.Tools, ", ")) + story.Prefixed("; arguments ", strings.Join(args, ", ")) + story.Prefixed("; task ", b.Task)
 		if !b.Expires.IsZero() {
 			limits += "; until " + clock(b.Expires)
 		}

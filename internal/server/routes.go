@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 
+	"crosswire/internal/console"
 	"crosswire/internal/message"
 	"crosswire/internal/protocol/jsonrpc"
 	"crosswire/internal/transport"
@@ -32,6 +33,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if r.URL.Path == "/healthz" {
 		_, _ = io.WriteString(w, "ok\n")
+		return
+	}
+	if console.Serves(r.URL.Path) { // it checks origins itself, and allow_origins must not open it
+		s.console.ServeHTTP(w, r)
 		return
 	}
 	if s.current.Load().admit(w, r) {

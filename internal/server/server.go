@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"crosswire/internal/config"
+	"crosswire/internal/console"
 	"crosswire/internal/gateway"
 	"crosswire/internal/guard"
 	"crosswire/internal/ledger"
@@ -57,6 +58,7 @@ type Server struct {
 	logins  *oauth.Store
 	routes  *http.ServeMux
 	merged  mcpRoute
+	console *console.Console
 
 	changing sync.Mutex // held to replace or close the setup
 	current  atomic.Pointer[setup]
@@ -89,6 +91,7 @@ func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
 	s.current.Store(first)
 	s.merged = s.newMCPRoute(mcp.Merge(s.relays, s.log), c)
 	s.routes = s.newRoutes()
+	s.console = console.New(s.ledger, func() *config.Config { return s.current.Load().config }, s.log, time.Now)
 	s.draining, s.startDrain = context.WithCancel(context.WithoutCancel(ctx))
 	s.tidying.Go(s.tidy)
 	return s, nil
