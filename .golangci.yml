@@ -72,6 +72,11 @@ linters:
           deny:
             - {pkg: crosswire/internal/cli, desc: imports point downward}
             - {pkg: crosswire/internal/lab, desc: imports point downward}
+        console:
+          list-mode: lax
+          files: ["**/internal/console/**", "**/internal/story/**", "!$test"]
+          deny: [{pkg: crosswire/, desc: imports point downward}]
+          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/config, crosswire/internal/ledger, crosswire/internal/guard, crosswire/internal/story]
         server:
           list-mode: lax
           files: ["**/internal/server/**"]

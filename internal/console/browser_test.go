@@ -1,0 +1,144 @@
+package console_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+var screenshots = flag.String("screenshots", "", "save a picture of each page in this `folder`")
+
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func newBrowser(t *testing.T) browser {
+	program, err := exec.LookPath("chromium")
+	if err != nil && os.Getenv("CI") != "true" {
+		t.Skipf("needs Chromium, which `.ci/run chromium` installs: %v", err)
+	}
+	must(t, err)
+	// chromedp makes an empty profile, and adds --no-sandbox only for root.
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewContext(ctx)
+	t.Cleanup(cancel)
+	must(t, chromedp.Do(ctx, chromedp.EmulateViewport(1160, 560)))
+	return browser{t, ctx}
+}
+
+func (b browser) eval(expression string) string {
+	b.t.Helper()
+	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	must(b.t, err)
+	return text
+}
+
+// follow runs a step that loads a page, and returns that page's text.
+func (b browser) follow(step chromedp.Action[chromedp.Void]) string {
+	b.t.Helper()
+	_, err := chromedp.RunResponse(b.ctx, step)
+	must(b.t, err)
+	if b.eval(`document.getElementById("injected")`) != "null" {
+		b.t.Error("a peer's text became an element")
+	}
+	return b.eval("document.body.innerText")
+}
+
+func (b browser) open(url string) string { return b.follow(chromedp.Navigate(url)) }
+
+func (b browser) click(selector string) string { return b.follow(chromedp.Click(selector)) }
+
+func (b browser) shoot(name string) {
+	if *screenshots != "" {
+		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+		must(b.t, err)
+		must(b.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o600))
+	}
+}
+
+func TestInChromium(t *testing.T) {
+	w, b := newWorld(t, withCaller), newBrowser(t)
+	wantIn(t, b.open(w.url+"/ui"), "crosswire console")
+	b.shoot("sign-in")
+	w.read()
+	wantIn(t, b.open(w.link()), "get_customer")
+	home := b.eval("location.href")
+	if b.eval("getComputedStyle(document.body).margin") != "0px" {
+		t.Error("the policy blocks the style")
+	}
+
+	refused := eventOf(t, w.leak())
+	must(t, chromedp.Do(b.ctx, chromedp.WaitVisible(`#live a[href$="`+refused+`"]`))) // with no reload
+	w.mailStranger(markup)
+	b.open(home + "flow?name=support-bot")
+	b.shoot("flow")
+	wantIn(t, b.click(`svg .deny .label`), "refused, under rule private-stays-inside", `field "account_id"`)
+	b.shoot("event")
+
+	w.list("partner")
+	w.peers["partner"].describe(markup)
+	w.list("partner")
+	w.callTool("inbox", markup, object{})
+	w.recordLoss()
+	wantIn(t, b.click(`nav a[href="./"]`), markup)
+	b.shoot("decisions")
+	must(t, chromedp.Do(b.ctx, chromedp.SendKeys(`input[name=q]`, "private-stays")))
+	wantIn(t, b.click(`.filter button`), "1 of 1 ")
+	for _, name := range []string{"flows", "peers", "losses", "observed", "approvals"} {
+		b.click(`nav a[href="` + name + `"]`)
+		b.shoot(name)
+	}
+	if shown := strings.Count(b.eval("document.body.innerText"), markup); shown != 2 {
+		t.Errorf("the held call and the new description show the markup %d times", shown)
+	}
+
+	held := b.eval(`document.querySelector(".held input").value`)
+	visitNeighbour(b, home, held)
+	wantIn(t, w.mailStranger(markup), "held this message")
+
+	b.open(home + "approvals")
+	wantIn(t, b.click(`.held button[value=approve]`), "Approved")
+	w.mailStranger(markup)
+	wantIn(t, w.peers["mail"].got(), stranger)
+	wantIn(t, b.click(`.pin button[value=deny]`), "Denied")
+	wantIn(t, b.click(`.pin button[value=approve]`), "No definition differs")
+	wantIn(t, w.list("partner"), "injected")
+
+	b.click(`header button`)
+	wantIn(t, b.open(home), "Sign in")
+}
+
+// visitNeighbour opens a page on another port of the gateway's host. That must
+// get no cookie, and must not be able to approve even if it knows the session's path.
+func visitNeighbour(b browser, home, held string) {
+	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Cookie") != "" {
+			b.t.Errorf("another port got the cookie at %s", r.URL.Path)
+		}
+		w.Header().Set("Content-Type", "text/html")
+		fmt.Fprintf(w, `<form method=post action="%shold"><input name=id value=%s><button name=decision value=approve>Go</button></form>`, home, held)
+	}))
+	b.t.Cleanup(func() {
+		neighbour.CloseClientConnections()
+		neighbour.Close()
+	})
+	b.open(neighbour.URL + "/ui/")
+	wantIn(b.t, b.click("button"), "cross-origin request")
+}

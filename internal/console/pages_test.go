@@ -1,0 +1,137 @@
+package console_test
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+
+	"crosswire/internal/ledger"
+	"crosswire/internal/message"
+)
+
+func TestFiltersSelectDecisions(t *testing.T) {
+	w := newWorld(t, withCaller)
+	w.read()
+	refused, held, o := eventOf(t, w.leak()), eventOf(t, w.mailStranger("hello")), w.signIn()
+	wantIn(t, o.get(""), refused, held)
+	for _, query := range []string{"action=deny", "peer=partner&caller=support-bot", "rule=private-stays-inside", "q=+PARTNER"} {
+		page := o.get("?" + query)
+		wantIn(t, page, refused)
+		wantOut(t, page, held)
+	}
+	wantIn(t, o.get("?caller=nobody"), "No recent event matches")
+}
+
+func TestRefusalIsDrawnFromSourceToReceiver(t *testing.T) {
+	w := newWorld(t, withCaller)
+	w.read()
+	refused, o := eventOf(t, w.leak()), w.signIn()
+	page := o.get("event?id=" + refused)
+	wantIn(t, find(t, `(?s)(<svg.*</svg>)`, page), "crm · get_customer", "account_id", "support-bot", `class="edge deny cut"`, "refused: private-stays-inside", "partner · ask")
+	wantIn(t, page, "allow-account_id-for-partner")
+	wantOut(t, page, account)
+	wantIn(t, find(t, `(?s)(<svg.*</svg>)`, o.get("flow?name=support-bot")), "inbox", "untrusted", `class="edge allow"`, `class="edge deny cut" href="event?id=`+refused)
+
+	must(t, w.ledger.ResetFlow(t.Context(), "support-bot"))
+	wantOut(t, o.get("flow?name=support-bot"), refused, "inbox")
+}
+
+func TestDeniedCallStaysHeld(t *testing.T) {
+	w := newWorld(t, "")
+	w.read()
+	held, o := eventOf(t, w.mailStranger("hello")), w.signIn()
+	for _, step := range []struct {
+		decision string
+		status   int
+	}{{"maybe", http.StatusBadRequest}, {"deny", http.StatusOK}, {"approve", http.StatusNotFound}} {
+		if status := o.post("hold", held, step.decision); status != step.status {
+			t.Errorf("%s gave %d", step.decision, status)
+		}
+	}
+	wantIn(t, w.mailStranger("hello"), "held this message")
+	wantOut(t, w.peers["mail"].got(), stranger)
+}
+
+func TestCallTooLargeToShowHasNoApproveButton(t *testing.T) {
+	w := newWorld(t, "")
+	w.read()
+	held := eventOf(t, w.mailStranger(strings.Repeat("hello ", 50_000)))
+	page := w.signIn().get("approvals")
+	wantIn(t, page, "crosswire explain "+held)
+	wantOut(t, page, `value="approve"`)
+}
+
+func TestOnlyTheVersionShownIsApproved(t *testing.T) {
+	w := newWorld(t, "")
+	o := w.signIn()
+	offer := func(description string) string {
+		w.peers["mail"].describe(description)
+		return w.list("mail")
+	}
+	key := func() string { return find(t, `name="id" value="(\w+)"`, o.get("approvals")) }
+	offer("first")
+	offer("second\u202e")
+	wantIn(t, o.get("approvals"), "<del>- description: &#34;first", `description: &#34;second\u202e`)
+	shown := key()
+	o.post("pin", shown, "deny")
+	wantIn(t, o.get("approvals"), "Denied")
+	wantOut(t, w.list("mail"), "second")
+	wantIn(t, w.call("mail", object{}), "refused")
+
+	offer("third")
+	if status := o.post("pin", shown, "approve"); status != http.StatusNotFound {
+		t.Errorf("approving a replaced version gave %d", status)
+	}
+	wantOut(t, w.list("mail")+o.get("approvals"), `"third`, "Denied")
+	o.post("pin", key(), "approve")
+	wantIn(t, w.list("mail"), "third")
+}
+
+func TestObservedPageCountsWhatWouldBeRefused(t *testing.T) {
+	w := newWorld(t, "mode: observe")
+	w.read()
+	o := w.signIn()
+	wantIn(t, o.get("observed"), "would have stopped none")
+	wantIn(t, w.leak()+w.leak(), "noted")
+	wantIn(t, o.get("observed"), "<td>2", "would be refused", "private-stays-inside")
+	wantOut(t, o.get("flow?name=local"), "deny cut")
+}
+
+func TestHealthFollowsReplies(t *testing.T) {
+	w := newWorld(t, "")
+	w.read()
+	w.peers["inbox"].Close()
+	w.call("inbox", object{})
+	page := w.signIn().get("peers")
+	for name, want := range map[string]string{"crm": "answering", "inbox": "failing", "mail": "not heard from"} {
+		wantIn(t, find(t, `(?s)peer=`+name+`(.*?)<tr>`, page), want)
+	}
+}
+
+func (w *world) recordLoss() {
+	must(w.t, w.ledger.Append(&ledger.Record{Event: ledger.Event{
+		Caller: "support-bot", Flow: "support-bot", Protocol: "mcp", Peer: "partner", Method: "tools/call", Direction: message.Request, Action: message.Allow,
+		Losses: []message.Loss{{Kind: message.StateAliasing, Feature: "auth-required", Hop: "a2a@1.0>mcp@2026-07-28"}},
+	}}))
+}
+
+func TestRoutineEventsDoNotPushOutRefusalsOrLosses(t *testing.T) {
+	w := newWorld(t, "")
+	w.read()
+	refused := eventOf(t, w.leak())
+	w.recordLoss()
+	var appending sync.WaitGroup
+	for range 2100 {
+		appending.Go(func() {
+			if err := w.ledger.Append(&ledger.Record{Event: ledger.Event{Peer: "crm", Action: message.Allow}}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	appending.Wait()
+	o := w.signIn()
+	wantIn(t, o.get("?action=deny"), refused)
+	wantIn(t, o.get("?peer=crm"), "200 of 2000 ")
+	wantIn(t, o.get("losses"), "state-aliasing", "auth-required", "a2a@1.0&gt;mcp@2026-07-28")
+}
