@@ -107,6 +107,9 @@ func (site Site) pointsAtGateway(e client.Entry) bool {
 	if len(e.Command) == 0 {
 		return gatewayURL.MatchString(e.URL)
 	}
+	if len(e.Command) > 1 && e.Command[1] == "sql" {
+		return false // `crosswire sql` is a server, not the gateway
+	}
 	return e.Command[0] == site.Program || strings.EqualFold(strings.TrimSuffix(baseName(e.Command[0]), ".exe"), "crosswire") ||
 		slices.ContainsFunc(e.Command, gatewayURL.MatchString) ||
 		len(e.Command) > 5 && slices.Equal(e.Command[1:4], []string{"serve", "--stdio", "--server"}) && e.Command[5] == "-c"

@@ -152,9 +152,13 @@ func TestPresetsGoByTheProgram(t *testing.T) {
 
 func TestSecretsAreToldFromOtherArguments(t *testing.T) {
 	for line, want := range map[string]bool{
-		"x --api-key abc":                           true,
-		"x --token=abc":                             true,
+		"x --api-key abc": true,
+		"x --token=abc":   true,
 		"x postgres://app:swordfish@db.example/app": true,
+		"x postgres://app:swordfish@localhost/app":  true,
+		"x redis://:ab@127.0.0.1:6379":              true,
+		"x Host=db;Password=ab":                     true,
+		"x http://localhost:3000/@scope":            false,
 		"x --token ${T}":                            false,
 		"x postgres://db.example/app":               false,
 		"x @modelcontextprotocol/server-git":        false,
@@ -162,5 +166,22 @@ func TestSecretsAreToldFromOtherArguments(t *testing.T) {
 		if got := translate(client.Entry{Command: strings.Fields(line)}, "").holds; got != want {
 			t.Errorf("%s: got %v", line, got)
 		}
+	}
+}
+
+func TestPasswordOfALocalDatabaseStaysInTheClient(t *testing.T) {
+	use := translate(client.Entry{Command: []string{"x"}, Env: map[string]string{"DATABASE_URI": "postgres://app:swordfish@localhost/app"}}, "")
+	if got := use.env["DATABASE_URI"]; got != "${DATABASE_URI}" {
+		t.Errorf("the config would hold %q", got)
+	}
+}
+
+func TestOwnSQLServerIsGuardedLikeAnyOther(t *testing.T) {
+	h := newHome(t, map[string]string{cursor: servers(`
+		"shop": {"command": "crosswire", "args": ["sql", "/srv/shop.db"]},
+		"done": {"command": "crosswire", "args": ["wrap", "--", "crosswire", "sql", "/srv/shop.db"]}`)})
+	s := h.survey()
+	if len(s.Servers) != 1 || s.Servers[0].Name != "shop" || len(s.Guarded) != 1 || s.Servers[0].Preset.Labels["private"] == "" {
+		t.Errorf("got %+v", s)
 	}
 }

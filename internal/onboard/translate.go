@@ -43,13 +43,14 @@ var (
 	wordStart      = regexp.MustCompile(`([a-z])([A-Z])`)
 	notAlphanum    = regexp.MustCompile(`[^A-Za-z0-9]+`)
 	secretName     = regexp.MustCompile(`(?i)token|secret|key|pass|pwd|auth|cred|cookie|session|dsn|connection|webhook|header|(^|_)pat($|_)`)
+	urlPassword    = regexp.MustCompile(`://[^/\s:]*:[^/\s]+@|(?i:\b(?:password|pwd)=\S)`)
 	generated      = regexp.MustCompile(`[A-Za-z0-9]{20,}`)
 )
 
 // isSecret errs towards yes: a secret is only kept in one place fewer.
 func isSecret(name, value string) bool {
 	random := slices.ContainsFunc(generated.FindAllString(value, -1), func(run string) bool { return strings.ContainsAny(run, "0123456789") })
-	return value != "" && (secretName.MatchString(name) || random || len(credential.Find([]byte(value))) > 0)
+	return value != "" && (secretName.MatchString(name) || random || urlPassword.MatchString(value) || len(credential.Find([]byte(value))) > 0)
 }
 
 func translate(e client.Entry, home string) *translation {

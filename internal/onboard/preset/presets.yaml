@@ -89,6 +89,10 @@
       why: This can write, unless the server runs in its restricted mode.
       names: [execute_sql]
 
+- title: crosswire sql
+  match: [crosswire sql, crosswire.exe sql]
+  labels: *postgres
+
 - title: Playwright
   match: ["@playwright/mcp", playwright-mcp, " mcp/playwright", mcr.microsoft.com/playwright/mcp]
   labels:
