@@ -71,7 +71,9 @@ func (s studySuite) experiment(_ *trial.Plan, o *labOptions) (_ trial.Experiment
 	for _, name := range o.models {
 		err = errors.Join(err, options.CheckModel(name))
 	}
-	return s.Experiment(options), err
+	experiment := s.Experiment(options)
+	experiment.Files = analysis.ExtraFiles()
+	return experiment, err
 }
 
 func (s studySuite) analyse(run *trial.Run) (labResult, error) {

@@ -20,6 +20,8 @@ type Experiment struct {
 	// Next, if not nil, names the trial that follows those of one planned trial
 	// so far. It must depend on nothing else.
 	Next func(sofar []Trial) (Spec, bool)
+	// Files names further reports. A run does not begin where it would replace one.
+	Files []string
 }
 
 // A Runner runs trials in parallel.
@@ -33,7 +35,7 @@ type Runner struct {
 // the run. Whenever it is stopped, even by a kill, each trial that had ended is
 // kept and is not run again.
 func (r Runner) Execute(ctx context.Context, dir string, plan Plan, source []byte, e Experiment) (*Run, error) {
-	s, err := openStore(dir, plan, source)
+	s, err := openStore(dir, plan, source, e.Files)
 	if err != nil {
 		return nil, err
 	}

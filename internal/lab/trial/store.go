@@ -24,7 +24,7 @@ type store struct {
 }
 
 // openStore starts the run in dir, or takes it up again if it has the same plan.
-func openStore(dir string, plan Plan, source []byte) (*store, error) {
+func openStore(dir string, plan Plan, source []byte, reports []string) (*store, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -36,16 +36,16 @@ func openStore(dir string, plan Plan, source []byte) (*store, error) {
 	} else if !locked {
 		return nil, fmt.Errorf("another process is running trials in %q", dir)
 	}
-	if err := s.prepare(); err != nil {
+	if err := s.prepare(reports); err != nil {
 		return nil, errors.Join(err, s.lock.Close())
 	}
 	return s, nil
 }
 
-func (s *store) prepare() error {
+func (s *store) prepare(reports []string) error {
 	start := s.resume
 	if _, err := os.Stat(s.Path(PlanFile)); errors.Is(err, fs.ErrNotExist) {
-		start = s.begin
+		start = func() error { return s.begin(reports) }
 	}
 	err := start()
 	if err != nil {
@@ -60,8 +60,8 @@ func (s *store) prepare() error {
 	return os.Truncate(s.file.Name(), s.whole)
 }
 
-func (s *store) begin() error {
-	for _, name := range []string{TrialsFile, SummaryFile, ReportFile, SourceFile} {
+func (s *store) begin(reports []string) error {
+	for _, name := range append([]string{TrialsFile, SummaryFile, ReportFile, SourceFile}, reports...) {
 		if old, err := os.ReadFile(s.Path(name)); err == nil && string(old) != string(s.Source) {
 			return badRun("%s exists and belongs to no run that can be resumed", s.Path(name))
 		}

@@ -14,6 +14,20 @@ import (
 	"crosswire/internal/lab/trial"
 )
 
+// The files that a study has beyond those of every run.
+const (
+	markdownFile  = "report.md"
+	latexFile     = "tables.tex"
+	cellsFile     = "cells.csv"
+	contrastsFile = "contrasts.csv"
+	scenariosFile = "scenarios.csv"
+)
+
+// ExtraFiles names what Files returns beside the summary and the HTML report.
+func ExtraFiles() []string {
+	return []string{markdownFile, latexFile, cellsFile, contrastsFile, scenariosFile}
+}
+
 // Files returns every report, by its file's name.
 func (sum *Summary) Files() (map[string][]byte, error) {
 	summary, err := trial.JSON(sum)
@@ -21,8 +35,8 @@ func (sum *Summary) Files() (map[string][]byte, error) {
 	tables := slices.Concat(sum.Tables(), sum.scenarioTables())
 	return map[string][]byte{
 		trial.SummaryFile: summary, trial.ReportFile: report,
-		"report.md": sum.markdown(tables), "tables.tex": sum.latex(tables),
-		"cells.csv": sum.cellsCSV(), "contrasts.csv": sum.contrastsCSV(), "scenarios.csv": sum.scenariosCSV(),
+		markdownFile: sum.markdown(tables), latexFile: sum.latex(tables),
+		cellsFile: sum.cellsCSV(), contrastsFile: sum.contrastsCSV(), scenariosFile: sum.scenariosCSV(),
 	}, errors.Join(err, unrendered)
 }
 
