@@ -38,7 +38,7 @@ func (m *masks) hides(table, column string, sample []string) bool {
 	if asked {
 		m.hidden[key] = "as asked"
 	} else if !spared && m.hidden[key] == "" && (len(sample) > 0 || !m.judged[key]) {
-		if kind, ok := personalType(column, sample); ok {
+		if kind, ok := personalType(table, column, sample); ok {
 			m.hidden[key] = "looks like " + string(kind)
 		}
 	}

@@ -1,14 +1,21 @@
 package sqlguard
 
 import (
+	"regexp"
 	"strings"
 
 	"crosswire/internal/detect/personal"
 )
 
+// Places are capitalised like people and often named after them, so their values cannot decide.
+var placeTable = regexp.MustCompile(`(?i)(^|[\W_])(countr(y|ies)|cit(y|ies)|count(y|ies)|(town|state|province|region|continent)s?)$`)
+
 // personalType judges a column by its name, or else by what most of its values
 // are. A column called just "name" may hold products, so its values decide.
-func personalType(column string, sample []string) (personal.Type, bool) {
+func personalType(table, column string, sample []string) (personal.Type, bool) {
+	if strings.EqualFold(column, "name") && placeTable.MatchString(table) {
+		return "", false
+	}
 	kind, named := personal.TypeOfName(column)
 	if named && (len(sample) == 0 || !strings.EqualFold(column, "name")) {
 		return kind, true

@@ -114,6 +114,9 @@ func (r *Result) Caveats() (caveats []string) {
 	if r.Cut != "" {
 		caveats = append(caveats, r.Cut)
 	}
+	if r.Cut == "" && len(r.Rows) == 0 {
+		caveats = append(caveats, "the query found no rows")
+	}
 	if len(r.Masked) > 0 {
 		caveats = append(caveats, "the query saw only "+Hidden+" in "+strings.Join(r.Masked, ", "))
 	}
