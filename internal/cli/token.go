@@ -106,6 +106,10 @@ func (a *app) mintCommand() *cobra.Command {
 		if err != nil {
 			return errors.Join(badInput(err, ""), state.Close())
 		}
+		a.doubtLimits(l)
+		if err := a.doubtTools(command.Context(), c, state, l); err != nil {
+			return errors.Join(err, state.Close())
+		}
 		if len(c.Callers) == 0 {
 			a.note("no callers are configured, so a client that sends no token at all has no limits")
 		}
@@ -150,6 +154,7 @@ func (a *app) attenuateCommand() *cobra.Command {
 		case err != nil:
 			return badInput(err, "")
 		}
+		a.doubtLimits(l)
 		a.line("%s", token)
 		return nil
 	}

@@ -80,6 +80,14 @@ var methodNames = [...]word{
 	opExtendedCard: {"GetExtendedAgentCard", "agent/getAuthenticatedExtendedCard"},
 }
 
+// Methods lists the names of every method, in both versions.
+func Methods() (names []string) {
+	for _, method := range methodNames[opSend:] {
+		names = append(names, method.v10, method.v03)
+	}
+	return names
+}
+
 // operationNamed returns a method's operation and the version that calls it so.
 func operationNamed(method string) (operation, string) {
 	for op := opSend; op <= opExtendedCard; op++ {

@@ -48,6 +48,15 @@ const (
 	notifyTasks        = "notifications/tasks"
 )
 
+// Methods lists the requests that a client may make, in any revision.
+func Methods() []string {
+	return []string{
+		methodInitialize, methodDiscover, methodPing, methodListTools, methodCallTool, methodListPrompts, methodGetPrompt,
+		methodListResources, methodListTemplates, methodRead, methodSubscribe, methodUnsubscribe, methodListen,
+		methodComplete, methodSetLevel, methodGetTask, methodTaskResult, methodListTasks, methodCancelTask, methodUpdateTask,
+	}
+}
+
 // Keys of _meta.
 const (
 	metaVersion      = "io.modelcontextprotocol/protocolVersion"
