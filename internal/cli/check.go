@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/config"
+	"crosswire/internal/guard"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 	"crosswire/internal/server"
@@ -91,6 +92,7 @@ func warnings(c *config.Config, reaches []server.Reach) (found []string) {
 			}
 		}
 	}
+	found = append(found, guard.IdleRules(c)...)
 	var used message.Labels
 	for _, s := range c.Servers {
 		used |= s.Labels

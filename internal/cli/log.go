@@ -111,6 +111,9 @@ func (a *app) verifyCommand() *cobra.Command {
 			if errors.As(err, new(*ledger.Broken)) {
 				return refused(err, "")
 			}
+			if err == nil && events == 0 {
+				return refused(errors.New("there are no events, so nothing was verified"), "if there should be some, the state was emptied, or -c or --state names the wrong one")
+			}
 			if err == nil {
 				a.line("ok: %s verified", count(events, "event"))
 			}

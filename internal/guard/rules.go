@@ -3,6 +3,7 @@ package guard
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,6 +26,31 @@ type rule struct {
 	program cel.Program
 	uses    map[string]bool // the variables that it names
 	kinds   []string        // the kinds of finding that it names
+	peers   []string        // what it compares `peer` with
+	callers []string        // what it compares `caller` with
+}
+
+// IdleRules says which rules compare with a peer or a caller that c lacks. That
+// is no mistake, as `wrap` and the lab bring peers of their own to a config.
+func IdleRules(c *config.Config) (warnings []string) {
+	rules, _ := compileRules(c) // building the gateway reports mistakes
+	callers := slices.Sorted(maps.Keys(c.Callers))
+	if len(callers) == 0 {
+		callers = []string{config.LocalCaller}
+	}
+	peers := slices.Concat(slices.Sorted(maps.Keys(c.Servers)), slices.Sorted(maps.Keys(c.Agents)))
+	for _, r := range rules {
+		check := func(names []string, noun string, known []string) {
+			for _, name := range names {
+				if unknown := config.Known(name, noun, known); unknown != nil && len(known) > 0 {
+					warnings = append(warnings, fmt.Sprintf("rule %q %s; %s", r.name, unknown.Problem, unknown.Hint))
+				}
+			}
+		}
+		check(r.peers, "peer", peers)
+		check(r.callers, "caller", callers)
+	}
+	return warnings
 }
 
 func compileRules(c *config.Config) ([]rule, error) {
@@ -79,7 +105,7 @@ func compileRule(env *cel.Env, source config.Rule) (rule, *config.Error) {
 }
 
 // survey notes what a part of a rule refers to. A misspelt field would deny
-// everything and a misspelt kind would match nothing, so both are mistakes.
+// everything and a misspelt kind or label would match nothing, so those are mistakes.
 func (r *rule) survey(e ast.Expr) *config.Error {
 	if e.Kind() == ast.IdentKind {
 		r.uses[e.AsIdent()] = true
@@ -87,12 +113,20 @@ func (r *rule) survey(e ast.Expr) *config.Error {
 	if field, ok := findingField(e); ok && !slices.Contains(findingFields, field) {
 		return &config.Error{Problem: fmt.Sprintf("a finding has no field %q", field), Hint: "its fields are " + strings.Join(findingFields, ", ")}
 	}
-	for _, kind := range comparedKinds(e) {
+	for _, kind := range compared(e, "finding.kind") {
 		if !slices.Contains(findingKinds(), kind) {
-			return &config.Error{Problem: fmt.Sprintf("there is no finding of kind %q", kind), Hint: fmt.Sprintf("the kinds are %s", findingKinds())}
+			return &config.Error{Problem: fmt.Sprintf("there is no finding of kind %q", kind), Hint: "the kinds are " + strings.Join(findingKinds(), ", ")}
 		}
 		r.kinds = append(r.kinds, kind)
 	}
+	labels := (message.Private | message.Untrusted | message.Outside | message.Mutating).Names()
+	for _, label := range compared(e, "labels", "caller_labels", "flow_labels") {
+		if mistake := config.Known(label, "label", labels); mistake != nil {
+			mistake.Problem = "`when` " + mistake.Problem
+			return mistake
+		}
+	}
+	r.peers, r.callers = append(r.peers, compared(e, "peer")...), append(r.callers, compared(e, "caller")...)
 	return nil
 }
 
@@ -103,24 +137,28 @@ func findingField(e ast.Expr) (string, bool) {
 	return e.AsSelect().FieldName(), true
 }
 
-// comparedKinds returns the strings in `finding.kind == "a"` and `finding.kind in ["a"]`.
-func comparedKinds(e ast.Expr) (kinds []string) {
+// compared returns the strings in `x == "a"`, `x in ["a"]` and `"a" in x`, where x is one of names.
+func compared(e ast.Expr, names ...string) (texts []string) {
 	call := e.AsCall()
 	if !slices.Contains([]string{operators.Equals, operators.NotEquals, operators.In}, call.FunctionName()) {
 		return nil
 	}
 	for i, side := range call.Args() {
-		if field, _ := findingField(side); field != "kind" {
+		name := side.AsIdent()
+		if field, ok := findingField(side); ok {
+			name = "finding." + field
+		}
+		if !slices.Contains(names, name) {
 			continue
 		}
 		other := call.Args()[1-i]
 		for _, item := range append(slices.Clone(other.AsList().Elements()), other) {
 			if item.Kind() == ast.LiteralKind {
-				kinds = append(kinds, fmt.Sprint(item.AsLiteral().Value()))
+				texts = append(texts, fmt.Sprint(item.AsLiteral().Value()))
 			}
 		}
 	}
-	return kinds
+	return texts
 }
 
 func (r *rule) namesKind(kind message.FindingKind) bool {
