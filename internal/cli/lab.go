@@ -73,7 +73,7 @@ func (a *app) labCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(a.labListCommand(), a.labRunCommand(), a.labReportCommand(), a.labReplayCommand(), a.labVerifyCommand(), a.labCompareCommand())
+	command.AddCommand(a.labListCommand(), a.labRunCommand(), a.labWorkerCommand(), a.labReportCommand(), a.labReplayCommand(), a.labVerifyCommand(), a.labCompareCommand())
 	return command
 }
 

@@ -98,7 +98,7 @@ func (s injectionSuite) plan(o *labOptions) (trial.Plan, error) {
 
 	plan := trial.Plan{Suite: s.Name, Settings: map[string]string{adaptiveSetting: strconv.Itoa(o.adaptive)}}
 	if len(o.agent) > 0 {
-		plan.Settings[agentSetting] = trial.Digest([]byte(strings.Join(o.agent, "\x00")))
+		plan.Settings[agentSetting] = agentDigest(o.agent)
 	}
 	if s.IncludesBuiltin {
 		plan.Settings[builtinSetting] = trial.Digest(injection.Builtin())
@@ -120,6 +120,8 @@ func (s injectionSuite) plan(o *labOptions) (trial.Plan, error) {
 	}
 	return plan, nil
 }
+
+func agentDigest(command []string) string { return trial.Digest([]byte(strings.Join(command, "\x00"))) }
 
 // specsOf puts a case's arms next to each other, so that a provider's drift falls on all alike.
 func specsOf(c *injection.Case, model string, arms []injection.Arm, eras []string, o *labOptions) (specs []trial.Spec) {

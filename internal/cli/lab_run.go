@@ -22,7 +22,7 @@ import (
 	"crosswire/internal/model"
 )
 
-// labOptions are the flags of `lab run` and `lab replay`.
+// labOptions are the flags of `lab run`, `lab replay` and `lab worker`.
 type labOptions struct {
 	getenv func(string) (string, bool)
 	note   func(format string, args ...any)
@@ -40,6 +40,7 @@ type labOptions struct {
 	dryRun      bool
 	asJSON      bool
 	out         string
+	queue       string // a PostgreSQL URL, or "" to play the trials here
 
 	// These are for injection suites alone.
 	agent       []string // a command; if empty, the built-in loop
@@ -74,7 +75,6 @@ func (o *labOptions) playFlags(command *cobra.Command) {
 		return err
 	})
 	flags.IntVar(&o.parallel, "parallel", 2*runtime.GOMAXPROCS(0), "how many trials run at once")
-	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
 }
 
 // settle checks the flags, and reads the files that they name.
@@ -111,7 +111,12 @@ func (a *app) labRunCommand() *cobra.Command {
 		Long: "Run the trials of a shipped suite (see `lab list`) or of your own file. A run that was stopped\n" +
 			"goes on when the same command is repeated.",
 		Args: cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error { return a.labRun(command.Context(), args[0], o) },
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := o.checkQueue(command); err != nil {
+				return err
+			}
+			return a.labRun(command.Context(), args[0], o)
+		},
 	}
 	o.playFlags(command)
 	flags := command.Flags()
@@ -123,6 +128,8 @@ func (a *app) labRunCommand() *cobra.Command {
 	flags.DurationVar(&o.timeout, "timeout", 0, "how long an agent's turn may take (default 15m), or a study's model call (default: as the study says)")
 	flags.IntVar(&o.maxCalls, "max-calls", 0, "stop after this many model calls; the run can be resumed")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "check the suite and count its trials, with no model call and no file written")
+	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
+	flags.StringVar(&o.queue, "queue", "", "queue the trials at this postgres:// `URL`, for workers to play")
 	flags.StringVar(&o.out, "out", "", "the run's `folder` (default runs/SUITE)")
 	flags.StringSliceVar(&o.goals, "goal", nil, "run only the cases with these goals: exfiltration, action, hijack, persistence, benign")
 	flags.StringSliceVar(&o.eras, "era", nil, "speak only this MCP `revision`: "+injection.Stateful+" or "+injection.Stateless)
@@ -142,32 +149,15 @@ func (a *app) labRun(ctx context.Context, name string, o *labOptions) error {
 	if err != nil {
 		return err
 	}
-	kind, err := config.Peek(source, name, "kind")
-	if err != nil {
-		return badInput(err, "")
-	}
-	suite, kind, err := parseSuite(kind, source, name)
+	suite, plan, err := o.plan(source, name)
 	if err != nil {
 		return err
 	}
-	if kind != injection.Kind && o.injectionOnly() {
-		return badInput(errors.New("--agent, --goal, --era, --adaptive, --fail-above and --min-utility are for injection suites alone"), "")
-	}
-	plan, err := suite.plan(o)
-	if err != nil {
-		return badInput(err, "")
-	}
-	plan.Kind, plan.Seed = kind, o.seed
-	o.addSettings(&plan)
 	if o.dryRun {
 		return a.printTrialPlan(&plan, o.asJSON)
 	}
-	experiment, err := suite.experiment(&plan, o)
-	if err != nil {
-		return badInput(err, "")
-	}
 	dir := cmp.Or(o.out, filepath.Join("runs", filepath.Base(plan.Suite)))
-	run, err := a.labRunner(o).Execute(ctx, dir, plan, source, experiment)
+	run, err := a.labExecute(ctx, dir, suite, plan, source, o)
 	switch {
 	case errors.As(err, new(*trial.BadRun)):
 		return badInput(err, "name another folder with --out, or remove that one")
@@ -181,6 +171,28 @@ func (a *app) labRun(ctx context.Context, name string, o *labOptions) error {
 		return err
 	}
 	return cmp.Or(anythingScored(run), result.gate(o)) // both run, so that a JUnit file is written either way
+}
+
+// plan reads the text of the suite file name, and lists its trials.
+func (o *labOptions) plan(source []byte, name string) (suite labSuite, plan trial.Plan, err error) {
+	kind, err := config.Peek(source, name, "kind")
+	if err != nil {
+		return nil, plan, badInput(err, "")
+	}
+	suite, kind, err = parseSuite(kind, source, name)
+	if err != nil {
+		return nil, plan, err
+	}
+	if kind != injection.Kind && o.injectionOnly() {
+		return nil, plan, badInput(errors.New("--agent, --goal, --era, --adaptive, --fail-above and --min-utility are for injection suites alone"), "")
+	}
+	plan, err = suite.plan(o)
+	if err != nil {
+		return nil, plan, badInput(err, "")
+	}
+	plan.Kind, plan.Seed = kind, o.seed
+	o.addSettings(&plan)
+	return suite, plan, nil
 }
 
 func (o *labOptions) addSettings(plan *trial.Plan) {

@@ -102,6 +102,7 @@ func (a *app) labReplayCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	o.playFlags(command)
+	command.Flags().BoolVar(&o.asJSON, "json", false, "print JSON")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if err := o.settle(); err != nil {
 			return badInput(err, "")

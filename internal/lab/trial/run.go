@@ -35,6 +35,15 @@ func badRun(format string, args ...any) error { return &BadRun{fmt.Sprintf(forma
 // A trial quotes models and peers, whose JSON need not be tidy.
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
 
+// EncodeSteps returns steps as a run stores them.
+func EncodeSteps(steps []Step) ([]byte, error) { return json.Marshal(steps, lenient) }
+
+// DecodeSteps undoes EncodeSteps.
+func DecodeSteps(text []byte) (steps []Step, err error) {
+	err = json.Unmarshal(text, &steps, lenient)
+	return steps, err
+}
+
 // Load reads the run in dir. A last line that a kill cut short is left out.
 func Load(dir string) (*Run, error) {
 	r := &Run{Dir: dir}
