@@ -74,7 +74,7 @@ linters:
             - {pkg: crosswire/internal/lab, desc: imports point downward}
         console:
           list-mode: lax
-          files: ["**/internal/console/**", "**/internal/story/**", "!$test"]
+          files: ["**/internal/console/**", "**/internal/story/**", "**/internal/telemetry/**", "!$test"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
           allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/config, crosswire/internal/ledger, crosswire/internal/guard, crosswire/internal/story]
         server:

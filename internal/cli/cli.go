@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -28,6 +29,7 @@ type app struct {
 	stdout, stderr io.Writer
 	getenv         func(string) (string, bool)
 	colour         bool
+	jsonLog        *slog.Logger // if set, it takes the notes and errors
 
 	configFile, stateDir string // from flags
 	onlyServer           string // from serve --server

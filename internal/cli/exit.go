@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"crosswire/internal/config"
@@ -57,17 +59,25 @@ func (a *app) printError(err error) {
 		a.printError(e.error)
 		hint = e.hint
 	default:
-		fmt.Fprintf(a.stderr, "crosswire: error: %s\n", printable(strings.Join(strings.Fields(err.Error()), " ")))
+		a.say(slog.LevelError, "error: ", strings.Join(strings.Fields(err.Error()), " "))
 		if remedy, ok := errors.AsType[*config.Error](err); ok {
 			hint = remedy.Remedy()
 		}
 	}
 	if hint != "" {
-		fmt.Fprintf(a.stderr, "crosswire: hint: %s\n", printable(hint))
+		a.say(slog.LevelInfo, "hint: ", hint)
 	}
 }
 
 // note tells the user something that is not a command's result.
 func (a *app) note(format string, args ...any) {
-	fmt.Fprintf(a.stderr, "crosswire: %s\n", printable(fmt.Sprintf(format, args...)))
+	a.say(slog.LevelInfo, "", fmt.Sprintf(format, args...))
+}
+
+func (a *app) say(level slog.Level, prefix, text string) {
+	if a.jsonLog != nil {
+		a.jsonLog.Log(context.Background(), level, strings.TrimSpace(printable(text)))
+		return
+	}
+	fmt.Fprintf(a.stderr, "crosswire: %s%s\n", prefix, printable(text))
 }

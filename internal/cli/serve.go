@@ -62,7 +62,11 @@ type serving func(context.Context, *server.Server) error
 
 // runGateway builds the gateway, serves until ctx ends and closes it.
 func (a *app) runGateway(ctx context.Context, c *config.Config, o server.Options, serve serving) error {
-	o.Log, o.Stderr = slog.New(slog.NewTextHandler(a.stderr, nil)), a.stderr
+	o.Log, o.Stderr, o.Monitored = slog.New(slog.NewTextHandler(a.stderr, nil)), a.stderr, true
+	if c.Telemetry.LogFormat == "json" {
+		a.jsonLog = slog.New(slog.NewJSONHandler(a.stderr, nil))
+		o.Log = a.jsonLog
+	}
 	hangups := make(chan os.Signal, 1)
 	// With SIGPIPE caught, a client that closes its end gives a write error,
 	// and children are still ended.

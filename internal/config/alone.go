@@ -46,5 +46,5 @@ func (r *reader) withoutOtherPeers(root node) node {
 
 // canSkip reports whether the value at path may name a variable that is unset.
 func (r *reader) canSkip(path string) bool {
-	return r.stateOnly && path != "state" && path != "state_key" || r.alone != "" && strings.HasPrefix(path, "callers.") && strings.HasSuffix(path, ".token")
+	return r.stateOnly && path != "state" && path != "state_key" || r.alone != "" && (path == "telemetry.metrics_token" || strings.HasPrefix(path, "callers.") && strings.HasSuffix(path, ".token"))
 }

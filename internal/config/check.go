@@ -17,6 +17,7 @@ func (r *reader) check(c *Config) {
 	}
 	r.checkTokens(c.Callers)
 	r.checkIdentities(c)
+	r.checkTelemetry(c)
 	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
 		r.checkTransport("servers." + name)
 		r.checkOAuth("servers."+name, c.Servers[name].Peer)

@@ -27,6 +27,7 @@ type Config struct {
 	Limits    Limits
 	Detectors *remote.Settings
 	TLS       TLS
+	Telemetry Telemetry
 
 	PublicURL      string   // the origin that cards and webhooks name, or ""
 	SigningKey     string   // the file of the keys that sign cards, or ""

@@ -48,6 +48,8 @@ func configKind() kind[Config] {
 			"Your rules, tried in order before the profile's."),
 		field("detectors", detectorsKind(), func(c *Config) **remote.Settings { return &c.Detectors },
 			"Outside services that screen and mask besides the built-in detectors."),
+		field("telemetry", telemetryKind(), func(c *Config) *Telemetry { return &c.Telemetry },
+			"Metrics, traces and the format of the log."),
 		field("limits", limitsKind(), func(c *Config) *Limits { return &c.Limits },
 			"Bounds on what the gateway accepts."),
 	)

@@ -66,7 +66,8 @@ func TestDefaults(t *testing.T) {
 	equal(t, err, nil)
 	equal(t, c, &Config{
 		Listen: "127.0.0.1:7420", State: abs("here"), Mode: Enforce, Profile: Balanced, Tracking: Values, FlowIdle: 24 * time.Hour, Retention: 720 * time.Hour,
-		Limits: Limits{message.DefaultLimits(), 4, 256 << 20, 1024, 10 * time.Second, 5 * time.Minute, 64 << 10},
+		Telemetry: Telemetry{LogFormat: "text"},
+		Limits:    Limits{message.DefaultLimits(), 4, 256 << 20, 1024, 10 * time.Second, 5 * time.Minute, 64 << 10},
 	})
 }
 

@@ -90,7 +90,7 @@ func eventGraph(e *ledger.Event, c *config.Config) *graph {
 	}
 	var sources []branch
 	for _, f := range e.Findings {
-		if s := f.Source; s != nil {
+		if s := f.Source; s != nil && (f.Action != message.Allow || e.Action == message.Allow) {
 			b := branch{Node: peerNode(c, s.Peer, s.Tool), Title: cmp.Or(f.Field, f.Type, string(f.Kind)), Event: s.Event}
 			if !slices.ContainsFunc(sources, func(other branch) bool { return other.Node == b.Node && other.Title == b.Title }) {
 				sources = append(sources, b)

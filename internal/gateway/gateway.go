@@ -22,11 +22,16 @@ type Gateway struct {
 	guard  *guard.Guard
 	policy atomic.Pointer[guard.Policy]
 	log    *slog.Logger
+	watch  Watcher
 }
 
+// A Watcher is told of each message before it leaves: its event, or nil if that
+// could not be committed, and when the gateway began on it. It must not block.
+type Watcher func(ctx context.Context, m *message.Message, e *ledger.Event, began time.Time)
+
 // New returns a Gateway that records in l and decides by p.
-func New(l *ledger.Ledger, p *guard.Policy, log *slog.Logger) *Gateway {
-	g := &Gateway{ledger: l, guard: guard.New(l), log: log}
+func New(l *ledger.Ledger, p *guard.Policy, log *slog.Logger, watch Watcher) *Gateway {
+	g := &Gateway{ledger: l, guard: guard.New(l), log: log, watch: watch}
 	g.SetPolicy(p)
 	return g
 }
@@ -62,6 +67,7 @@ func undecided(err error) error {
 
 // decide returns once the message's event is committed.
 func (g *Gateway) decide(ctx context.Context, m *message.Message) (message.Verdict, jsondoc.Value, error) {
+	began := time.Now()
 	if m.Unsigned != "" {
 		verdict, err := g.refuseUnsigned(ctx, m)
 		return verdict, jsondoc.Value{}, err
@@ -75,7 +81,7 @@ func (g *Gateway) decide(ctx context.Context, m *message.Message) (message.Verdi
 
 	record, err := g.settle(ctx, in)
 	if err == nil {
-		err = g.ledger.Append(record)
+		err = g.commit(ctx, m, record, began)
 	}
 	if err != nil {
 		return message.Verdict{}, jsondoc.Value{}, fmt.Errorf("%w: %w", errNotRecorded, err)
@@ -94,11 +100,20 @@ func (g *Gateway) decide(ctx context.Context, m *message.Message) (message.Verdi
 	return verdict, in.Body, nil
 }
 
+func (g *Gateway) commit(ctx context.Context, m *message.Message, record *ledger.Record, began time.Time) error {
+	if err := g.ledger.Append(record); err != nil {
+		g.watch(ctx, m, nil, began)
+		return err
+	}
+	g.watch(ctx, m, &record.Event, began)
+	return nil
+}
+
 func (g *Gateway) refuseUnsigned(ctx context.Context, m *message.Message) (message.Verdict, error) {
 	record := &ledger.Record{Event: guard.Describe(m)}
 	e := &record.Event
 	e.Action, e.Rule, e.Reason = message.Deny, "card-signature", m.Unsigned
-	if err := g.ledger.Append(record); err != nil {
+	if err := g.commit(ctx, m, record, time.Now()); err != nil {
 		return message.Verdict{}, fmt.Errorf("%w: %w", errNotRecorded, err)
 	}
 	g.log.InfoContext(ctx, outcome(e), "event", e.ID, "rule", e.Rule, "caller", e.Caller, "peer", e.Peer)
@@ -140,7 +155,7 @@ func outcome(e *ledger.Event) string {
 func (g *Gateway) Fault(ctx context.Context, m *message.Message, cause error) {
 	record := &ledger.Record{Event: guard.Describe(m)}
 	record.Event.Action, record.Event.Reason = message.Failed, cause.Error()
-	if err := g.ledger.Append(record); err != nil {
+	if err := g.commit(ctx, m, record, time.Now()); err != nil {
 		g.log.ErrorContext(ctx, "fault not recorded", "peer", m.Peer, "fault", cause, "error", err)
 	}
 }

@@ -28,6 +28,9 @@ var restPath = regexp.MustCompile(`^/a2a/[^/]+/[^/]`)
 // the log and not the ledger, which strangers must not be able to fill.
 func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, refusal *identity.Refusal) {
 	s.refusals.Note(s.log, refusal, r.RemoteAddr, time.Now())
+	if metrics := s.monitoring.metrics; metrics != nil {
+		metrics.CountTurnedAway(refusal.Status)
+	}
 	if refusal.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", s.current.Load().challenge(r, refusal))
 	}

@@ -22,6 +22,7 @@ func (s *Server) newRoutes() *http.ServeMux {
 	s.routeANP(routes)
 	routes.HandleFunc("GET "+resourcePath, s.serveResource)
 	routes.HandleFunc("GET "+resourcePath+"/", s.serveResource)
+	routes.HandleFunc("GET /metrics", s.serveMetrics)
 	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, nil, http.StatusNotFound, "there is nothing at this path; peers are at /mcp, /mcp/NAME, /a2a/NAME, /acp and /anp/NAME")
 	})
@@ -35,9 +36,18 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, "ok\n")
 		return
 	}
+	if r.URL.Path == "/readyz" {
+		s.serveReadiness(w)
+		return
+	}
 	if console.Serves(r.URL.Path) { // it checks origins itself, and allow_origins must not open it
 		s.console.ServeHTTP(w, r)
 		return
+	}
+	if traces := s.monitoring.traces; traces != nil {
+		var done func()
+		r, done = traces.Follow(r)
+		defer done()
 	}
 	if s.current.Load().admit(w, r) {
 		s.routes.ServeHTTP(w, r)

@@ -14,6 +14,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,6 +36,8 @@ type Options struct {
 	Log *slog.Logger
 	// Scratch is for state that is thrown away: commits do not wait for the disk.
 	Scratch bool
+	// Monitored turns on the config's metrics and traces, which a check or a trial must not feed.
+	Monitored bool
 	// Abrupt makes Serve cut off the calls in flight as soon as it is stopped.
 	Abrupt bool
 	// Recorded is told of each message's event, in order, before the message leaves.
@@ -66,6 +69,8 @@ type Server struct {
 	rates    identity.Limiter
 	refusals identity.Journal
 
+	monitoring monitoring
+
 	draining   context.Context // ends when no more requests are taken
 	startDrain context.CancelFunc
 	tidying    sync.WaitGroup
@@ -82,10 +87,14 @@ func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
 	if s.ledger, err = OpenLedger(ctx, c, ledger.Options{Scratch: o.Scratch, Appended: o.Recorded}); err != nil {
 		return nil, err
 	}
-	s.gate, s.issuer = gateway.New(s.ledger, policy, s.log), capability.NewIssuer(s.ledger.TokenSeed())
+	s.gate, s.issuer = gateway.New(s.ledger, policy, s.log, s.monitoring.watch), capability.NewIssuer(s.ledger.TokenSeed())
 	s.logins = oauth.NewStore(cmp.Or(o.Logins, c.Folder()))
+	if err := s.startMonitoring(ctx, c.Telemetry); err != nil {
+		return nil, errors.Join(err, s.ledger.Close())
+	}
 	first, err := s.newSetup(c, &setup{})
 	if err != nil {
+		s.stopMonitoring()
 		return nil, errors.Join(err, s.ledger.Close())
 	}
 	s.current.Store(first)
@@ -152,6 +161,8 @@ func needsRestart(old, next *config.Config) string {
 		return "listen"
 	case old.State != next.State || old.Postgres != next.Postgres:
 		return "state"
+	case !reflect.DeepEqual(old.Telemetry, next.Telemetry):
+		return "telemetry"
 	case (old.TLS == config.TLS{}) != (next.TLS == config.TLS{}):
 		return "whether tls is on"
 	case old.Limits.Limits != next.Limits.Limits || old.Limits.HeaderTimeout != next.Limits.HeaderTimeout:
@@ -167,6 +178,7 @@ func (s *Server) Close() error {
 	s.startDrain()
 	err := errors.Join(s.current.Load().closeExcept(&setup{}), s.merged.handler.Close())
 	s.tidying.Wait()
+	s.stopMonitoring()
 	s.logins.Close()
 	s.client.CloseIdleConnections()
 	return errors.Join(err, s.ledger.Close())

@@ -186,7 +186,7 @@ func (w *world) url() string {
 	if w.gateway == nil {
 		c, err := w.config()
 		must(w.t, err)
-		w.gateway, err = server.New(w.t.Context(), c, server.Options{Scratch: true})
+		w.gateway, err = server.New(w.t.Context(), c, server.Options{Scratch: true, Monitored: true})
 		must(w.t, err)
 		w.front = httptest.NewServer(w.gateway)
 	}
