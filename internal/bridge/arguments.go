@@ -14,9 +14,11 @@ import (
 // Choose finds the skill that a request is for, at a peer whose skills take
 // arguments, and returns those. The skill is the one that the caller named, or
 // the peer's only one. A message that is {"skill": ID, "arguments": {…}} names one
-// in any protocol; "tool" and "name" may stand for "skill".
+// in any protocol; "tool" and "name" may stand for "skill". A skill that is named
+// and not listed is left for the gate or the peer to refuse.
 func (req Request) Choose(skills []Skill) (Skill, jsontext.Value, error) {
-	if id, arguments := envelope(req.Parts); id != "" && req.Skill == "" && (len(skills) != 1 || skills[0].ID == id) {
+	// Without arguments beside it, such a key may itself be the only skill's argument.
+	if id, arguments := envelope(req.Parts); id != "" && req.Skill == "" && (arguments.Exists() || len(skills) != 1 || skills[0].ID == id) {
 		req.Skill, req.Parts = id, nil
 		if arguments.Exists() {
 			req.Parts = []Part{{Kind: Data, Data: arguments.Raw()}}
@@ -31,6 +33,10 @@ func (req Request) Choose(skills []Skill) (Skill, jsontext.Value, error) {
 			arguments, err := req.Arguments(skill.Input)
 			return skill, arguments, err
 		}
+	}
+	if req.Skill != "" {
+		arguments, err := req.Arguments(nil)
+		return Skill{ID: req.Skill}, arguments, err
 	}
 	return Skill{}, nil, Faultf(aim.InvalidInput, `the message names none of this agent's skills: send {"skill": ID, "arguments": {…}}, `+
 		"where ID is one of: %s", cmp.Or(strings.Join(ids, ", "), "(there are none)"))

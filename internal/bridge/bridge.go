@@ -61,7 +61,7 @@ func (b *Bridge) Describe(ctx context.Context, caller message.Caller) (Descripti
 	if err == nil {
 		s := sieve{contract: b.Contract}
 		d = s.description(d)
-		d.Losses = join(d.Losses, s.losses(d.Uses...)...)
+		d.Losses = Join(d.Losses, s.losses(d.Uses...)...)
 		err = c.judge(ctx, message.Response, message.Control, d.Losses)
 	}
 	if err != nil {
@@ -102,13 +102,19 @@ func (b *Bridge) Cancel(ctx context.Context, caller message.Caller, task string)
 		t, err := b.back.Cancel(ctx, caller, task)
 		return c.finish(ctx, t, err)
 	}
-	_, err := b.back.Get(ctx, caller, task)
-	if err == nil {
-		c.suffered = b.Contract.FeatureLoss(aim.Cancel)
-		err = cmp.Or[error](c.judge(ctx, message.Request, message.Data, c.suffered),
-			Faultf(aim.NotCancelable, "%q speaks %s, in which a call cannot be stopped", b.Peer, b.from.Protocol))
+	if _, err := b.back.Get(ctx, caller, task); err != nil {
+		return Task{}, c.fault(ctx, err)
 	}
-	return Task{}, c.fault(ctx, err)
+	return Task{}, b.Lack(ctx, caller, aim.Cancel, aim.NotCancelable)
+}
+
+// Lack returns the fault for a call that is nothing but the use of a feature which
+// the bridge does not keep, and records the loss.
+func (b *Bridge) Lack(ctx context.Context, caller message.Caller, feature aim.Feature, cause aim.Cause) *Fault {
+	c := b.cross(caller, string(feature), "")
+	c.suffered = b.Contract.FeatureLoss(feature)
+	return c.fault(ctx, cmp.Or[error](c.judge(ctx, message.Request, message.Data, c.suffered),
+		Faultf(cause, "%q speaks %s, and its bridge does not carry %s", b.Peer, b.from.Protocol, feature)))
 }
 
 // Raise returns a front's own fault in the terms of its protocol.
@@ -136,11 +142,11 @@ func (c *crossing) message(direction message.Direction) *message.Message {
 
 // suffer judges those losses of a peer's message that are new to this call.
 func (c *crossing) suffer(ctx context.Context, losses []message.Loss) error {
-	fresh := slices.DeleteFunc(join(losses), func(l message.Loss) bool { return slices.Contains(c.passed, l) })
+	fresh := slices.DeleteFunc(Join(losses), func(l message.Loss) bool { return slices.Contains(c.passed, l) })
 	if err := c.judge(ctx, message.Response, message.Data, fresh); err != nil {
 		return err
 	}
-	c.passed, c.suffered = join(c.passed, fresh...), join(c.suffered, fresh...)
+	c.passed, c.suffered = Join(c.passed, fresh...), Join(c.suffered, fresh...)
 	return nil
 }
 
@@ -173,7 +179,7 @@ func (c *crossing) event(ctx context.Context, e Event, blocking bool, watch Watc
 		e.Status = nil
 	}
 	if watch == nil || e.Chunk != nil && !s.keeps(aim.Chunks) {
-		return c.suffer(ctx, join(e.Losses, s.losses()...))
+		return c.suffer(ctx, Join(e.Losses, s.losses()...))
 	}
 	if e.Chunk != nil {
 		e.Chunk = &s.artifacts([]Artifact{*e.Chunk})[0]
@@ -182,7 +188,7 @@ func (c *crossing) event(ctx context.Context, e Event, blocking bool, watch Watc
 		}
 	}
 	e.Status, e.Metadata = s.parts(e.Status), s.metadata(e.Metadata)
-	e.Losses = join(e.Losses, append(lost, s.losses(e.Uses...)...)...)
+	e.Losses = Join(e.Losses, append(lost, s.losses(e.Uses...)...)...)
 	if err := c.suffer(ctx, e.Losses); err != nil {
 		return err
 	}
@@ -218,7 +224,7 @@ func (c *crossing) fault(ctx context.Context, err error) *Fault {
 		c.gate.Fault(context.WithoutCancel(ctx), c.message(message.Response), err)
 	}
 	if !f.Refused {
-		if err := c.suffer(ctx, join(f.Losses, c.Contract.FaultLoss(f.Name)...)); err != nil {
+		if err := c.suffer(ctx, Join(f.Losses, c.Contract.FaultLoss(f.Name)...)); err != nil {
 			f = *AsFault(err)
 		}
 	}

@@ -29,7 +29,7 @@ func (s *sieve) drops(f aim.Feature) bool {
 }
 
 func (s *sieve) losses(more ...aim.Feature) []message.Loss {
-	return s.contract.FeatureLoss(join(s.used, more...)...)
+	return s.contract.FeatureLoss(Join(s.used, more...)...)
 }
 
 func (s *sieve) metadata(m jsontext.Value) jsontext.Value {
@@ -82,9 +82,6 @@ func (s *sieve) request(req Request) Request {
 	// A follow-up's context is its task's, which says no more than the task does.
 	if req.Context != "" && req.Task == "" {
 		s.drops(aim.Context)
-	}
-	if !s.keeps(aim.Context) {
-		req.Context = ""
 	}
 	return req
 }

@@ -49,9 +49,9 @@ func NewKeeper(model *aim.Model) *Keeper {
 	return k
 }
 
-func (k *Keeper) in(meaning aim.Meaning, id string, status ...Part) Task {
+func (k *Keeper) in(meaning aim.Meaning, t Task, status ...Part) Task {
 	state, _ := k.model.Show(meaning)
-	return Task{ID: id, State: state.Name, Status: status}
+	return Task{ID: t.ID, Context: t.Context, State: state.Name, Status: status}
 }
 
 // Run is Back.Send. A request that names no task starts with first.
@@ -90,7 +90,7 @@ func (k *Keeper) start(caller message.Caller, req Request, first Step, tell func
 	defer k.mu.Unlock()
 	t, err := k.find(caller, req.Task)
 	if req.Task == "" {
-		t, err = k.add(caller, first)
+		t, err = k.add(caller, req.Context, first)
 	}
 	switch {
 	case err != nil:
@@ -102,11 +102,12 @@ func (k *Keeper) start(caller message.Caller, req Request, first Step, tell func
 	}
 	ctx, stop := context.WithCancel(k.life)
 	before, step, done := t.task, t.next, make(chan outcome, 1)
-	t.task, t.next, t.stop = k.in(aim.Working, before.ID), nil, stop
+	t.task, t.next, t.stop = k.in(aim.Working, before), nil, stop
 	k.running.Go(func() {
 		defer stop()
 		task, next, err := step(ctx, req, func(e Event) error {
-			e.ID = before.ID
+			e.ID, e.Context = before.ID, before.Context
+			k.note(t, e.Status)
 			tell(e)
 			return nil
 		})
@@ -115,11 +116,20 @@ func (k *Keeper) start(caller message.Caller, req Request, first Step, tell func
 	return t.task, done, nil
 }
 
+// note keeps a running task's latest news, for a caller who polls.
+func (k *Keeper) note(t *kept, status []Part) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if t.stop != nil && len(status) > 0 {
+		t.task.Status = status
+	}
+}
+
 // settle stores how a step ended, unless its task was cancelled first.
 func (k *Keeper) settle(t *kept, before Task, o outcome, next Step) outcome {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	switch o.task.ID = before.ID; {
+	switch o.task.ID, o.task.Context = before.ID, before.Context; {
 	case t.stop == nil:
 		return outcome{task: t.task}
 	case o.err == nil:
@@ -127,7 +137,7 @@ func (k *Keeper) settle(t *kept, before Task, o outcome, next Step) outcome {
 	case next != nil && before.State != "":
 		t.task, t.next = before, next
 	default:
-		t.task = k.in(aim.Errored, before.ID, Part{Text: o.err.Error()})
+		t.task = k.in(aim.Errored, before, Part{Text: o.err.Error()})
 	}
 	t.stop = nil
 	t.expiry.Reset(keepTime)
@@ -135,7 +145,7 @@ func (k *Keeper) settle(t *kept, before Task, o outcome, next Step) outcome {
 }
 
 // add makes room by forgetting the caller's oldest task that has ended.
-func (k *Keeper) add(caller message.Caller, first Step) (*kept, error) {
+func (k *Keeper) add(caller message.Caller, conversation string, first Step) (*kept, error) {
 	own := k.tasks[caller.Name]
 	if len(own) >= keptTasks {
 		i := slices.IndexFunc(own, func(t *kept) bool { return t.stop == nil && t.next == nil })
@@ -145,7 +155,7 @@ func (k *Keeper) add(caller message.Caller, first Step) (*kept, error) {
 		own[i].expiry.Stop()
 		own = slices.Delete(own, i, i+1)
 	}
-	t := &kept{caller: caller, task: Task{ID: owner.NewID()}, next: first}
+	t := &kept{caller: caller, task: Task{ID: owner.NewID(), Context: conversation}, next: first}
 	t.expiry = time.AfterFunc(keepTime, func() {
 		k.mu.Lock()
 		defer k.mu.Unlock()
@@ -187,8 +197,15 @@ func (k *Keeper) Cancel(_ context.Context, caller message.Caller, id string) (Ta
 		t.stop()
 	case t.next == nil:
 		return Task{}, Faultf(aim.NotCancelable, "the task has already ended")
+	case k.life.Err() == nil:
+		step := t.next
+		k.running.Go(func() {
+			ctx, stop := context.WithTimeout(k.life, cancelTimeout)
+			defer stop()
+			_, _, _ = step(ctx, Request{Withdrawn: true}, func(Event) error { return nil }) // nobody waits for it
+		})
 	}
-	t.task, t.next, t.stop = k.in(aim.Cancelled, id), nil, nil
+	t.task, t.next, t.stop = k.in(aim.Cancelled, t.task), nil, nil
 	t.expiry.Reset(keepTime)
 	return t.task, nil
 }

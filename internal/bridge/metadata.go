@@ -86,14 +86,14 @@ func ReadLosses(list jsondoc.Value) (losses []message.Loss) {
 	for item := range list.Elems() {
 		loss := message.Loss{Kind: message.LossKind(item.Get("kind").Str()), Feature: item.Get("feature").Str(), Hop: item.Get("hop").Str()}
 		if possibleLosses()[loss] {
-			losses = join(losses, loss)
+			losses = Join(losses, loss)
 		}
 	}
 	return losses
 }
 
-// join returns a new list of the items of both, each once.
-func join[T comparable](list []T, more ...T) (all []T) {
+// Join returns a new list of the items of both, each once.
+func Join[T comparable](list []T, more ...T) (all []T) {
 	for _, item := range slices.Concat(list, more) {
 		if !slices.Contains(all, item) {
 			all = append(all, item)

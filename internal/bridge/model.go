@@ -94,7 +94,7 @@ type Request struct {
 	Parts    []Part
 	Metadata jsontext.Value // an object, or nil
 	Task     string         // the task that it continues, if any
-	Context  string
+	Context  string // a back whose protocol has none ignores it
 	Skill    string // the Skill's ID, if the caller named one
 	// Uses lists the features of the message that have no field here.
 	Uses []aim.Feature
@@ -104,6 +104,8 @@ type Request struct {
 	// Blocking says that the caller knows the task only as a call in progress. It
 	// is shown no running state, and the task is cancelled if it leaves.
 	Blocking bool
+	// Withdrawn is set by a Keeper, to tell a Step that its paused task was cancelled.
+	Withdrawn bool
 }
 
 // An Artifact is one result of a task.
@@ -123,6 +125,7 @@ type Task struct {
 	// Meaning is what the peer's state means. The Bridge sets it.
 	Meaning   aim.Meaning
 	Status    []Part // news, a question, or the cause of a failure
+	Stamp     string // if not empty, it tells this status from an earlier one like it
 	Artifacts []Artifact
 	Metadata  jsontext.Value
 

@@ -2,6 +2,7 @@ package message
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -37,6 +38,11 @@ func (v Verdict) Refusal() string {
 			v.Rule, v.Event, v.Reason, v.Event)
 	}
 	return fmt.Sprintf("Crosswire refused this message (rule %s, event %s): %s.", v.Rule, v.Event, v.Reason)
+}
+
+// IsRefusal reports whether text starts as a Verdict's Refusal does.
+func IsRefusal(text string) bool {
+	return strings.HasPrefix(text, "Crosswire refused this message (rule ") || strings.HasPrefix(text, "Crosswire held this message for approval (rule ")
 }
 
 // FindingKind names what a check noticed.

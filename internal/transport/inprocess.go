@@ -38,6 +38,10 @@ func (serve inProcess) RoundTrip(req *http.Request) (*http.Response, error) {
 	}()
 	select {
 	case resp := <-w.head:
+		if resp == nil {
+			cancel()
+			return nil, w.failure
+		}
 		resp.Request, resp.Body = req, pipedBody{in, cancel}
 		return resp, nil
 	case <-ctx.Done():
@@ -51,6 +55,19 @@ type pipedResponse struct {
 	header http.Header
 	head   chan *http.Response
 	once   sync.Once
+
+	failure error // set before head gets nil
+}
+
+// FailInProcess makes the request that w answers fail with err, as if it could not
+// be sent. It is for a handler that was given to InProcess, before it writes.
+func FailInProcess(w http.ResponseWriter, err error) {
+	if piped, ok := w.(*pipedResponse); ok {
+		piped.once.Do(func() {
+			piped.failure = err
+			piped.head <- nil
+		})
+	}
 }
 
 func (w *pipedResponse) Header() http.Header { return w.header }

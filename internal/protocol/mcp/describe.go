@@ -129,8 +129,7 @@ func arguments(f jsonrpc.Frame, method string) jsondoc.Value {
 func volatile(f jsonrpc.Frame) []jsondoc.Value {
 	values := append(make([]jsondoc.Value, 0, 3), f.ID(), f.Params().Get("requestState"))
 	for key, value := range meta(f).Members() {
-		switch string(key.Text()) {
-		case metaProgress, metaLogLevel, "traceparent", "tracestate", "baggage", "claudecode/toolUseId", "vscode.requestId":
+		if slices.ContainsFunc(volatileMeta, key.Is) {
 			values = append(values, value)
 		}
 	}

@@ -32,6 +32,8 @@ type Peer struct {
 	// Client defaults to transport.NewClient. Callers are told only the kind of
 	// its errors, except that a *jsonrpc.Error's message is shown as it is.
 	Client *http.Client
+	// ClientFor, if not nil, gives each caller a client in the place of Client.
+	ClientFor func(message.Caller) *http.Client
 
 	Owners message.Owners // nil turns the ownership of tasks off
 }

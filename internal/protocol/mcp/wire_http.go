@@ -146,7 +146,11 @@ func (w *httpWire) do(ctx context.Context, method, url string, header http.Heade
 	for name, value := range p.Headers {
 		header.Set(name, value)
 	}
-	resp, err := p.Client.Do(r)
+	client := p.Client
+	if p.ClientFor != nil {
+		client = p.ClientFor(w.link.caller)
+	}
+	resp, err := client.Do(r)
 	if explained, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return nil, errors.New(explained.Message)
 	}
