@@ -94,8 +94,8 @@ type Request struct {
 	Parts    []Part
 	Metadata jsontext.Value // an object, or nil
 	Task     string         // the task that it continues, if any
-	Context  string // a back whose protocol has none ignores it
-	Skill    string // the Skill's ID, if the caller named one
+	Context  string         // a back whose protocol has none ignores it
+	Skill    string         // the Skill's ID, if the caller named one
 	// Uses lists the features of the message that have no field here.
 	Uses []aim.Feature
 

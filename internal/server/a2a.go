@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"reflect"
 
+	a2abridge "crosswire/internal/bridge/a2a"
 	"crosswire/internal/config"
 	"crosswire/internal/message"
 	"crosswire/internal/protocol/a2a"
@@ -76,6 +77,11 @@ func (s *Server) serveGRPC(w http.ResponseWriter, r *http.Request, caller messag
 	for name, peer := range current.agents {
 		relays[name] = peer.relay
 	}
+	for name := range current.bridged {
+		if front, ok := current.front(name, "a2a").(*a2abridge.Front); ok {
+			relays[name] = front.Relay(caller, current.origin(r))
+		}
+	}
 	a2a.ServeGRPC(w, r, caller, current.origin(r), relays, s.a2aOptions(current))
 }
 
@@ -90,6 +96,10 @@ func (s *Server) serveHook(w http.ResponseWriter, r *http.Request, _ message.Cal
 
 func (s *Server) serveA2A(w http.ResponseWriter, r *http.Request, caller message.Caller) {
 	current, name := s.current.Load(), r.PathValue("name")
+	if front := current.front(name, "a2a"); front != nil {
+		front.Serve(w, r, caller, current.origin(r))
+		return
+	}
 	peer, ok := current.agents[name]
 	if !ok {
 		s.unknownPeer(w, r, caller, "a2a", fmt.Errorf("unknown peer: no agent named %q is configured", name))

@@ -8,13 +8,20 @@ import (
 	"slices"
 
 	"crosswire/internal/bridge"
+	a2abridge "crosswire/internal/bridge/a2a"
 	"crosswire/internal/bridge/aim"
+	mcpbridge "crosswire/internal/bridge/mcp"
 	"crosswire/internal/message"
+	"crosswire/internal/protocol/a2a"
 )
 
 // newBack returns the back for a peer that speaks the protocol.
-func (s *Server) newBack(name, protocol string) bridge.Back {
-	switch protocol {
+func (s *Server) newBack(name string, model *aim.Model, next *setup) bridge.Back {
+	switch model.Protocol {
+	case "mcp":
+		return mcpbridge.NewBack(name, s.ownMCPRoute(name), model)
+	case "a2a":
+		return a2abridge.NewBack(name, ownRoute(name, s.serveA2A), model, next.config.Limits.Limits)
 	}
 	return nil
 }
@@ -22,6 +29,10 @@ func (s *Server) newBack(name, protocol string) bridge.Back {
 // newFront returns the front that serves b in the protocol.
 func (s *Server) newFront(b *bridge.Bridge, protocol string, next *setup) bridge.Front {
 	switch protocol {
+	case "mcp":
+		return mcpbridge.NewFront(b, s.gate, func() string { return s.current.Load().config.PublicURL }, next.config.Limits.Limits, s.log)
+	case "a2a":
+		return a2abridge.NewFront(b, func() a2a.Options { return s.a2aOptions(s.current.Load()) })
 	}
 	return nil
 }
@@ -72,7 +83,7 @@ func (s *Server) newBridgedPeer(name string, protocols []string, next *setup) (*
 	if err != nil {
 		return nil, err
 	}
-	p := &bridgedPeer{protocols, s.newBack(name, from.Protocol), map[string]*bridge.Bridge{}, map[string]bridge.Front{}}
+	p := &bridgedPeer{protocols, s.newBack(name, from, next), map[string]*bridge.Bridge{}, map[string]bridge.Front{}}
 	for _, protocol := range protocols[1:] {
 		to, err := aim.Find(protocol)
 		if err != nil {

@@ -10,8 +10,10 @@ import (
 	"reflect"
 	"slices"
 
+	mcpbridge "crosswire/internal/bridge/mcp"
 	"crosswire/internal/config"
 	"crosswire/internal/message"
+	"crosswire/internal/protocol/jsonrpc"
 	"crosswire/internal/protocol/mcp"
 )
 
@@ -52,11 +54,27 @@ func (s *Server) newMCPPeer(name string, c *config.Config, client *http.Client, 
 func (p *mcpPeer) Close() error { return errors.Join(p.handler.Close(), p.relay.Close()) }
 
 func (s *Server) relays() (relays []*mcp.Relay) {
-	servers := s.current.Load().servers
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		relays = append(relays, servers[name].relay)
+	current := s.current.Load()
+	for _, name := range slices.Sorted(maps.Keys(current.servers)) {
+		relays = append(relays, current.servers[name].relay)
+	}
+	for name := range current.bridged {
+		if front, ok := current.front(name, "mcp").(*mcpbridge.Front); ok {
+			relays = append(relays, front.Relay)
+		}
 	}
 	return relays
+}
+
+// ownMCPRoute returns the route of one server, for that server's back.
+func (s *Server) ownMCPRoute(name string) mcpbridge.Route {
+	return func(ctx context.Context, caller message.Caller, req jsonrpc.Frame, notify func(jsonrpc.Frame)) (jsonrpc.Frame, error) {
+		route, err := s.mcpRoute(name)
+		if err != nil {
+			return jsonrpc.Frame{}, err
+		}
+		return route.handler.Call(ctx, caller, req, notify)
+	}
 }
 
 // mcpRoute finds the named server, or all of them merged if name is "".
@@ -66,6 +84,9 @@ func (s *Server) mcpRoute(name string) (mcpRoute, error) {
 	}
 	if peer, ok := s.current.Load().servers[name]; ok {
 		return peer.mcpRoute, nil
+	}
+	if front, ok := s.current.Load().front(name, "mcp").(*mcpbridge.Front); ok {
+		return mcpRoute{front.Relay, front.Handler}, nil
 	}
 	return mcpRoute{}, fmt.Errorf("unknown peer: no MCP server named %q is configured", name)
 }
