@@ -3,6 +3,7 @@ package bridge
 import (
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -43,12 +44,19 @@ func AsFault(err error) *Fault {
 	return Faultf(aim.Internal, "%v", err)
 }
 
+// unreadable starts the internal error by which a peer's own route reports a reply
+// that it could not decode.
+var unreadable = regexp.MustCompile(`^(agent|server) "[^"]+" (failed: it )?sent `)
+
 // ReadRPCError reads a JSON-RPC error object that a peer of that model sent.
 func ReadRPCError(model *aim.Model, e jsondoc.Value) *Fault {
 	code, _ := e.Get("code").Int()
 	f := &Fault{Fault: model.FaultOf(int(code)), Message: e.Get("message").Str(), Data: e.Get("data").Raw()}
 	if f.Refused = code == jsonrpc.CodeRefused; !f.Refused && int64(f.Code) != code {
 		f.Message += fmt.Sprintf(" (the peer's error code was %d)", code)
+	}
+	if code == jsonrpc.CodeInternal && unreadable.MatchString(f.Message) {
+		f.Cause, f.Data = aim.BadReply, nil
 	}
 	f.Losses = ReadLosses(e.Get("data", LossesKey))
 	for detail := range e.Get("data").Elems() { // A2A 1.0 has a list of typed details

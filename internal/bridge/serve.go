@@ -23,6 +23,9 @@ func (behind) Pass(_ context.Context, m *message.Message, send func(jsondoc.Valu
 // An Answer writes the answer to one JSON-RPC request, as an event stream if more
 // than one frame is due.
 type Answer struct {
+	// Reword, if not nil, may change an error before it is written.
+	Reword func(*jsonrpc.Error)
+
 	w         http.ResponseWriter
 	id        []byte
 	streaming bool
@@ -63,6 +66,9 @@ func (a *Answer) Finish(result any, err error) {
 	e := AsFault(err).RPCError()
 	if e.Code == 0 {
 		e.Code = jsonrpc.CodeInternal
+	}
+	if a.Reword != nil {
+		a.Reword(e)
 	}
 	a.last(jsonrpc.NewError(a.id, e))
 }

@@ -55,8 +55,8 @@ func (f *Front) relay(caller message.Caller, origin string, withCard bool) *wire
 			a.serve(w, r)
 		case withCard:
 			a.serveCard(w, r)
-		default: // a relay takes an agent without a card to speak JSON-RPC, and the peer is spared a listing
-			w.WriteHeader(http.StatusNotFound)
+		default: // the relay only needs to know the dialect, so the peer is spared a listing
+			_, _ = w.Write(bridge.JSON(object{"supportedInterfaces": []object{{"url": "/", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}}}))
 		}
 	})}, o)
 }
@@ -120,6 +120,7 @@ func (a *agent) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	ctx, params := r.Context(), frame.Params()
+	out.Reword = wire.WithReason
 	task := func(t bridge.Task, err error) { out.Finish(writeTask(t), err) }
 	switch method := frame.Method(); {
 	case method == "SendMessage" || method == "SendStreamingMessage":

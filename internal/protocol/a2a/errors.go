@@ -133,6 +133,14 @@ func statusReply(code int, status, text string, details []byte) reply {
 	return reply{body: jsondoc.MustParse(object{}.raw("error", e.bytes()).bytes()), failed: true, status: code}
 }
 
+// WithReason gives e the details that an error has in 1.0.
+func WithReason(e *jsonrpc.Error) {
+	kind, _ := kindWhere(func(k errorKind) bool { return k.code == e.Code })
+	if e.Data = withReason(e.Data, kind.reason); e.Code == jsonrpc.CodeRefused {
+		e.Data = nil // each binding says a refusal in its own way
+	}
+}
+
 // withReason returns an error's data as a list of details that gives a reason.
 func withReason(data []byte, reason string) []byte {
 	var details [][]byte
