@@ -128,7 +128,7 @@ func taskMeta(t bridge.Task) jsontext.Value {
 
 // statusMeta is for a message that has room only for a status's words.
 func statusMeta(t bridge.Task) jsontext.Value {
-	if slices.ContainsFunc(t.Status, func(p bridge.Part) bool { return p.Kind != bridge.Text || p.Metadata != nil }) {
+	if slices.ContainsFunc(t.Status, func(p bridge.Part) bool { return p.Kind != bridge.Text || p.Metadata != nil || p.Name != "" }) {
 		return bridge.With(taskMeta(t), metaContent, writeBlocks(t.Status))
 	}
 	return taskMeta(t)
