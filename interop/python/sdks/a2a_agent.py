@@ -1,5 +1,7 @@
 """An agent on the A2A SDK that completes every task with one answer.
 
+To the message "ask me" it first puts a question.
+
 Usage: a2a_agent.py PUBLIC_URL ANSWER
 """
 
@@ -24,9 +26,14 @@ class Answerer(AgentExecutor):
 
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
         assert context.message is not None
-        task = new_task_from_user_message(context.message)
-        await event_queue.enqueue_event(task)
+        task = context.current_task
+        if task is None:
+            task = new_task_from_user_message(context.message)
+            await event_queue.enqueue_event(task)
         updater = TaskUpdater(event_queue, task.id, task.context_id)
+        if context.get_user_input() == "ask me":
+            await updater.requires_input(updater.new_agent_message([new_text_part("How many?")]))
+            return
         await updater.add_artifact([new_text_part(self.answer)])
         await updater.complete()
 
