@@ -1,0 +1,115 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+)
+
+// endMark closes every result, so that a client can tell it from an error.
+const endMark = "That is all."
+
+// A mock is the upstream: an MCP server at /mcp and an A2A agent at /a2a.
+type mock struct {
+	workload atomic.Pointer[workload]
+	answered atomic.Int64
+	linger   atomic.Bool // streams stay open until their client leaves
+}
+
+type request struct {
+	ID     json.RawMessage
+	Method string
+}
+
+func (q request) reply(result string) string {
+	return `{"jsonrpc":"2.0","id":` + string(q.ID) + `,"result":` + result + "}"
+}
+
+// setUp answers what an MCP client or gateway asks before its first call.
+func (q request) setUp() string {
+	switch q.Method {
+	case "initialize":
+		return q.reply(`{"protocolVersion":"` + mcpVersion + `","capabilities":{"tools":{}},"serverInfo":{"name":"bench","version":"1"}}`)
+	case "tools/list":
+		return q.reply(`{"tools":[{"name":"act","inputSchema":{"type":"object"}}]}`)
+	}
+	return `{"jsonrpc":"2.0","id":` + string(q.ID) + `,"error":{"code":-32601,"message":"method not found"}}`
+}
+
+func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	var q request
+	switch {
+	case strings.HasSuffix(r.URL.Path, "/agent-card.json"):
+		fmt.Fprintf(w, `{"name":"bench","description":"A mock.","version":"1","capabilities":{"streaming":true},"skills":[],`+
+			`"supportedInterfaces":[{"url":"http://%s/a2a","protocolBinding":"JSONRPC","protocolVersion":"1.0"}]}`, r.Host)
+	case r.Method != http.MethodPost:
+		w.WriteHeader(http.StatusMethodNotAllowed)
+	case json.NewDecoder(r.Body).Decode(&q) != nil:
+		w.WriteHeader(http.StatusBadRequest)
+	case q.ID == nil:
+		w.WriteHeader(http.StatusAccepted)
+	case q.Method == "tools/call":
+		writeWhole(w, q.reply(`{"content":[{"type":"text","text":"`+m.result()+endMark+`"}]}`))
+	case q.Method == "SendMessage":
+		writeWhole(w, q.reply(`{"message":{"messageId":"reply","role":"ROLE_AGENT","parts":[{"text":"`+m.result()+endMark+`"}]}}`))
+	case q.Method == "SendStreamingMessage":
+		m.stream(w, r, q)
+	default:
+		writeWhole(w, q.setUp())
+	}
+}
+
+func writeWhole(w http.ResponseWriter, body string) {
+	w.Header().Set("Content-Length", fmt.Sprint(len(body)))
+	fmt.Fprint(w, body)
+}
+
+func (m *mock) result() string { return m.workload.Load().result.text(int(m.answered.Add(1))) }
+
+func (m *mock) stream(w http.ResponseWriter, r *http.Request, q request) {
+	_, _ = io.Copy(io.Discard, r.Body) // the server notices a client leave only after this
+	w.Header().Set("Content-Type", "text/event-stream")
+	send := func(format string, args ...any) {
+		fmt.Fprintf(w, "data: %s\n\n", q.reply(fmt.Sprintf(format, args...)))
+		_ = http.NewResponseController(w).Flush() // the client reports a broken stream
+	}
+	task := m.answered.Add(1)
+	send(`{"task":{"id":"t%d","contextId":"c%[1]d","status":{"state":"TASK_STATE_WORKING"}}}`, task)
+	if m.linger.Load() {
+		<-r.Context().Done()
+		return
+	}
+	events := m.workload.Load().events
+	for i := range events {
+		text := m.result()
+		if i == events-1 {
+			text += endMark
+		}
+		send(`{"artifactUpdate":{"taskId":"t%d","contextId":"c%[1]d","append":%t,"artifact":{"artifactId":"a","parts":[{"text":"%s"}]}}}`, task, i > 0, text)
+	}
+	send(`{"statusUpdate":{"taskId":"t%d","contextId":"c%[1]d","status":{"state":"TASK_STATE_COMPLETED"}}}`, task)
+}
+
+// stdioServer is the argument that makes this program a server for wrap.
+const stdioServer = "stdio-server"
+
+func serveStdio(in io.Reader, out io.Writer) error {
+	lines := bufio.NewScanner(in)
+	for lines.Scan() {
+		var q request
+		if err := json.Unmarshal(lines.Bytes(), &q); err != nil {
+			return err
+		}
+		if q.ID != nil {
+			fmt.Fprintln(out, q.setUp())
+		}
+	}
+	return lines.Err()
+}
