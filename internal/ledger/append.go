@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"time"
 
 	"crosswire/internal/message"
@@ -63,6 +64,7 @@ func (l *Ledger) Append(r *Record) error {
 func (l *Ledger) commitLoop() {
 	defer close(l.done)
 	for first := range l.queue {
+		runtime.Gosched() // so that messages about to be recorded share this commit
 		batch := []*queued{first}
 		for len(batch) < maxBatch && len(l.queue) > 0 {
 			batch = append(batch, <-l.queue)

@@ -10,10 +10,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 const (
@@ -27,6 +29,8 @@ const (
 type Secret struct {
 	root []byte
 	aead cipher.AEAD
+
+	digesters sync.Pool
 }
 
 // loadSecret reads the folder's key. It makes one only for fresh state: with a
@@ -76,15 +80,24 @@ func createSecret(path string, scratch bool) error {
 
 // Digest returns a keyed hash of parts. With no parts it is a key for purpose.
 func (s *Secret) Digest(purpose string, parts ...[]byte) (sum [32]byte) {
-	mac := hmac.New(sha256.New, s.root)
-	var length [8]byte
-	for _, part := range append([][]byte{[]byte(purpose)}, parts...) {
-		binary.BigEndian.PutUint64(length[:], uint64(len(part)))
-		mac.Write(length[:])
-		mac.Write(part)
+	d, ok := s.digesters.Get().(*digester)
+	if !ok {
+		d = &digester{mac: hmac.New(sha256.New, s.root)}
 	}
-	mac.Sum(sum[:0])
-	return sum
+	defer s.digesters.Put(d)
+	d.mac.Reset()
+	d.mac.Write(append(binary.BigEndian.AppendUint64(d.scratch[:0], uint64(len(purpose))), purpose...))
+	for _, part := range parts {
+		d.mac.Write(binary.BigEndian.AppendUint64(d.scratch[:0], uint64(len(part))))
+		d.mac.Write(part)
+	}
+	return [32]byte(d.mac.Sum(d.scratch[:0]))
+}
+
+// A digester is kept between digests: keying an HMAC costs more than using it.
+type digester struct {
+	mac     hash.Hash
+	scratch [64]byte
 }
 
 // Seal encrypts and authenticates plain.
