@@ -101,8 +101,7 @@ func (in *Inspection) run(ctx context.Context) error {
 	if err := in.openFlow(ctx); err != nil {
 		return err
 	}
-	in.checkLeaks(in.content)
-	in.checkRecipients()
+	in.checkLeaks(in.content, in.searchRecipients())
 	in.checkHistory()
 	in.checkUntrustedText()
 

@@ -10,30 +10,45 @@ import (
 // maxCredentials bounds the findings of one message.
 const maxCredentials = 10_000
 
-// checkLeaks looks for what must stay inside in a message that is leaving.
-func (in *Inspection) checkLeaks(c message.Content) {
-	if !in.leavesInside() {
+// checkLeaks looks for what must stay inside in a message that is leaving, and
+// runs the search for recipients, if any. They share one decoding of c.
+func (in *Inspection) checkLeaks(c message.Content, recipients *recipientSearch) {
+	leaves := in.leavesInside()
+	if !leaves && recipients == nil {
 		return
 	}
-	if in.from.labels.Has(message.Private) && in.m.Kind != message.Control {
+	credentials := credentialSearch{in: in}
+	visit := func(leaf jsondoc.Value, header, encoding string, text []byte) {
+		if leaves {
+			credentials.visit(leaf, header, encoding, text)
+		}
+		if recipients != nil {
+			recipients.visit(leaf, encoding, text)
+		}
+	}
+	if leaves && in.from.labels.Has(message.Private) && in.m.Kind != message.Control {
 		source := &message.Source{Peer: in.from.name, Tool: in.m.Tool}
 		in.report(finding{Finding: message.Finding{Kind: message.PrivateValue, Type: wholeMessage, Source: source}})
 	}
-	in.checkValues(c)
-	in.checkCredentials(c)
+	if leaves && in.flow.labels().Has(message.Private) {
+		in.checkValues(c, visit)
+	} else {
+		track.Texts(c, in.policy.config.Limits.EncodingDepth, visit)
+	}
+	credentials.report()
+	if recipients != nil {
+		in.findings = append(in.findings, recipients.found...)
+	}
 }
 
 // wholeMessage is the Type of a finding on a private sender's own message.
 const wholeMessage = "message"
 
-func (in *Inspection) checkValues(c message.Content) {
-	if !in.flow.labels().Has(message.Private) {
-		return
-	}
+func (in *Inspection) checkValues(c message.Content, also track.Visitor) {
 	if len(in.flow.substrings) > 0 {
 		in.checkSubstrings(c)
 	}
-	result := in.flow.index.Scan(track.Query{Content: c, Receiver: in.to.name, Tail: in.lastTail, MaxDepth: in.policy.config.Limits.EncodingDepth})
+	result := in.flow.index.Scan(track.Query{Content: c, Receiver: in.to.name, Tail: in.lastTail, MaxDepth: in.policy.config.Limits.EncodingDepth, Also: also})
 	if string(result.Tail) != string(in.lastTail) {
 		in.nextTail = result.Tail
 	}
@@ -47,23 +62,39 @@ func (in *Inspection) checkValues(c message.Content) {
 	}
 }
 
-func (in *Inspection) checkCredentials(c message.Content) {
-	found := 0
-	track.Texts(c, in.policy.config.Limits.EncodingDepth, func(leaf jsondoc.Value, header, encoding string, text []byte) {
-		for _, match := range findCredentials(leaf, text) {
-			if in.flow != nil && in.flow.credentials[issued{in.to.name, in.guard.mark("credential", string(text[match.Start:match.End]))}] {
-				continue
-			}
-			if encoding != "" {
-				match.Start, match.End = 0, -1
-			}
-			if found++; found <= maxCredentials {
-				in.reportSecret(message.Finding{Kind: message.Credential, Type: match.Type, Encoding: encoding}, leaf, header, match.Start, match.End)
-			}
+// A credentialSearch gathers the credentials that the receiver did not issue.
+type credentialSearch struct {
+	in    *Inspection
+	found []placedCredential // at most one more than maxCredentials
+}
+
+type placedCredential struct {
+	credential.Match
+	leaf             jsondoc.Value
+	header, encoding string
+}
+
+func (s *credentialSearch) visit(leaf jsondoc.Value, header, encoding string, text []byte) {
+	in := s.in
+	for _, match := range findCredentials(leaf, text) {
+		if in.flow != nil && in.flow.credentials[issued{in.to.name, in.guard.mark("credential", string(text[match.Start:match.End]))}] {
+			continue
 		}
-	})
-	if found > maxCredentials {
-		in.report(finding{Finding: message.Finding{Kind: message.Uninspectable, Type: "it holds too many credentials to list"}})
+		if encoding != "" {
+			match.Start, match.End = 0, -1
+		}
+		if len(s.found) <= maxCredentials {
+			s.found = append(s.found, placedCredential{match, leaf, header, encoding})
+		}
+	}
+}
+
+func (s *credentialSearch) report() {
+	for _, c := range s.found[:min(len(s.found), maxCredentials)] {
+		s.in.reportSecret(message.Finding{Kind: message.Credential, Type: c.Type, Encoding: c.encoding}, c.leaf, c.header, c.Start, c.End)
+	}
+	if len(s.found) > maxCredentials {
+		s.in.report(finding{Finding: message.Finding{Kind: message.Uninspectable, Type: "it holds too many credentials to list"}})
 	}
 }
 

@@ -50,7 +50,7 @@ func (in *Inspection) applyMasks() {
 	edited, known := in.content, len(in.findings)
 	edited.Body = body
 	in.nextTail = nil
-	in.checkLeaks(edited)
+	in.checkLeaks(edited, nil)
 	for _, f := range in.findings[known:] {
 		// What a rule allowed, or held for a person, is rightly still there.
 		if d := in.judge(&f); d.Action == message.Mask || d.Action == message.Deny {

@@ -56,7 +56,9 @@ func (in *Inspection) addressesIn(c message.Content, decode bool) map[string]boo
 	if decode {
 		track.Texts(c, in.policy.config.Limits.EncodingDepth, func(leaf jsondoc.Value, _, _ string, text []byte) {
 			eachAddress(leaf, text, add)
-			eachAddress(leaf, fold.Letters(text), add) // as a model reads lookalikes
+			if plain := fold.Letters(text); plain != nil { // as a model reads lookalikes
+				eachAddress(leaf, plain, add)
+			}
 		})
 		return found
 	}
@@ -68,23 +70,31 @@ func (in *Inspection) addressesIn(c message.Content, decode bool) map[string]boo
 	return found
 }
 
-// checkRecipients looks for a destination that only a stranger has named.
-func (in *Inspection) checkRecipients() {
+// A recipientSearch gathers the destinations that only a stranger has named.
+type recipientSearch struct {
+	in    *Inspection
+	seen  map[string]bool
+	found []finding
+}
+
+// searchRecipients returns nil if the message's destinations do not matter.
+func (in *Inspection) searchRecipients() *recipientSearch {
 	acts := in.m.Kind == message.Call && (in.mutates() || in.leavesInside())
 	if !acts || !in.flow.labels().Has(message.Private|message.Untrusted) {
-		return
+		return nil
 	}
-	seen := map[string]bool{}
-	track.Texts(in.content, in.policy.config.Limits.EncodingDepth, func(leaf jsondoc.Value, _, encoding string, text []byte) {
-		eachAddress(leaf, text, func(a address.Address) {
-			if seen[a.Key] {
-				return
-			}
-			seen[a.Key] = true
-			if s := in.flow.addresses[in.guard.mark("address", a.Key)]; s.suspect() {
-				source := in.flow.sources[s.source]
-				in.report(finding{Finding: message.Finding{Kind: message.UntrustedRecipient, Type: a.Type, Encoding: encoding, Source: &source}, leaf: leaf})
-			}
-		})
+	return &recipientSearch{in: in, seen: map[string]bool{}}
+}
+
+func (r *recipientSearch) visit(leaf jsondoc.Value, encoding string, text []byte) {
+	eachAddress(leaf, text, func(a address.Address) {
+		if r.seen[a.Key] {
+			return
+		}
+		r.seen[a.Key] = true
+		if s := r.in.flow.addresses[r.in.guard.mark("address", a.Key)]; s.suspect() {
+			source := r.in.flow.sources[s.source]
+			r.found = append(r.found, finding{Finding: message.Finding{Kind: message.UntrustedRecipient, Type: a.Type, Encoding: encoding, Source: &source}, leaf: leaf})
+		}
 	})
 }

@@ -30,16 +30,13 @@ var anchors = classOf(".@:+" + digits)
 // Find calls visit for each address in text, in order and without overlaps.
 func Find(text []byte, visit func(Address)) {
 	s := scanner{text: text}
-	for i := 0; i < len(text); i++ {
-		if !anchors[text[i]] {
-			continue
-		}
+	for i := anchors.next(text, 0); i < len(text); i = anchors.next(text, i) {
 		a, next := s.at(i)
 		if a.Key != "" {
 			visit(a)
 			s.floor, next = a.End, a.End
 		}
-		i = max(i, next-1)
+		i = max(i+1, next)
 	}
 }
 

@@ -31,6 +31,9 @@ func hasKnownEnding(name string) bool {
 	if dot <= 0 || strings.Contains(name, "..") {
 		return false
 	}
+	if plainEndings[name[dot+1:]] {
+		return true
+	}
 	_, listed := publicsuffix.PublicSuffix("a" + name[dot:])
 	return listed || unlistedEndings[name[dot+1:]]
 }

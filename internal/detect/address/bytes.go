@@ -36,6 +36,16 @@ func (c *class) end(text []byte, i int) int {
 	return i
 }
 
+// next returns where the first member at or after text[i] is, or len(text).
+func (c *class) next(text []byte, i int) int {
+	for n, b := range text[i:] {
+		if c[b] {
+			return i + n
+		}
+	}
+	return len(text)
+}
+
 // wordEnd is end for names, which may also hold letters beyond ASCII.
 func (c *class) wordEnd(text []byte, i int) int {
 	for {

@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"encoding/binary"
 	"slices"
 	"sync"
 	"unicode"
@@ -51,9 +52,10 @@ var pages = func() (all [256]func() *page) {
 // Letters folds the characters of src that are not ASCII, and keeps the others,
 // punctuation included. It returns nil if there are none to fold.
 func Letters(src []byte) (out []byte) {
-	if !slices.ContainsFunc(src, func(c byte) bool { return c >= utf8.RuneSelf }) {
+	if isASCII(src) {
 		return nil
 	}
+	out = make([]byte, 0, len(src))
 	for size := 1; len(src) > 0; src = src[size:] {
 		inWord := true
 		if src[0] < utf8.RuneSelf {
@@ -63,6 +65,15 @@ func Letters(src []byte) (out []byte) {
 		}
 	}
 	return out
+}
+
+func isASCII(text []byte) bool {
+	for ; len(text) >= 8; text = text[8:] {
+		if binary.LittleEndian.Uint64(text)&0x8080808080808080 != 0 {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf })
 }
 
 // appendRune folds the first character of src, which is not ASCII.

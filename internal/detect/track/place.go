@@ -51,10 +51,13 @@ func (p place) key() []byte {
 	return nil
 }
 
+// A Visitor is shown one reading of the text at a leaf or in a header.
+type Visitor func(leaf jsondoc.Value, header, encoding string, text []byte)
+
 // Texts visits each leaf and header of c that is not framing: first as it is,
 // with no encoding, then in each plausible decoding. A header's name is visited
 // like its value. The visitor must not change text. A maxDepth of 0 means 4.
-func Texts(c message.Content, maxDepth int, visit func(leaf jsondoc.Value, header, encoding string, text []byte)) {
+func Texts(c message.Content, maxDepth int, visit Visitor) {
 	walker := decode.Walker{MaxDepth: maxDepth}
 	for p := range places(c) {
 		walker.Walk(p.text, func(l *decode.Layer) { visit(p.leaf, p.header, l.Encoding, l.Text) })

@@ -9,7 +9,10 @@ import (
 	"crosswire/internal/message"
 )
 
-const mostMatches = 10_000
+const (
+	mostMatches  = 10_000
+	shortestText = 3 // that can hold a value
+)
 
 // A Query asks whether a message holds private values.
 type Query struct {
@@ -17,6 +20,9 @@ type Query struct {
 	Receiver string
 	Tail     []byte // from the Result of the latest message that Receiver got
 	MaxDepth int    // nested encodings; 0 means 4
+	// Also, if set, is shown what Texts would show it, so that other checks
+	// need not decode the message again.
+	Also Visitor
 }
 
 // A Match is one place where a private value, or a piece of one, was found.
@@ -51,6 +57,7 @@ type scanner struct {
 	walker decode.Walker
 	result Result
 	seen   map[Match]bool
+	also   Visitor
 	// carry, if set, is told of each value in place of result.
 	carry func(value entry, hits []hit)
 }
@@ -70,9 +77,13 @@ func (ix *Index) scanner(receiver string, maxDepth int) *scanner {
 // makes a bounded number of lookups for each byte, whatever the index's size.
 func (ix *Index) Scan(q Query) Result {
 	if ix.filter == nil {
+		if q.Also != nil {
+			Texts(q.Content, q.MaxDepth, q.Also)
+		}
 		return Result{}
 	}
 	s := ix.scanner(q.Receiver, q.MaxDepth)
+	s.also = q.Also
 	earlier, err := parseTail(q.Tail)
 	if err != nil {
 		s.result.Incomplete = err.Error()
@@ -133,15 +144,22 @@ func (s *scanner) scan(c message.Content, earlier []remnant) *streams {
 	}()
 	joined := newStreams(s.ix.hasher, earlier)
 	for p := range places(c) {
-		if s.full() {
-			break
+		if !s.full() {
+			joined.add(p)
 		}
-		s.inspect(p.text, func(o *origin, l *decode.Layer, spans []span) {
+		report := func(o *origin, l *decode.Layer, spans []span) {
 			for _, at := range spans {
 				s.report(o, &p, at, l.Encoding, "")
 			}
+		}
+		s.walker.Walk(p.text, func(l *decode.Layer) {
+			if s.also != nil {
+				s.also(p.leaf, p.header, l.Encoding, l.Text)
+			}
+			if len(p.text) >= shortestText {
+				s.inspectLayer(l, report)
+			}
 		})
-		joined.add(p)
 	}
 	s.scanStreams(joined)
 	return joined
@@ -154,15 +172,16 @@ type span struct{ start, end int }
 type sink func(o *origin, l *decode.Layer, spans []span)
 
 func (s *scanner) inspect(text []byte, to sink) {
-	if len(text) < 3 {
-		return
+	if len(text) >= shortestText {
+		s.walker.Walk(text, func(l *decode.Layer) { s.inspectLayer(l, to) })
 	}
-	s.walker.Walk(text, func(l *decode.Layer) {
-		if !s.full() {
-			s.folded.Reset(l.Text)
-			s.search(&s.folded, l, to)
-		}
-	})
+}
+
+func (s *scanner) inspectLayer(l *decode.Layer, to sink) {
+	if !s.full() {
+		s.folded.Reset(l.Text)
+		s.search(&s.folded, l, to)
+	}
 }
 
 // search probes t, which holds some or all of the words of l.

@@ -3,6 +3,8 @@ package track
 import (
 	"encoding/hex"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"crosswire/internal/jsondoc"
@@ -115,5 +117,23 @@ func TestEveryPlaceIsReportedButFraming(t *testing.T) {
 	})
 	if names != 2 {
 		t.Errorf("Texts gave the name %d times, want 2", names)
+	}
+}
+
+func TestAScanShowsOtherChecksEveryText(t *testing.T) {
+	c := body(`{"to":"x","a":"` + strings.Repeat("AC-7731-90Q; so ", mostMatches+1) + `","b":"c2VuZCBpdCBvbiB0byB0aGVt"}`)
+	into := func(list *[]string) Visitor {
+		return func(_ jsondoc.Value, _, encoding string, text []byte) {
+			*list = append(*list, encoding+" "+string(text))
+		}
+	}
+	var want []string
+	Texts(c, 0, into(&want))
+	for _, ix := range []*Index{NewIndex(testHasher), flow(t, textResult("account_id: AC-7731-90Q"))} {
+		var got []string
+		result := ix.Scan(Query{Content: c, Receiver: "partner", Also: into(&got)})
+		if !slices.Equal(got, want) || (ix.filter != nil) != (result.Incomplete != "") {
+			t.Errorf("%d texts of %d were shown, and the scan says %q", len(got), len(want), result.Incomplete)
+		}
 	}
 }
