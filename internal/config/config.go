@@ -159,6 +159,7 @@ type Limits struct {
 	FlowBytes     int64 // of private text tracked by value in one flow
 	InFlight      int   // requests per caller
 	HeaderTimeout time.Duration
+	WriteTimeout  time.Duration
 	SignatureAge  time.Duration
 	ScreenBytes   int // of one text
 }

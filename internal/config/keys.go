@@ -175,6 +175,8 @@ func limitsKind() kind[Limits] {
 			"How many requests one caller may have in flight.").or("1024"),
 		field("header_timeout", duration(), func(l *Limits) *time.Duration { return &l.HeaderTimeout },
 			"How long the headers of a request may take to arrive.").or("10s"),
+		field("write_timeout", duration(), func(l *Limits) *time.Duration { return &l.WriteTimeout },
+			"How long a client may leave an answer or a stream unread.").or("30s"),
 		field("signature_age", scalar(typed("string"), parseSignatureAge), func(l *Limits) *time.Duration { return &l.SignatureAge },
 			"How long a request's signature is good for.").or("5m"),
 	)

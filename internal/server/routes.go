@@ -49,8 +49,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r, done = traces.Follow(r)
 		defer done()
 	}
-	if s.current.Load().admit(w, r) {
-		s.routes.ServeHTTP(w, r)
+	if current := s.current.Load(); current.admit(w, r) {
+		transport.ServeWithWriteTimeout(s.routes, w, r, current.config.Limits.WriteTimeout)
 	}
 }
 

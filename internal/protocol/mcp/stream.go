@@ -9,10 +9,6 @@ import (
 	"crosswire/internal/transport"
 )
 
-// writeTimeout keeps a client that has stopped reading from holding up a server
-// that other clients share.
-const writeTimeout = 30 * time.Second
-
 // A stream is the response to one HTTP request. It becomes an event stream only
 // if something must be sent before the reply. It is safe for concurrent use.
 type stream struct {
@@ -46,9 +42,6 @@ func (s *stream) emit(write func(http.ResponseWriter) error) bool {
 	if s.w == nil {
 		return false
 	}
-	control := http.NewResponseController(s.w)
-	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
-	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
 	if !s.started && transport.StartEvents(s.w) != nil || write(s.w) != nil {
 		s.w = nil
 	}
