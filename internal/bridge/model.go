@@ -45,10 +45,8 @@ type Back interface {
 	Cancel(ctx context.Context, caller message.Caller, task string) (Task, error)
 }
 
-// A Front serves a Bridge in one protocol.
+// A Front serves a Bridge in one protocol, by the methods that its route asks for.
 type Front interface {
-	// Serve answers a request. The origin is the gateway's "scheme://host:port".
-	Serve(w http.ResponseWriter, r *http.Request, caller message.Caller, origin string)
 	io.Closer
 }
 

@@ -96,7 +96,7 @@ func (s *Server) serveHook(w http.ResponseWriter, r *http.Request, _ message.Cal
 
 func (s *Server) serveA2A(w http.ResponseWriter, r *http.Request, caller message.Caller) {
 	current, name := s.current.Load(), r.PathValue("name")
-	if front := current.front(name, "a2a"); front != nil {
+	if front, ok := current.front(name, "a2a").(*a2abridge.Front); ok {
 		front.Serve(w, r, caller, current.origin(r))
 		return
 	}

@@ -9,10 +9,14 @@ import (
 
 	"crosswire/internal/bridge"
 	a2abridge "crosswire/internal/bridge/a2a"
+	acpbridge "crosswire/internal/bridge/acp"
 	"crosswire/internal/bridge/aim"
+	anpbridge "crosswire/internal/bridge/anp"
 	mcpbridge "crosswire/internal/bridge/mcp"
 	"crosswire/internal/message"
 	"crosswire/internal/protocol/a2a"
+	"crosswire/internal/protocol/acp"
+	"crosswire/internal/protocol/anp"
 )
 
 // newBack returns the back for a peer that speaks the protocol.
@@ -22,8 +26,21 @@ func (s *Server) newBack(name string, model *aim.Model, next *setup) bridge.Back
 		return mcpbridge.NewBack(name, s.ownMCPRoute(name), model)
 	case "a2a":
 		return a2abridge.NewBack(name, ownRoute(name, s.serveA2A), model, next.config.Limits.Limits)
+	case "acp":
+		return acpbridge.NewBack(name, func() (*acp.Relay, error) { return asRelay[*acp.Relay](s.current.Load().acp.Agents[name]) }, model)
+	case "anp":
+		return anpbridge.NewBack(func() (*anp.Relay, error) { return asRelay[*anp.Relay](s.current.Load().anp.Agents[name]) }, model)
 	}
 	return nil
+}
+
+// asRelay fails for a call that was under way when a reload took its peer.
+func asRelay[T any](agent any) (T, error) {
+	relay, ok := agent.(T)
+	if !ok {
+		return relay, bridge.Faultf(aim.Unavailable, "the agent is no longer configured")
+	}
+	return relay, nil
 }
 
 // newFront returns the front that serves b in the protocol.
@@ -33,6 +50,10 @@ func (s *Server) newFront(b *bridge.Bridge, protocol string, next *setup) bridge
 		return mcpbridge.NewFront(b, s.gate, func() string { return s.current.Load().config.PublicURL }, next.config.Limits.Limits, s.log)
 	case "a2a":
 		return a2abridge.NewFront(b, func() a2a.Options { return s.a2aOptions(s.current.Load()) })
+	case "acp":
+		return acpbridge.NewFront(b, s.ledger, s.log)
+	case "anp":
+		return anpbridge.NewFront(b)
 	}
 	return nil
 }
@@ -73,6 +94,12 @@ func (s *Server) addBridges(next, old *setup) error {
 		}
 		if err != nil {
 			return err
+		}
+		if front, ok := next.front(name, "acp").(acp.Agent); ok {
+			next.acp.Agents[name] = front
+		}
+		if front, ok := next.front(name, "anp").(anp.Agent); ok {
+			next.anp.Agents[name] = front
 		}
 	}
 	return nil

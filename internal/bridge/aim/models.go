@@ -87,7 +87,7 @@ func acp() *Model {
 			{"completed", Succeeded, nil}, {"failed", Failed, nil}, {"cancelled", Cancelled, nil},
 		},
 		Faults:   []Fault{{"server_error", 500, Internal}, {"invalid_input", 422, InvalidInput}, {"not_found", 404, NotFound}},
-		Features: []Feature{FileBytes, FileLinks, Chunks, Citations, GenericEvents, StatusUpdates, Context, Cancel},
+		Features: []Feature{FileBytes, FileLinks, Chunks, Citations, Messages, GenericEvents, StatusUpdates, Context, Cancel},
 	}
 }
 

@@ -98,6 +98,7 @@ const (
 	Chunks             Feature = "chunks"
 	History            Feature = "history"
 	Citations          Feature = "citations"
+	Messages           Feature = "messages"
 	GenericEvents      Feature = "generic-events"
 	StatusUpdates      Feature = "status-updates"
 	NumericProgress    Feature = "numeric-progress"
@@ -132,7 +133,8 @@ func Features() []FeatureInfo {
 		{Artifacts, true, false, false, "several named results, each of several parts"},
 		{Chunks, true, false, true, "a result that arrives in pieces"},
 		{History, true, false, false, "a task's earlier messages"},
-		{Citations, true, false, false, "citations and trajectories"},
+		{Citations, true, true, false, "citations and trajectories"},
+		{Messages, true, true, false, "several messages in one input or output"},
 		{GenericEvents, true, false, false, "events of the agent's own kind"},
 		{StatusUpdates, true, false, true, "news while the task runs"},
 		{NumericProgress, true, false, false, "progress as a number"},

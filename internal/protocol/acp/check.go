@@ -12,6 +12,9 @@ import (
 
 var uuid = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
 
+// IsUUID reports whether an id has the form that ACP demands of runs and sessions.
+func IsUUID(id string) bool { return uuid.MatchString(id) }
+
 // checkRequest refuses a body that the gateway and an agent could read differently.
 func checkRequest(r *Request) error {
 	body, session := r.Body, r.Body.Get("session")

@@ -94,7 +94,7 @@ func (c *call) enterSession(ctx context.Context, swapped *owner.Swapped) error {
 		swapped.Put(leaf, o.PeerID)
 	}
 	// The agent would fetch these from inside its network, and read what no check has seen.
-	links := linksOf(session)
+	links := LinksOf(session)
 	if len(links) > maxHistory {
 		return Invalid("a session may have at most %d URLs", maxHistory)
 	}
@@ -110,7 +110,8 @@ func (c *call) enterSession(ctx context.Context, swapped *owner.Swapped) error {
 	return nil
 }
 
-func linksOf(session jsondoc.Value) []jsondoc.Value {
+// LinksOf returns the URLs of a session's history and state.
+func LinksOf(session jsondoc.Value) []jsondoc.Value {
 	links := slices.Collect(session.Get("history").Elems())
 	if state := session.Get("state"); !absent(state) {
 		links = append(links, state)
@@ -144,7 +145,7 @@ func (c *call) leaveRun(ctx context.Context, run jsondoc.Value, swapped *owner.S
 
 // leaveSession puts URLs of the gateway in the place of the agent's.
 func (c *call) leaveSession(ctx context.Context, session jsondoc.Value, swapped *owner.Swapped) error {
-	links := linksOf(session)
+	links := LinksOf(session)
 	if !session.Get("id").Is(c.named.PeerID) || len(links) > maxHistory {
 		return c.to.Blame("answered with another session than the one that was asked for, or one of more than %d URLs", maxHistory)
 	}

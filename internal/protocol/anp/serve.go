@@ -3,7 +3,6 @@ package anp
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -12,7 +11,6 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
-	"crosswire/internal/protocol/conduit"
 	"crosswire/internal/protocol/jsonrpc"
 	"crosswire/internal/transport"
 )
@@ -59,7 +57,7 @@ func (s *Server) Serve(w http.ResponseWriter, req *http.Request, caller message.
 		if err == nil {
 			description, err = s.offer(description, origin+Path+name)
 		}
-		if _, refused := errors.AsType[*conduit.Refused](err); refused {
+		if err != nil && asError(err).Code == jsonrpc.CodeRefused {
 			fail(w, http.StatusForbidden, nil, err)
 		} else if err != nil {
 			fail(w, http.StatusBadGateway, nil, err)
