@@ -10,6 +10,7 @@ import (
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 	"crosswire/internal/protocol/a2a"
+	"crosswire/internal/protocol/acp"
 	"crosswire/internal/protocol/mcp"
 	"crosswire/internal/trust/capability"
 )
@@ -18,7 +19,7 @@ import (
 // may add a method, and a server a tool.
 func (a *app) doubtLimits(l capability.Limits) {
 	for _, method := range l.Methods {
-		if unknown := config.Known(method, "method", slices.Concat(mcp.Methods(), a2a.Methods())); unknown != nil {
+		if unknown := config.Known(method, "method", slices.Concat(mcp.Methods(), a2a.Methods(), acp.Methods())); unknown != nil {
 			a.note("warning: --method %q is no method of MCP or A2A; %s", method, unknown.Hint)
 		}
 	}
@@ -40,8 +41,10 @@ func (a *app) doubtTools(ctx context.Context, c *config.Config, state *ledger.Le
 	for name := range c.Servers {
 		offers[name] = nil
 	}
-	for name := range c.Agents {
-		offers[name] = []string{"send"}
+	for name, agent := range c.Agents {
+		if offers[name] = []string{"send"}; agent.Protocol == "anp" {
+			offers[name] = nil // its methods are its tools
+		}
 	}
 	for _, pin := range pins {
 		if pin.Kind == message.ToolDefinition {

@@ -35,6 +35,14 @@ var routes = map[string]Op{
 	"GET session/*": GetSession, "GET sessions/*": GetSession, "GET resources/*": GetResource,
 }
 
+// Methods returns the name of each operation.
+func Methods() (names []string) {
+	for op := range maps.Values(routes) {
+		names = append(names, string(op))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
 // Serve answers a request for a path below Path.
 func (s *Server) Serve(w http.ResponseWriter, req *http.Request, caller message.Caller, origin string) {
 	r, out := &Request{Caller: caller, Origin: origin}, &responder{w: w}
