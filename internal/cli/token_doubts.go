@@ -20,7 +20,7 @@ import (
 func (a *app) doubtLimits(l capability.Limits) {
 	for _, method := range l.Methods {
 		if unknown := config.Known(method, "method", slices.Concat(mcp.Methods(), a2a.Methods(), acp.Methods())); unknown != nil {
-			a.note("warning: --method %q is no method of MCP or A2A; %s", method, unknown.Hint)
+			a.note("warning: --method %q is no method of MCP, A2A or ACP; %s", method, unknown.Hint)
 		}
 	}
 	for _, arg := range l.Args {

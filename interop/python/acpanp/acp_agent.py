@@ -21,7 +21,8 @@ def main(_url: str, answer: str) -> None:
         if str(input[0]) == "hang":
             await asyncio.Event().wait()
         if str(input[0]) == "ask":
-            yield MessageAwaitRequest(message=Message(parts=[MessagePart(content="How many?")]))
+            question = Message(role="agent", parts=[MessagePart(content="How many?")])
+            yield MessageAwaitRequest(message=question)
         yield MessagePart(content=answer)
 
     listener = socket.create_server(("127.0.0.1", 0))

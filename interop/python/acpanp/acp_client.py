@@ -24,8 +24,8 @@ async def start(client: Client, agent: str, mode: str, text: str) -> Run:
 async def finish(client: Client, run: Run) -> str:
     while not run.status.is_terminal:
         if run.status == RunStatus.AWAITING:
-            reply = MessageAwaitResume(message=Message(parts=[MessagePart(content="300")]))
-            run = await client.run_resume_sync(reply, run_id=run.run_id)
+            reply = Message(role="user", parts=[MessagePart(content="300")])
+            run = await client.run_resume_sync(MessageAwaitResume(message=reply), run_id=run.run_id)
         else:
             await asyncio.sleep(0.05)
             run = await client.run_status(run_id=run.run_id)

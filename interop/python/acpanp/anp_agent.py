@@ -10,8 +10,8 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import uvicorn
-from anp.authentication.http_signatures import verify_http_message_signature
-from anp.openanp import AgentConfig, anp_agent, interface
+from anp.authentication.http_signatures import verify_http_message_signature  # type: ignore[import-untyped]
+from anp.openanp import AgentConfig, anp_agent, interface  # type: ignore[import-untyped]
 from fastapi import FastAPI, Request, Response
 
 

@@ -9,9 +9,9 @@ import json
 import sys
 from pathlib import Path
 
-from anp.authentication import DIDWbaAuthHeader, create_did_wba_document
-from anp.openanp import RemoteAgent
-from anp.openanp.client.agent import RpcError
+from anp.authentication import DIDWbaAuthHeader, create_did_wba_document  # type: ignore[import-untyped]
+from anp.openanp import RemoteAgent  # type: ignore[import-untyped]
+from anp.openanp.client.agent import RpcError  # type: ignore[import-untyped]
 
 
 def create(folder: Path) -> None:
