@@ -28,7 +28,9 @@ func (d Description) Prose() string {
 	var text strings.Builder
 	text.WriteString(cmp.Or(d.About, d.Name))
 	for _, skill := range d.Skills {
-		fmt.Fprintf(&text, "\n\nSkill %q: %s", skill.ID, cmp.Or(skill.About, skill.Name))
+		if len(d.Skills) > 1 || skill.About != d.About {
+			fmt.Fprintf(&text, "\n\nSkill %q: %s", skill.ID, cmp.Or(skill.About, skill.Name))
+		}
 	}
 	return strings.TrimSpace(text.String())
 }

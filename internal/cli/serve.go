@@ -126,13 +126,21 @@ func (a *app) listen(c *config.Config) serving {
 		}
 		a.note("listening on %s, profile %s, state in %s", base, c.Profile, c.State)
 		for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
-			a.note("  %s/mcp/%s  %s", base, name, c.Servers[name].Labels.Names())
+			a.noteRoutes(base, name, "mcp", c.Servers[name].Peer)
 		}
 		for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
-			a.note("  %s/a2a/%s  %s", base, name, c.Agents[name].Labels.Names())
+			a.noteRoutes(base, name, c.Agents[name].Protocol, c.Agents[name].Peer)
 		}
 		a.note("  %s/ui  the console; `crosswire console` signs you in", base)
 		return s.Serve(ctx, listener)
+	}
+}
+
+// noteRoutes prints the URL that a client of each of a peer's protocols is given.
+func (a *app) noteRoutes(base, name, protocol string, peer config.Peer) {
+	paths := map[string]string{"mcp": "/mcp/%s", "a2a": "/a2a/%s", "acp": "/acp, as the agent %s", "anp": "/anp/%s/ad.json"}
+	for _, each := range append([]string{protocol}, peer.ServeAs...) {
+		a.note("  %s"+paths[each]+"  %s", base, name, peer.Labels.Names())
 	}
 }
 
