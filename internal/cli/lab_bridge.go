@@ -24,7 +24,7 @@ func (a *app) labBridgeCommand() *cobra.Command {
 		}
 		report, err := crossing.Run(command.Context())
 		if err == nil {
-			err = output.write(a.stdout, report, func() error { return a.printCrossings(report) })
+			err = output.write(a, report, func(a *app) error { return a.printCrossings(report) })
 		}
 		if err == nil && !report.Holds() {
 			return refused(errors.New("our bridge misled a caller, or the monitor was wrong about it"), "")

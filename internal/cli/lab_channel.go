@@ -34,7 +34,7 @@ func (a *app) labChannelCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := output.write(a.stdout, report, func() error { return a.printChannel(report) }); err != nil {
+		if err := output.write(a, report, func(a *app) error { return a.printChannel(report) }); err != nil {
 			return err
 		}
 		return channelGate(report)

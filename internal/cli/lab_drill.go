@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -8,8 +9,10 @@ import (
 	"os"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/lab/page"
 	"crosswire/internal/lab/trial"
 )
 
@@ -23,11 +26,14 @@ type drillOutput struct {
 // drillFlags adds --out and --json.
 func drillFlags(command *cobra.Command, kind string) *drillOutput {
 	o := &drillOutput{kind: kind, asJSON: jsonFlag(command)}
-	command.Flags().StringVar(&o.folder.Dir, "out", "", "also write "+trial.SummaryFile+" in this `folder`")
+	command.Flags().StringVar(&o.folder.Dir, "out", "", "also write the summary, the trials and a report in this `folder`")
+	if command.Flags().Lookup("model") == nil {
+		command.Flags().String("model", "", "has no effect: this drill calls no `model`")
+	}
 	return o
 }
 
-// prepare makes the folder, and refuses to replace a summary that this drill did not write.
+// prepare makes the folder, and refuses to replace files that this drill did not write.
 func (o *drillOutput) prepare() error {
 	if o.folder.Dir == "" {
 		return nil
@@ -38,6 +44,11 @@ func (o *drillOutput) prepare() error {
 	text, err := os.ReadFile(o.folder.Path(trial.SummaryFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(o.folder.Dir, 0o755)
+		for _, name := range []string{trial.TrialsFile, trial.ReportFile} {
+			if _, absent := os.Stat(o.folder.Path(name)); absent == nil {
+				err = fmt.Errorf("%q belongs to something else", o.folder.Path(name))
+			}
+		}
 	} else if err == nil && (json.Unmarshal(text, &old) != nil || old.Kind != o.kind) {
 		err = fmt.Errorf("%q is the summary of something else", o.folder.Path(trial.SummaryFile))
 	}
@@ -47,19 +58,33 @@ func (o *drillOutput) prepare() error {
 	return nil
 }
 
-// write prints the report, as JSON or by calling show, and stores it.
-func (o *drillOutput) write(stdout io.Writer, report any, show func() error) error {
+// write prints the report, as JSON or by calling show, and stores it: whole, as a
+// line for each of its results, and as a page of what show prints.
+func (o *drillOutput) write(a *app, report any, show func(*app) error) error {
 	summary, err := trial.JSON(report)
 	if err != nil {
 		return err
 	}
 	if *o.asJSON {
-		_, err = stdout.Write(summary)
+		_, err = a.stdout.Write(summary)
 	} else {
-		err = show()
+		err = show(a)
 	}
-	if err == nil && o.folder.Dir != "" {
-		err = o.folder.Write(trial.SummaryFile, summary)
+	if err != nil || o.folder.Dir == "" {
+		return err
 	}
-	return err
+	var parts struct {
+		Results []jsontext.Value `json:"results"`
+	}
+	var lines, text bytes.Buffer
+	err = errors.Join(json.Unmarshal(summary, &parts), show(&app{stdout: &text, stderr: io.Discard}))
+	for _, result := range parts.Results {
+		err = errors.Join(err, result.Compact())
+		lines.Write(append(result, '\n'))
+	}
+	html, pageErr := page.Render(o.kind, `<div class="wide"><pre style="white-space:pre">{{.}}</pre></div>`, nil, text.String())
+	if err = errors.Join(err, pageErr); err != nil {
+		return err
+	}
+	return errors.Join(o.folder.Write(trial.SummaryFile, summary), o.folder.Write(trial.TrialsFile, lines.Bytes()), o.folder.Write(trial.ReportFile, html))
 }

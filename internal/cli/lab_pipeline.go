@@ -52,7 +52,7 @@ func (a *app) labPipelineCommand() *cobra.Command {
 			return err
 		}
 		report := pipeline.Summarise(*source, cmp.Or(*name, pipeline.Scripted), results)
-		if err := output.write(a.stdout, report, func() error { return a.printPipeline(report) }); err != nil {
+		if err := output.write(a, report, func(a *app) error { return a.printPipeline(report) }); err != nil {
 			return err
 		}
 		return pipelineGate(report)
