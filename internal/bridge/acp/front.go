@@ -172,7 +172,9 @@ func (c *call) send(ctx context.Context) (t bridge.Task, err error) {
 		return t, err
 	}
 	return c.answers.Run(context.WithoutCancel(ctx), c.Caller, bridge.Request{Context: t.Context}, func(bridge.Event) error { return nil },
-		func(context.Context, bridge.Request, bridge.Watcher) (bridge.Task, bridge.Step, error) { return t, nil, nil })
+		func(context.Context, bridge.Request, bridge.Watcher) (bridge.Task, bridge.Step, error) {
+			return t, nil, nil
+		})
 }
 
 // context returns the peer's context for the request's session. A new session
