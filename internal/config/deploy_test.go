@@ -1,4 +1,4 @@
-package config_test
+package config
 
 import (
 	"os"
@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/goccy/go-yaml"
-
-	"crosswire/internal/config"
 )
 
 func TestDeploymentExamplesHoldValidConfigs(t *testing.T) {
@@ -26,7 +24,7 @@ func TestDeploymentExamplesHoldValidConfigs(t *testing.T) {
 	}
 	secrets := map[string]string{"DB_PASSWORD": "a", "STATE_KEY": strings.Repeat("5c", 32), "METRICS_TOKEN": "b", "SUPPORT_TOKEN": "c"}
 	for _, text := range []string{string(compose), configMap.Data["crosswire.yaml"]} {
-		c, err := config.Parse([]byte(text), "", func(name string) (string, bool) {
+		c, err := Parse([]byte(text), "", func(name string) (string, bool) {
 			value, ok := secrets[name]
 			return value, ok
 		})

@@ -65,9 +65,9 @@ func TestCallTooLargeToShowHasNoApproveButton(t *testing.T) {
 func TestOnlyTheVersionShownIsApproved(t *testing.T) {
 	w := newWorld(t, "")
 	o := w.signIn()
-	offer := func(description string) string {
+	offer := func(description string) {
 		w.peers["mail"].describe(description)
-		return w.list("mail")
+		w.list("mail")
 	}
 	key := func() string { return find(t, `name="id" value="(\w+)"`, o.get("approvals")) }
 	offer("first")

@@ -118,7 +118,7 @@ func newWorld(t *testing.T, extra string) *world {
 		fake.Server = httptest.NewServer(fake)
 		t.Cleanup(fake.Close)
 		w.peers[p[0]] = fake
-		text += fmt.Sprintf("  %s: {url: %q, labels: [%s]}\n", p[0], fake.URL, p[2])
+		text = fmt.Sprintf("%s  %s: {url: %q, labels: [%s]}\n", text, p[0], fake.URL, p[2])
 	}
 	state := t.TempDir()
 	var err error

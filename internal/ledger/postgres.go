@@ -186,7 +186,7 @@ func (s *session) changeRemote(query string, args []any) (int64, error) {
 func (s *session) eachRemote(query string, args, dest []any, visit func() error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), answerWait)
 	defer cancel()
-	rows, err := s.conn.QueryContext(ctx, strings.ReplaceAll(query, "?", "$"), remoteArguments(args)...) //nolint:rowserrcheck // scan checks it
+	rows, err := s.conn.QueryContext(ctx, strings.ReplaceAll(query, "?", "$"), remoteArguments(args)...)
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func (p *printer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.Lock()
 	defer p.Unlock()
 	body, open := p.record(w, r)
-	steps := append(strings.Split(r.URL.Path, "/")[1:], "", "")
+	steps := strings.Split(r.URL.Path+"//", "/")[1:]
 	switch run := p.runs[steps[1]]; {
 	case !open:
 	case r.URL.Path == "/agents":

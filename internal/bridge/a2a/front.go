@@ -124,14 +124,14 @@ func (a *agent) serve(w http.ResponseWriter, r *http.Request) {
 	task := func(t bridge.Task, err error) { out.Finish(writeTask(t), err) }
 	switch method := frame.Method(); {
 	case method == "SendMessage" || method == "SendStreamingMessage":
-		req, err := a.readRequest(params, r.Header)
-		if err != nil {
+		switch req, err := a.readRequest(params, r.Header); {
+		case err != nil:
 			out.Finish(nil, err)
-		} else if method == "SendMessage" {
+		case method == "SendMessage":
 			t, err := a.bridge.Send(ctx, a.caller, req, nil)
 			t.ID = cmp.Or(t.ID, owner.NewID())
 			out.Finish(object{"task": writeTask(t)}, err)
-		} else {
+		default:
 			s := &stream{out: out}
 			req.Detach = false
 			s.finish(a.bridge.Send(ctx, a.caller, req, s.event))

@@ -181,9 +181,10 @@ func structure(parts []bridge.Part) any {
 	var data []jsontext.Value
 	var words []bridge.Part
 	for _, p := range parts {
-		if p.Kind == bridge.Data {
+		switch p.Kind {
+		case bridge.Data:
 			data = append(data, p.Data)
-		} else if p.Kind == bridge.Text {
+		case bridge.Text:
 			words = append(words, p)
 		}
 	}

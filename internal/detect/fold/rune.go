@@ -56,8 +56,9 @@ func Letters(src []byte) (out []byte) {
 		return nil
 	}
 	out = make([]byte, 0, len(src))
-	for size := 1; len(src) > 0; src = src[size:] {
-		inWord := true
+	var size int
+	for ; len(src) > 0; src = src[size:] {
+		var inWord bool
 		if src[0] < utf8.RuneSelf {
 			out, size = append(out, src[0]), 1
 		} else if out, _, size, inWord = appendRune(out, src); !inWord {

@@ -54,7 +54,7 @@ func (q *Queue) Work(ctx context.Context, w Worker) error {
 			return err
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // the wait for a run ends only when ctx does, which is how a worker is stopped
 }
 
 func workerName() string {

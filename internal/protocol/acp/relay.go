@@ -207,21 +207,24 @@ func (c *call) deliverResource(ctx context.Context, raw []byte) error {
 	m := c.to.Describe(c.Caller, string(c.Op), message.Response)
 	m.Framing = framing(c.agent)
 	body, err := c.to.Object(raw)
-	unwrap := func(v jsondoc.Value) ([]byte, error) { return v.Raw(), nil }
+	unwrap, binary := jsondoc.Value.Raw, false
 	switch {
 	case err == nil:
 		m.Body = body
 	case utf8.Valid(raw):
 		m.Body = jsondoc.MustParse(fmt.Appendf(nil, `{"content":%s}`, jsondoc.Quote(raw)))
-		unwrap = func(v jsondoc.Value) ([]byte, error) { return v.Get("content").Text(), nil }
+		unwrap = func(v jsondoc.Value) []byte { return v.Get("content").Text() }
 	default:
 		m.Body = jsondoc.MustParse(fmt.Appendf(nil, `{"content_encoding":"base64","content":%q}`, base64.StdEncoding.EncodeToString(raw)))
-		unwrap = func(v jsondoc.Value) ([]byte, error) { return base64.StdEncoding.DecodeString(v.Get("content").Str()) }
+		binary = true
 	}
 	return c.to.Pass(ctx, m, func(body jsondoc.Value) error {
-		content, err := unwrap(body)
-		if err != nil {
-			return &message.Undecided{Reason: "a resource that is not text cannot be masked"}
+		content := unwrap(body)
+		if binary {
+			var err error
+			if content, err = base64.StdEncoding.DecodeString(body.Get("content").Str()); err != nil {
+				return &message.Undecided{Reason: "a resource that is not text cannot be masked"}
+			}
 		}
 		return c.each(Reply{Status: http.StatusOK, Bytes: content})
 	})

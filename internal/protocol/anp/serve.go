@@ -57,11 +57,12 @@ func (s *Server) Serve(w http.ResponseWriter, req *http.Request, caller message.
 		if err == nil {
 			description, err = s.offer(description, origin+Path+name)
 		}
-		if err != nil && asError(err).Code == jsonrpc.CodeRefused {
+		switch {
+		case err != nil && asError(err).Code == jsonrpc.CodeRefused:
 			fail(w, http.StatusForbidden, nil, err)
-		} else if err != nil {
+		case err != nil:
 			fail(w, http.StatusBadGateway, nil, err)
-		} else {
+		default:
 			write(w, http.StatusOK, description.Raw())
 		}
 	case req.Method == http.MethodPost && (below == "" || below == "rpc"):

@@ -179,7 +179,7 @@ func (c *Conduit) Object(raw []byte) (jsondoc.Value, error) {
 // Fetch returns the JSON object at u, which is missing if there is none.
 func (c *Conduit) Fetch(ctx context.Context, u *url.URL) (jsondoc.Value, error) {
 	var none jsondoc.Value
-	resp, err := c.Do(ctx, http.MethodGet, u, nil)
+	resp, err := c.Do(ctx, http.MethodGet, u, nil) //nolint:bodyclose // Read closes it
 	if err != nil {
 		return none, err
 	}

@@ -70,7 +70,7 @@ func TestNewsOnAnotherStreamWaitsForTheHandle(t *testing.T) {
 	other.say(notice(notifyTaskStatus, `{"taskId":"7"}`))
 	h.reply(`{"task":{"taskId":"7"}}`)
 	both := c.next() + c.next()
-	if id := both[strings.Index(both, `"taskId":`):][:len(`"taskId":`)+38]; strings.Count(both, id) != 2 {
+	if _, id, _ := strings.Cut(both, `"taskId":`); strings.Count(both, `"taskId":`+id[:38]) != 2 {
 		t.Errorf("the client got %s", both)
 	}
 }
