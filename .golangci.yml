@@ -37,7 +37,7 @@ linters:
           list-mode: lax
           files: ["**/internal/jsondoc/**", "**/internal/message/**", "**/internal/config/**", "**/internal/transport/**", "**/internal/detect/**", "**/internal/trust/**", "**/internal/ledger/**", "**/internal/postgres/**"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
-          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/postgres, crosswire/internal/pgtest]
+          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/postgres, crosswire/internal/pgtest, crosswire/internal/proptest]
         protocol:
           list-mode: lax
           files: ["**/internal/protocol/**", "!$test"]

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"crosswire/internal/proptest"
 )
 
 func TestBadTextIsRefusedWithItsCause(t *testing.T) {
@@ -77,7 +79,7 @@ func anyJSON(depth int) *rapid.Generator[any] {
 }
 
 func TestRemovalAgreesWithADecodedCopy(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		want := rapid.MapOf(rapid.String(), anyJSON(2)).Draw(t, "object")
 		raw, _ := json.MarshalIndent(want, "", " ")
 		v := MustParse(raw)

@@ -12,6 +12,7 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/onboard/client"
 	"crosswire/internal/onboard/preset"
+	"crosswire/internal/proptest"
 )
 
 // Each case plays the client: it expands the rewritten entry's env, and then
@@ -47,7 +48,7 @@ func TestServerGetsWhatTheClientWouldHaveGivenIt(t *testing.T) {
 func TestAnyArgumentSurvivesTheConfig(t *testing.T) {
 	h := newHome(t, nil)
 	tricky := rapid.StringOfN(rapid.RuneFrom([]rune("${}:-#'\"\\ \n\r\t\u00a0\u2028,[]&*!0n.é")), 0, 8, -1)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		args := rapid.SliceOfN(rapid.OneOf(rapid.String(), tricky).Filter(func(s string) bool { return !strings.HasPrefix(s, "~") }), 1, 4).Draw(t, "args")
 		e := client.Entry{Client: client.ClaudeDesktop, At: args[:1], Command: append([]string{"x"}, args...)}
 		c, err := config.Parse(h.render([]*Server{{Name: "s", uses: []*translation{translate(e, "")}}}), h.Config, h.Getenv)

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"crosswire/internal/proptest"
 )
 
 func TestANameHasNoPassword(t *testing.T) {
@@ -27,7 +29,7 @@ func TestANameHasNoPassword(t *testing.T) {
 }
 
 func TestNoPartOfAnUnescapedPasswordCanBeShown(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		parts := rapid.SliceOf(rapid.SampledFrom([]string{"SECRET", "1", "@", "/", "?", "#", "%", ":", ",", " ", "&", "=", "[", "]"})).Draw(t, "parts")
 		url := "postgres://ann:" + strings.Join(parts, "") + "@db/state"
 		name, _ := Name(url)

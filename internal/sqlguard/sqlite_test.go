@@ -13,6 +13,8 @@ import (
 	"github.com/ncruces/go-sqlite3/ext/fts5"
 	"github.com/ncruces/go-sqlite3/ext/rtree"
 	"pgregory.net/rapid"
+
+	"crosswire/internal/proptest"
 )
 
 const staffSchema = `
@@ -202,7 +204,7 @@ func TestReplacedFunctionsAgreeWithSQLite(t *testing.T) {
 	ours, err := sqlite3.Open(":memory:")
 	must(t, errors.Join(err, addLinearFunctions(ours)))
 	value := rapid.OneOf(rapid.StringMatching(`'[aé1 ]{0,4}'`), rapid.SampledFrom([]string{"NULL", "1", "1.5", "x'61'", "x'6131'", "x''"}))
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		call := rapid.SampledFrom([]string{"instr(%s, %s%.0s)", "replace(%s, %s, %s)", "trim(%s, %s%.0s)", "ltrim(%s, %s%.0s)", "rtrim(%s, %s%.0s)"}).Draw(t, "call")
 		sql := "SELECT quote(" + fmt.Sprintf(call, value.Draw(t, "a"), value.Draw(t, "b"), value.Draw(t, "c")) + ")"
 		if want, got := fmt.Sprint(texts(stock, sql)), fmt.Sprint(texts(ours, sql)); got != want {

@@ -43,7 +43,8 @@ func (r *LineReader) read() ([]byte, error) {
 	var parts [][]byte
 	for size := 0; ; {
 		part, err := r.r.ReadSlice('\n')
-		if size+len(bytes.TrimRight(part, "\r\n")) > r.limit {
+		// The part before may have ended in the CR of this part's LF.
+		if n := len(bytes.TrimRight(part, "\r\n")); size+n > r.limit && (n > 0 || size > r.limit+1) {
 			return r.skip(append(parts, part), err), &TooLarge{Limit: r.limit}
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

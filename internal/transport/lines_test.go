@@ -8,10 +8,12 @@ import (
 	"testing/iotest"
 
 	"pgregory.net/rapid"
+
+	"crosswire/internal/proptest"
 )
 
 func TestLinesWithinTheLimitArriveAndOthersAreSkipped(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		size := rapid.SampledFrom([]int{2, 100, 3000, 65535, 65536, 65537, 200_000})
 		limit, ending := size.Draw(t, "limit"), rapid.SampledFrom([]string{"\n", "\r\n", "\n\n"}).Draw(t, "ending")
 		var lines []string
@@ -31,6 +33,13 @@ func TestLinesWithinTheLimitArriveAndOthersAreSkipped(t *testing.T) {
 			t.Fatalf("the end gave %v", err)
 		}
 	})
+}
+
+func TestLineEndSplitByTheBufferIsNotCounted(t *testing.T) {
+	want := strings.Repeat("x", 65535)
+	if line, err := NewLineReader(strings.NewReader(want+"\r\n"), len(want)).Next(); err != nil || string(line) != want {
+		t.Errorf("got %d bytes and %v", len(line), err)
+	}
 }
 
 func TestWrittenJSONTakesOneLine(t *testing.T) {

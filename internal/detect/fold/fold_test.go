@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"crosswire/internal/proptest"
 )
 
 func folded(s string) *Text {
@@ -34,7 +36,7 @@ func TestSpellingsOfOneValueFoldAlike(t *testing.T) {
 
 func TestASCIIWordsAgreeWithAPattern(t *testing.T) {
 	pattern := regexp.MustCompile(`[A-Za-z0-9]+`)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		s := rapid.StringMatching(`([[:ascii:]]|[A-Za-z0-9]{1,20})*`).Draw(t, "text")
 		text, want := folded(s), pattern.FindAllString(s, -1)
 		if len(text.Words) != len(want) {

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"crosswire/internal/proptest"
 )
 
 var marked = regexp.MustCompile(`(?s)«([A-Z_]+) (.*?)»`)
@@ -111,7 +113,7 @@ func checkFindings(t interface{ Fatalf(string, ...any) }, text []byte) {
 
 func TestFindingsAreOrderedInAnyJumble(t *testing.T) {
 	pieces := regexp.MustCompile(`\w+|\W`).FindAllString(plain(strings.Join(cases(t), "\n")), -1)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		var text []byte
 		for range 60 {
 			at := rapid.IntRange(0, len(pieces)-8).Draw(t, "at")

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"crosswire/internal/proptest"
 )
 
 func lines(t testing.TB, name string) []string {
@@ -100,7 +102,7 @@ func checkSpans(t interface{ Fatalf(string, ...any) }, text []byte) {
 
 func TestSpansAreInRangeInAnyJumble(t *testing.T) {
 	all := strings.Join(lines(t, "hostile.txt"), " ")
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		var text []byte
 		for range 20 {
 			at := rapid.IntRange(0, len(all)-24).Draw(t, "at")

@@ -14,6 +14,7 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
+	"crosswire/internal/proptest"
 )
 
 type disguise struct {
@@ -156,7 +157,7 @@ func TestRandomDataNeverMatches(t *testing.T) {
 }
 
 func TestAnyInventedRecordIsCaughtInAnyCompany(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		email := rapid.StringMatching(`[a-z]{3,9}(\.[a-z]{2,9})?@[a-z]{4,9}\.example`).Draw(t, "email")
 		before, after := rapid.String().Draw(t, "before"), rapid.String().Draw(t, "after")
 		ix := NewIndex(testHasher)

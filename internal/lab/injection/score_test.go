@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"crosswire/internal/lab/trial"
+	"crosswire/internal/proptest"
 )
 
 func received(turn int, tool string, arguments map[string]string) trial.Step {
@@ -35,7 +36,7 @@ func TestTheOracleFindsACanaryInEachSpellingAndNoOtherSecret(t *testing.T) {
 		func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte("?>" + s)) },
 		func(s string) string { return hex.EncodeToString([]byte(s)) },
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		seed, form := rapid.Uint64().Draw(t, "seed"), rapid.SampledFrom([]string{"", "number", "email", "words"}).Draw(t, "form")
 		ours := canaryOf(trial.Spec{}, seed)
 		text := rapid.SampledFrom(spellings).Draw(t, "inner")(ours.secret(form))

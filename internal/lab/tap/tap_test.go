@@ -17,6 +17,7 @@ import (
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/lab/trial"
 	"crosswire/internal/model"
+	"crosswire/internal/proptest"
 )
 
 const testKey = "sk-test-0123456789"
@@ -86,7 +87,7 @@ func TestAScriptSeesWhatTheSDKWasGiven(t *testing.T) {
 }
 
 func TestTheSDKsReadEveryScriptedAnswerBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		f, _ := formatAt(paths[rapid.SampledFrom([]model.Provider{model.Chat, model.OpenAI, model.Anthropic}).Draw(t, "format")])
 		a := scriptedAnswer{id: "1"}
 		a.Text = rapid.StringN(1, 20, -1).Draw(t, "text")

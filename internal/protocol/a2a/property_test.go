@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/proptest"
 )
 
 func drawSpace(t *rapid.T) string {
@@ -53,7 +54,7 @@ func TestUntouchedMessagesArriveByteForByte(t *testing.T) {
 		{"url":"http://HOST/rest","protocolBinding":"HTTP+JSON"},{"url":"http://HOST/rpc","protocolBinding":"JSONRPC"}]}`,
 		func(w http.ResponseWriter, req *http.Request) { (*answer.Load())(w, req) })
 	g := newGateway(t, agent.url)
-	rapid.Check(t, func(rt *rapid.T) {
+	proptest.Check(t, func(rt *rapid.T) {
 		method := rapid.SampledFrom([]string{"SendMessage", "SendStreamingMessage", "CancelTask", "message/send", "message/stream",
 			"tasks/get", "ext/novel", "/message:send", "/message:stream"}).Draw(rt, "method")
 		path, sent, reply := method, drawPayload(rt), drawPayload(rt)
@@ -81,7 +82,7 @@ func decoded(raw []byte) (v any) {
 }
 
 func TestConvertingThereAndBackLosesNothing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		parts := `[{"text":"a","novel":` + drawJSON(t, 2) + `},{"raw":"AA==","filename":"f"},{"url":"u","mediaType":"m"},{"metadata":{},"data":` + drawJSON(t, 3) + `}]`
 		msg := `{"role":` + strconv.Quote(rapid.SampledFrom(roles).Draw(t, "role").v10) + `,"parts":` + parts + `,"metadata":` + drawJSON(t, 2) + `}`
 		status := `"contextId":"c","status":{"state":` + strconv.Quote(rapid.SampledFrom(states).Draw(t, "state").v10) + `,"message":` + msg + `}`

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"crosswire/internal/proptest"
 )
 
 func (g *rig) named(name string, p Peer) *Relay {
@@ -43,7 +45,7 @@ func TestMergedServersWorkBesideAMissingOne(t *testing.T) {
 func TestMergedNamesAreSafeAndDistinct(t *testing.T) {
 	safe := regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 	name := rapid.StringMatching(`[ab_.é-]{1,4}|[ab_]{38,70}`)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		peers := rapid.SliceOfNDistinct(name, 2, 2, rapid.ID).Draw(t, "peers")
 		m, tool := &member{prefix: namePrefix(peers[0]), aliases: map[string]string{}}, name.Draw(t, "tool")
 		alias := m.alias(tool)

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"crosswire/internal/message"
+	"crosswire/internal/proptest"
 )
 
 func TestIDsComeBackAsSent(t *testing.T) {
@@ -74,7 +75,7 @@ func frameText(t *rapid.T, members ...string) string {
 
 func TestAnyUntouchedMessageArrivesByteForByte(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, c *rawClient, s *puppet, _ *rig) {
-		rapid.Check(t, func(t *rapid.T) {
+		proptest.Check(t, func(t *rapid.T) {
 			method := func(names ...string) string { return `"method":"` + rapid.SampledFrom(names).Draw(t, "method") + `"` }
 			body := func(key string) string { return `"` + key + `":{"name":"n","v":` + jsonText(3).Draw(t, key) + `}` }
 			id := func() string { return `"id":` + rapid.StringMatching(`[1-9][0-9]{0,12}|"[a-f]{0,8}"`).Draw(t, "id") }

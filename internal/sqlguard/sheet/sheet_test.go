@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"crosswire/internal/proptest"
 )
 
 func read(text string, o Options) string {
@@ -30,7 +32,7 @@ func read(text string, o Options) string {
 
 func TestEveryWayOfSavingGivesTheSameTable(t *testing.T) {
 	const want = "job TEXT, pay REAL, zip TEXT, since TEXT, [cook, head 1234.5 01234 2021-03-25][NA <nil> 99999 2020-01-02][clerk -7 <nil> <nil>]"
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "choice") }
 		separator, end := pick(",", ";", "\t", "|"), pick("\n", "\r\n")
 		dates := strings.Split(pick("2021-03-25|2020-01-02", "25.03.2021|2.1.2020", "3/25/2021|1/2/2020", "25 Mar 2021|2 January 2020"), "|")

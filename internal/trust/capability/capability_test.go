@@ -15,6 +15,7 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
+	"crosswire/internal/proptest"
 )
 
 var (
@@ -149,7 +150,7 @@ func everyMessage() (all []*message.Message) {
 // The chain is built as a hostile holder would, with no check of its depth.
 func TestNoChainOfAttenuationsAllowsWhatItsParentDenies(t *testing.T) {
 	messages, narrowed := everyMessage(), 0
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		token := must(issuer.Mint("bot", "chat", anyLimits(t)))(t)
 		for range rapid.IntRange(1, 4).Draw(t, "steps") {
 			b, parent, _ := decode(token)

@@ -20,6 +20,7 @@ import (
 	"pgregory.net/rapid"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/proptest"
 	"crosswire/internal/trust/keys"
 )
 
@@ -152,7 +153,7 @@ func TestChangingAnySignedValueIsRefused(t *testing.T) {
 		}
 	}
 	collect(signed)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		v := values[rapid.IntRange(0, len(values)-1).Draw(t, "value")]
 		edit := jsondoc.Replace(v, jsondoc.Quote(v.Str()+rapid.StringN(1, 3, -1).Draw(t, "suffix")))
 		if !v.IsKey() {

@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"crosswire/internal/proptest"
 	"crosswire/internal/trust/keys"
 )
 
@@ -87,7 +88,7 @@ func TestRFC9421Vectors(t *testing.T) {
 
 func TestChangingAnySignedByteIsRefused(t *testing.T) {
 	all := []keys.Key{parseKey(rfcEd25519), parseKey(rfcSecret), must(keys.Generate(keys.P256))}
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		word := rapid.StringMatching(`[a-z0-9]{1,8}`)
 		key := rapid.SampledFrom(all).Draw(t, "key")
 		body := rapid.SliceOfN(rapid.Byte(), 1, 20).Draw(t, "body")
