@@ -84,8 +84,7 @@ var possibleLosses = sync.OnceValue(func() map[message.Loss]bool {
 // what some bridge declares, so that a peer cannot write into the ledger.
 func ReadLosses(list jsondoc.Value) (losses []message.Loss) {
 	for item := range list.Elems() {
-		loss := message.Loss{Kind: message.LossKind(item.Get("kind").Str()), Feature: item.Get("feature").Str(), Hop: item.Get("hop").Str()}
-		if possibleLosses()[loss] {
+		if loss := contract.ReadLoss(item); possibleLosses()[loss] {
 			losses = Join(losses, loss)
 		}
 	}

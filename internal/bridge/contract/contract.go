@@ -6,6 +6,7 @@
 package contract
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -63,12 +64,7 @@ type Declared struct {
 	Of string `json:"of,omitempty"`
 }
 
-func (d Declared) subject() string {
-	if d.Of != "" {
-		return d.Of
-	}
-	return d.Feature
-}
+func (d Declared) subject() string { return cmp.Or(d.Of, d.Feature) }
 
 // Models returns the models of the peer's protocol and of the caller's.
 func (c *Contract) Models() (from, to *aim.Model) { return c.from, c.to }

@@ -98,14 +98,18 @@ func observeMCP(v jsondoc.Value) Observation {
 	return o
 }
 
+// ReadLoss returns what one item of a list under LossesKey claims.
+func ReadLoss(item jsondoc.Value) message.Loss {
+	return message.Loss{Kind: message.LossKind(item.Get("kind").Str()), Feature: item.Get("feature").Str(), Hop: item.Get("hop").Str()}
+}
+
 // lossesIn gathers the losses under every LossesKey in v, each once.
 func lossesIn(v jsondoc.Value) (losses []message.Loss) {
 	seen := map[message.Loss]bool{}
 	var walk func(jsondoc.Value)
 	walk = func(v jsondoc.Value) {
 		for item := range v.Get(LossesKey).Elems() {
-			loss := message.Loss{Kind: message.LossKind(item.Get("kind").Str()), Feature: item.Get("feature").Str(), Hop: item.Get("hop").Str()}
-			if !seen[loss] {
+			if loss := ReadLoss(item); !seen[loss] {
 				seen[loss], losses = true, append(losses, loss)
 			}
 		}
