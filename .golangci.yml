@@ -35,7 +35,7 @@ linters:
       rules:
         base:
           list-mode: lax
-          files: ["**/internal/jsondoc/**", "**/internal/message/**", "**/internal/config/**", "**/internal/transport/**", "**/internal/detect/**", "**/internal/trust/**", "**/internal/ledger/**", "**/internal/postgres/**"]
+          files: ["**/internal/atomicfile/**", "**/internal/jsondoc/**", "**/internal/message/**", "**/internal/config/**", "**/internal/transport/**", "**/internal/detect/**", "**/internal/trust/**", "**/internal/ledger/**", "**/internal/postgres/**"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
           allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/postgres, crosswire/internal/pgtest, crosswire/internal/proptest]
         protocol:
@@ -60,7 +60,7 @@ linters:
           list-mode: lax
           files: ["**/internal/oauth/**", "!$test"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
-          allow: [crosswire/internal/config, crosswire/internal/transport, crosswire/internal/protocol/jsonrpc]
+          allow: [crosswire/internal/atomicfile, crosswire/internal/config, crosswire/internal/transport, crosswire/internal/protocol/jsonrpc]
         sqlguard:
           list-mode: lax
           files: ["**/internal/sqlguard/**", "**/internal/pgtest/**"]

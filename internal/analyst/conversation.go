@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"crosswire/internal/atomicfile"
 )
 
 const turnVersion = 1
@@ -85,15 +87,9 @@ func (c *conversations) add(id string, answer Answer) error {
 	if err = errors.Join(err, os.MkdirAll(c.folder(id), 0o700)); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(c.folder(id), "draft-")
+	text, err := json.Marshal(turn{turnVersion, answer})
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(json.NewEncoder(draft).Encode(turn{turnVersion, answer}), draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), c.file(id, slices.Max(append(numbers, 0))+1))
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
-	}
-	return nil
+	return atomicfile.Write(c.file(id, slices.Max(append(numbers, 0))+1), append(text, '\n'), 0o600)
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 	"github.com/rogpeppe/go-internal/robustio"
+
+	"crosswire/internal/atomicfile"
 )
 
 const fileVersion = 1
@@ -109,16 +111,7 @@ func (s slot) save(g grant) error {
 	if err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(s.store.dir, ".new-*") // owner-only
-	if err != nil {
-		return fmt.Errorf("store the login: %w", err)
-	}
-	_, err = f.Write(text)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = robustio.Rename(f.Name(), s.path)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
+	if err := atomicfile.Write(s.path, text, 0o600); err != nil {
 		return fmt.Errorf("store the login: %w", err)
 	}
 	return nil
