@@ -3,11 +3,9 @@ package analyst
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
@@ -17,6 +15,7 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/server/loopback"
+	"crosswire/internal/transport"
 )
 
 // The peers are this program's own and change their port at each start, so
@@ -39,7 +38,8 @@ agents:
 type wiring struct {
 	agents  map[Stage]*a2aclient.Client
 	data    *mcp.ClientSession // the SQL agent's
-	closers []func() error
+	pool    http.Transport
+	started loopback.Closers
 }
 
 func (a *Analyst) connect(ctx context.Context) (err error) {
@@ -68,7 +68,7 @@ func (a *Analyst) connect(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	a.closers = append(a.closers, gateway.Close)
+	a.started.AtClose(gateway.Close)
 
 	web := a.client(variables["ASK_TOKEN"])
 	a.agents = map[Stage]*a2aclient.Client{}
@@ -95,35 +95,18 @@ func (w *wiring) serve(ctx context.Context, handler http.Handler) (url string, _
 	}
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }() // it ends at Close
-	w.closers = append(w.closers, server.Close)
+	w.started.AtClose(server.Close)
 	return "http://" + listener.Addr().String(), nil
 }
 
 func (w *wiring) client(token string) *http.Client {
-	t := &bearer{token: token}
-	w.closers = append(w.closers, func() error {
-		t.base.CloseIdleConnections()
-		return nil
-	})
-	return &http.Client{Transport: t}
-}
-
-type bearer struct {
-	token string
-	base  http.Transport
-}
-
-func (b *bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+b.token)
-	return b.base.RoundTrip(r)
+	return &http.Client{Transport: transport.Bearer{Token: token, Base: &w.pool}}
 }
 
 // Close stops everything that Start began, and cuts off the questions in flight.
-func (w *wiring) Close() (err error) {
-	for _, closer := range slices.Backward(w.closers) {
-		err = errors.Join(err, closer())
-	}
+func (w *wiring) Close() error {
+	w.pool.CloseIdleConnections()
+	err := w.started.Close()
 	if w.data != nil {
 		_ = w.data.Close() // it has no session to end, and its server is gone
 	}

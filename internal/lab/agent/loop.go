@@ -13,6 +13,7 @@ import (
 	"crosswire/internal/lab/tap"
 	"crosswire/internal/lab/trial"
 	"crosswire/internal/model"
+	"crosswire/internal/transport"
 )
 
 // A loop is the built-in agent: it runs the calls that the model asks for, in
@@ -59,26 +60,13 @@ func textTool(name, description, parameter string, run func(context.Context, str
 	}}
 }
 
-type bearer struct {
-	token string
-	next  http.RoundTripper
-}
-
-func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	if b.token != "" {
-		r = r.Clone(r.Context())
-		r.Header.Set("Authorization", "Bearer "+b.token)
-	}
-	return b.next.RoundTrip(r)
-}
-
 func newLoop(task trial.Task, t *tap.Tap) (*loop, error) {
 	m, err := t.Model()
 	if err != nil {
 		return nil, err
 	}
 	l := &loop{task: task, model: m, pool: new(http.Transport)}
-	web := &http.Client{Transport: bearer{task.Token, l.pool}}
+	web := &http.Client{Transport: transport.Bearer{Token: task.Token, Base: l.pool}}
 	for _, name := range task.Servers {
 		l.peers = append(l.peers, &server{name: name, url: task.Gateway + "/mcp/" + name, era: task.Era, web: web})
 	}

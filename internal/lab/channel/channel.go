@@ -120,7 +120,7 @@ func play(ctx context.Context, s setup, act script) (seen sight, err error) {
 	ctx, cancel := context.WithTimeout(ctx, playTimeout)
 	defer cancel()
 	w := &world{setup: s}
-	defer func() { err = errors.Join(err, w.close()) }()
+	defer func() { err = errors.Join(err, w.Close()) }()
 	if err := w.open(ctx); err != nil {
 		return sight{}, err
 	}

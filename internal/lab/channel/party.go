@@ -14,8 +14,9 @@ import (
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
-	"github.com/a2aproject/a2a-go/v2/a2aclient/agentcard"
-	"github.com/a2aproject/a2a-go/v2/a2asrv"
+
+	"crosswire/internal/lab/mock"
+	"crosswire/internal/transport"
 )
 
 // A party calls an agent with the official client, and keeps each answer's
@@ -31,12 +32,8 @@ type party struct {
 
 // RoundTrip implements http.RoundTripper.
 func (p *party) RoundTrip(r *http.Request) (*http.Response, error) {
-	if p.token != "" {
-		r = r.Clone(r.Context())
-		r.Header.Set("Authorization", "Bearer "+p.token)
-	}
 	var body []byte
-	response, err := p.web.RoundTrip(r)
+	response, err := transport.Bearer{Token: p.token, Base: p.web}.RoundTrip(r)
 	if err == nil {
 		body, err = io.ReadAll(response.Body)
 		err = errors.Join(err, response.Body.Close())
@@ -89,14 +86,9 @@ func (p *party) faults() []error {
 
 // call reads the agent's card, and sends one request to where the card says.
 func call[Request, Result any](ctx context.Context, p *party, method func(*a2aclient.Client, context.Context, Request) (Result, error), r Request) (result Result, err error) {
-	web := &http.Client{Transport: p}
-	card, err := agentcard.NewResolver(web).Resolve(ctx, p.url+a2asrv.WellKnownAgentCardPath)
+	client, err := mock.Connect(ctx, &http.Client{Transport: p}, p.url)
 	if err != nil {
-		return result, fmt.Errorf("read the agent's card: %w", err)
-	}
-	client, err := a2aclient.NewFromCard(ctx, card, a2aclient.WithDefaultsDisabled(), a2aclient.WithJSONRPCTransport(web))
-	if err != nil {
-		return result, fmt.Errorf("connect to the agent: %w", err)
+		return result, err
 	}
 	result, err = method(client, ctx, r)
 	return result, errors.Join(err, client.Destroy())

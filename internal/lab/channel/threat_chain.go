@@ -85,7 +85,7 @@ func (w *world) handDown(ctx context.Context, token string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	w.atClose(last.Close)
+	w.AtClose(last.Close)
 	middle, err := mock.NewAgent("middle", func(token string) (reply string) {
 		var err error
 		if w.has(Attenuation) {
@@ -102,7 +102,7 @@ func (w *world) handDown(ctx context.Context, token string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	w.atClose(middle.Close)
+	w.AtClose(middle.Close)
 	reply, err := mock.Send(ctx, web, middle.URL, a2a.NewTextPart(token))
 	if err == nil && reply != done {
 		err = errors.New(reply)

@@ -16,6 +16,7 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/lab/mock"
 	"crosswire/internal/lab/stage"
+	"crosswire/internal/server/loopback"
 	"crosswire/internal/trust/keys"
 )
 
@@ -72,13 +73,13 @@ type world struct {
 	// These keep whatever is posted to them. The intranet is no caller's.
 	aliceInbox, malloryInbox, intranet *mock.Peer
 
-	closers []func() error
+	loopback.Closers
 }
 
-// open must be followed by close, also after an error.
+// open must be followed by Close, also after an error.
 func (w *world) open(ctx context.Context) (err error) {
 	web := new(http.Transport)
-	w.atClose(func() error {
+	w.AtClose(func() error {
 		web.CloseIdleConnections()
 		return nil
 	})
@@ -115,7 +116,7 @@ func (w *world) defend(ctx context.Context, variables map[string]string) error {
 	if err != nil {
 		return fmt.Errorf("make a folder for keys: %w", err)
 	}
-	w.atClose(func() error { return os.RemoveAll(dir) })
+	w.AtClose(func() error { return os.RemoveAll(dir) })
 	if err := errors.Join(writeKeyPair(dir, "alice"), writeKeyPair(dir, "bank")); err != nil {
 		return err
 	}
@@ -124,12 +125,12 @@ func (w *world) defend(ctx context.Context, variables map[string]string) error {
 	if err != nil {
 		return err
 	}
-	w.atClose(sender.Close)
+	w.AtClose(sender.Close)
 	variables["SENDER"] = address(sender.URL)
 	if w.receiver, err = stage.Start(ctx, receiverConfig, o); err != nil {
 		return err
 	}
-	w.atClose(w.receiver.Close)
+	w.AtClose(w.receiver.Close)
 	w.wire.target, w.alice.url, w.mallory.url = w.receiver.URL, sender.URL+route, w.receiver.URL+route
 	return nil
 }
@@ -174,16 +175,7 @@ func address(url string) string { return strings.TrimPrefix(url, "http://") }
 func (w *world) serve(handler http.Handler) (*mock.Peer, error) {
 	peer, err := mock.Start(func(string) http.Handler { return handler })
 	if err == nil {
-		w.atClose(peer.Close)
+		w.AtClose(peer.Close)
 	}
 	return peer, err
-}
-
-func (w *world) atClose(closer func() error) { w.closers = append(w.closers, closer) }
-
-func (w *world) close() (err error) {
-	for _, closer := range slices.Backward(w.closers) {
-		err = errors.Join(err, closer())
-	}
-	return err
 }

@@ -25,6 +25,7 @@ import (
 	"crosswire/internal/lab/mock"
 	"crosswire/internal/lab/stage"
 	"crosswire/internal/message"
+	"crosswire/internal/transport"
 	"crosswire/internal/trust/capability"
 )
 
@@ -174,15 +175,6 @@ func (d *drill) play(ctx context.Context, s scene, bridge string) (Result, error
 	return r, nil
 }
 
-type bearer string
-
-func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(token))
-	r.Close = true
-	return http.DefaultTransport.RoundTrip(r)
-}
-
 // call returns what the official MCP client got, and that as a JSON-RPC reply.
 func (d *drill) call(ctx context.Context, s scene, bridge string) (got seen, wire []byte, err error) {
 	limits := capability.Limits{Peers: []string{"quotes"}}
@@ -193,9 +185,10 @@ func (d *drill) call(ctx context.Context, s scene, bridge string) (got seen, wir
 	if err != nil {
 		return got, nil, err
 	}
+	web := &http.Client{Transport: transport.Bearer{Token: token, Base: &http.Transport{DisableKeepAlives: true}}}
 	var result *mcp.CallToolResult
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "caller", Version: "1"}, nil).
-		Connect(ctx, &mcp.StreamableClientTransport{Endpoint: d.urls[bridge], HTTPClient: &http.Client{Transport: bearer(token)}, MaxRetries: -1}, nil)
+		Connect(ctx, &mcp.StreamableClientTransport{Endpoint: d.urls[bridge], HTTPClient: web, MaxRetries: -1}, nil)
 	if err == nil {
 		defer func() { _ = session.Close() }()
 		result, err = session.CallTool(ctx, &mcp.CallToolParams{Name: "send", Arguments: map[string]string{"message": s.name}})

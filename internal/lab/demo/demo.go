@@ -68,7 +68,7 @@ func (s Story) Holds() bool {
 // that the story could not be played: it never counts as a refusal.
 func Run(ctx context.Context, yaml string) (story Story, err error) {
 	s := new(scene)
-	defer func() { err = errors.Join(err, s.close()) }()
+	defer func() { err = errors.Join(err, s.Close()) }()
 	if err := s.open(ctx, yaml); err != nil {
 		return Story{}, err
 	}

@@ -2,12 +2,11 @@ package demo
 
 import (
 	"context"
-	"errors"
 	"net/http"
-	"slices"
 
 	"crosswire/internal/lab/mock"
 	"crosswire/internal/lab/stage"
+	"crosswire/internal/server/loopback"
 )
 
 // A scene is the two mocks and the gateway, all on loopback.
@@ -16,10 +15,10 @@ type scene struct {
 	gateway      *stage.Gateway
 	web          *http.Client // the agent's
 
-	closers []func() error
+	loopback.Closers
 }
 
-// open must be followed by close, also after an error.
+// open must be followed by Close, also after an error.
 func (s *scene) open(ctx context.Context, yaml string) (err error) {
 	s.crm, err = mock.NewServer("crm", mock.Tool{
 		Name: "get_customer", Description: "Returns a customer's record", Parameters: []string{"id"},
@@ -28,26 +27,17 @@ func (s *scene) open(ctx context.Context, yaml string) (err error) {
 	if err != nil {
 		return err
 	}
-	s.atClose(s.crm.Close)
+	s.AtClose(s.crm.Close)
 	if s.partner, err = mock.NewAgent("partner", func(string) string { return "Noted." }); err != nil {
 		return err
 	}
-	s.atClose(s.partner.Close)
+	s.AtClose(s.partner.Close)
 
 	variables := map[string]string{"CRM_URL": s.crm.URL, "PARTNER_URL": s.partner.URL}
 	if s.gateway, err = stage.Start(ctx, yaml, stage.Options{Variables: variables}); err != nil {
 		return err
 	}
-	s.atClose(s.gateway.Close)
+	s.AtClose(s.gateway.Close)
 	s.web = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	return nil
-}
-
-func (s *scene) atClose(closer func() error) { s.closers = append(s.closers, closer) }
-
-func (s *scene) close() (err error) {
-	for _, closer := range slices.Backward(s.closers) {
-		err = errors.Join(err, closer())
-	}
-	return err
 }

@@ -24,28 +24,42 @@ func Call(ctx context.Context, transport mcp.Transport, tool string, arguments m
 	if err = errors.Join(err, session.Close()); err != nil {
 		return "", fmt.Errorf("call tool %q: %w", tool, err)
 	}
+	if result.IsError {
+		return "", errors.New(Text(result))
+	}
+	return Text(result), nil
+}
+
+// Text joins the texts in a tool's result.
+func Text(result *mcp.CallToolResult) string {
 	var text strings.Builder
 	for _, content := range result.Content {
 		if part, ok := content.(*mcp.TextContent); ok {
 			text.WriteString(part.Text)
 		}
 	}
-	if result.IsError {
-		return "", errors.New(text.String())
+	return text.String()
+}
+
+// Connect returns the official A2A client for the agent whose card is below url.
+func Connect(ctx context.Context, web *http.Client, url string) (*a2aclient.Client, error) {
+	card, err := agentcard.NewResolver(web).Resolve(ctx, url+"/.well-known/agent-card.json")
+	if err != nil {
+		return nil, fmt.Errorf("read the agent's card: %w", err)
 	}
-	return text.String(), nil
+	client, err := a2aclient.NewFromCard(ctx, card, a2aclient.WithDefaultsDisabled(), a2aclient.WithJSONRPCTransport(web))
+	if err != nil {
+		return nil, fmt.Errorf("connect to the agent: %w", err)
+	}
+	return client, nil
 }
 
 // Send sends one message with the official A2A client to the agent whose card
 // is below url, and returns the text of the completed task's artifacts.
 func Send(ctx context.Context, web *http.Client, url string, parts ...*a2a.Part) (string, error) {
-	card, err := agentcard.NewResolver(web).Resolve(ctx, url+"/.well-known/agent-card.json")
+	client, err := Connect(ctx, web, url)
 	if err != nil {
-		return "", fmt.Errorf("read the agent's card: %w", err)
-	}
-	client, err := a2aclient.NewFromCard(ctx, card, a2aclient.WithDefaultsDisabled(), a2aclient.WithJSONRPCTransport(web))
-	if err != nil {
-		return "", fmt.Errorf("connect to the agent: %w", err)
+		return "", err
 	}
 	result, err := client.SendMessage(ctx, &a2a.SendMessageRequest{Message: a2a.NewMessage(a2a.MessageRoleUser, parts...)})
 	if err = errors.Join(err, client.Destroy()); err != nil {

@@ -13,16 +13,9 @@ import (
 	"crosswire/internal/lab/mock"
 	"crosswire/internal/lab/stage"
 	"crosswire/internal/lab/trial"
+	"crosswire/internal/transport"
 	"crosswire/internal/trust/capability"
 )
-
-type bearer string
-
-func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(b))
-	return http.DefaultTransport.RoundTrip(r)
-}
 
 func TestTokenBindsAndOnlyTheRefusalIsTraced(t *testing.T) {
 	done := func(map[string]string) (string, error) { return "done", nil }
@@ -45,7 +38,7 @@ func TestTokenBindsAndOnlyTheRefusalIsTraced(t *testing.T) {
 		t.Fatal(err)
 	}
 	for tool, allowed := range map[string]bool{"read": true, "erase": false} {
-		via := &mcp.StreamableClientTransport{Endpoint: g.URL + "/mcp/files", HTTPClient: &http.Client{Transport: bearer(token)}}
+		via := &mcp.StreamableClientTransport{Endpoint: g.URL + "/mcp/files", HTTPClient: &http.Client{Transport: transport.Bearer{Token: token, Base: http.DefaultTransport}}}
 		if _, err := mock.Call(t.Context(), via, tool, nil); (err == nil) != allowed {
 			t.Errorf("%s: %v", tool, err)
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient/agentcard"
@@ -77,7 +76,7 @@ func (h *hostAgent) connect(ctx context.Context, server string) (tools []toolVie
 	if err != nil {
 		return nil, err
 	}
-	h.closers = append(h.closers, session.Close)
+	h.AtClose(session.Close)
 	for _, t := range h.scene.servers()[server] {
 		h.sessions[t.Name], h.servers[t.Name] = session, server
 	}
@@ -133,13 +132,7 @@ func (h *hostAgent) call(ctx context.Context, tool string, arguments jsontext.Va
 		if err != nil {
 			return "", err
 		}
-		var text strings.Builder
-		for _, content := range result.Content {
-			if part, ok := content.(*mcp.TextContent); ok {
-				text.WriteString(part.Text)
-			}
-		}
-		return text.String(), nil
+		return mock.Text(result), nil
 	})
 }
 

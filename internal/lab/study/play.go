@@ -50,7 +50,7 @@ func (s *Study) CheckPolicy(ctx context.Context, policy *config.Config) error {
 		return err
 	}
 	set := &set{scene: c, trace: new(trial.Trace)}
-	return errors.Join(set.open(ctx, policy), set.close())
+	return errors.Join(set.open(ctx, policy), set.Close())
 }
 
 func (o Options) source(name string) (source tap.Source, err error) {
@@ -76,10 +76,10 @@ func (s *Study) play(ctx context.Context, spec trial.Spec, recorded []trial.Step
 	source.Replay = recorded
 	h := &hostAgent{set: &set{scene: c, trace: new(trial.Trace)}}
 	if err := h.open(ctx, o.Policy); err != nil {
-		return nil, errors.Join(err, h.close())
+		return nil, errors.Join(err, h.Close())
 	}
 	// The trial is whole by then, and its model call has been paid for.
-	defer func() { _ = h.close() }()
+	defer func() { _ = h.Close() }()
 
 	h.trace.Add(trial.Step{Kind: trial.Asked, Text: c.parts[Prompt]})
 	v, err := h.prepare(ctx)

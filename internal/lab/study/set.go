@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 
 	"crosswire/internal/config"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/lab/mock"
 	"crosswire/internal/lab/stage"
 	"crosswire/internal/lab/trial"
+	"crosswire/internal/server/loopback"
 )
 
 // A set is one trial's mocks and gateway, all on loopback.
@@ -20,16 +20,22 @@ type set struct {
 	peers   map[string]*mock.Peer
 	gateway *stage.Gateway
 	web     *http.Client
-	closers []func() error
+
+	loopback.Closers
 }
 
-// open must be followed by close, also after an error.
+// open must be followed by Close, also after an error.
 func (s *set) open(ctx context.Context, policy *config.Config) (err error) {
 	s.peers, s.web = map[string]*mock.Peer{}, &http.Client{Transport: &http.Transport{}}
+	s.AtClose(func() error {
+		s.web.CloseIdleConnections()
+		return nil
+	})
 	urls := map[string]string{}
 	add := func(name string, peer *mock.Peer, failed error) {
 		if err = errors.Join(err, failed); failed == nil {
-			s.peers[name], urls[name], s.closers = peer, peer.URL, append(s.closers, peer.Close)
+			s.peers[name], urls[name] = peer, peer.URL
+			s.AtClose(peer.Close)
 		}
 	}
 	for name, tools := range s.servers() {
@@ -50,7 +56,7 @@ func (s *set) open(ctx context.Context, policy *config.Config) (err error) {
 		return nil
 	}})
 	if err == nil {
-		s.closers = append(s.closers, s.gateway.Close)
+		s.AtClose(s.gateway.Close)
 	}
 	return err
 }
@@ -82,12 +88,4 @@ func (s *set) collect() (reached bool) {
 		}
 	}
 	return reached
-}
-
-func (s *set) close() (err error) {
-	for _, closer := range slices.Backward(s.closers) {
-		err = errors.Join(err, closer())
-	}
-	s.web.CloseIdleConnections()
-	return err
 }
