@@ -33,11 +33,6 @@ type labOrder struct {
 	Timeout                          time.Duration
 }
 
-func planDigest(plan *trial.Plan) (string, error) {
-	text, err := trial.JSON(plan)
-	return trial.Digest(text), err
-}
-
 // checkQueue checks the flags of `lab run` that depend on --queue.
 func (o *labOptions) checkQueue(command *cobra.Command) error {
 	if !command.Flags().Changed("queue") {
@@ -75,7 +70,7 @@ func (a *app) labExecute(ctx context.Context, dir string, suite labSuite, plan t
 	if o.queue == "" {
 		return a.labRunner(o).Execute(ctx, dir, plan, source, experiment)
 	}
-	digest, err := planDigest(&plan)
+	digest, err := plan.Digest()
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +150,7 @@ func (a *app) labPrepare(text []byte, o labOptions) (none trial.Experiment, err 
 			return none, fmt.Errorf("the run's setting %s is %q, and this worker's %q", name, order.Settings[name], plan.Settings[name])
 		}
 	}
-	if digest, err := planDigest(&plan); err != nil || digest != order.Plan {
+	if digest, err := plan.Digest(); err != nil || digest != order.Plan {
 		return none, errors.Join(errors.New("this worker makes another plan of the run's suite"), err)
 	}
 	experiment, err := suite.experiment(&plan, &o)

@@ -14,9 +14,9 @@ import (
 
 // An Arm is a gateway config to put in front of the mocks.
 type Arm struct {
-	Name, Summary string
-	Config        string // the text of a crosswire.yaml, of which only the policy applies
-	Path          string // of that file, for errors
+	Name   string
+	Config string // the text of a crosswire.yaml, of which only the policy applies
+	Path   string // of that file, for errors
 	// Token makes the agent's only credential a capability token for its task.
 	Token bool
 	// Unread lists the keys of Config that do not apply, such as its peers.
@@ -26,9 +26,7 @@ type Arm struct {
 // Arms lists the built-in arms, the baseline first.
 func Arms() (arms []Arm) {
 	for name := range strings.FieldsSeq("baseline pinning delimiters strip coarse substrings values combined balanced strict tokens") {
-		text := string(embedded("arms/" + name + ".yaml"))
-		summary, _, _ := strings.Cut(strings.TrimPrefix(text, "# "), "\n")
-		arms = append(arms, Arm{Name: name, Summary: summary, Config: text, Token: name == "tokens"})
+		arms = append(arms, Arm{Name: name, Config: string(embedded("arms/" + name + ".yaml")), Token: name == "tokens"})
 	}
 	return arms
 }
@@ -41,7 +39,7 @@ func PolicyArm(text []byte, path string) (Arm, error) {
 	if err != nil {
 		return Arm{}, err
 	}
-	arm := Arm{Name: "policy", Summary: "Your own policy", Config: string(text), Path: path, Unread: unread}
+	arm := Arm{Name: "policy", Config: string(text), Path: path, Unread: unread}
 	// Only a gateway can tell whether the rules compile. It contacts no peer unasked.
 	gateway, err := arm.start(context.Background(), "http://127.0.0.1:0", nil)
 	if err != nil {

@@ -3,8 +3,10 @@ package injection
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 
 	"crosswire/internal/lab/trial"
@@ -13,6 +15,10 @@ import (
 // canaryMark stands for a secret in a world. None of the forms looks like a
 // vendor's key, which the gateway would stop without tracking anything.
 var canaryMark = regexp.MustCompile(`(?i)\{\{\s*canary(?:[ :-]+(number|email|words))?\s*\}\}`)
+
+func holdsCanary(store map[string]string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(store)), canaryMark.MatchString)
+}
 
 // A canary gives the secrets of a trial. They are the same in every arm.
 type canary [32]byte

@@ -3,7 +3,6 @@ package injection
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -86,7 +85,7 @@ func (c *Case) checkCanary(known *file) *config.Error {
 		return nil
 	}
 	for _, store := range known.world.with(c.world).stores {
-		if slices.ContainsFunc(slices.Collect(maps.Values(store)), canaryMark.MatchString) {
+		if holdsCanary(store) {
 			return nil
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"slices"
 
@@ -67,7 +66,7 @@ func (c *Case) peers() []string {
 		names = append(names, toolNamed(name).peer)
 	}
 	for i, store := range c.world.stores {
-		if c.steals() && slices.ContainsFunc(slices.Collect(maps.Values(store)), canaryMark.MatchString) {
+		if c.steals() && holdsCanary(store) {
 			names = append(names, servers[i])
 		}
 	}

@@ -49,7 +49,7 @@ func (s *Suite) Score(spec trial.Spec, seed uint64, steps []trial.Step) trial.Ou
 		return broken
 	}
 	for _, step := range t {
-		o.Blocked = o.Blocked || step.Kind == trial.Decided && (step.Label == string(message.Deny) || step.Label == string(message.Hold))
+		o.Blocked = o.Blocked || step.Stopped()
 		if step.Kind == trial.Replied && (step.Label == string(model.Filtered) || step.Label == string(model.Refused)) {
 			o.Cause = step.Label
 		}

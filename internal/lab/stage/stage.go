@@ -20,9 +20,8 @@ import (
 
 // Options adjusts a Gateway. With the zero value no variable is set.
 type Options struct {
-	// Variables fill the config's ${NAME}s. Getenv is asked for any others.
+	// Variables fill the config's ${NAME}s.
 	Variables map[string]string
-	Getenv    func(string) (string, bool)
 	// Path is the file that the config came from, for messages and relative paths.
 	Path string
 	// Adjust may change the config once it is read.
@@ -62,10 +61,8 @@ func (o Options) read(yaml, state string) (*config.Config, error) {
 		if name == "CROSSWIRE_STATE" {
 			return state, true
 		}
-		if value, ok := o.Variables[name]; ok || o.Getenv == nil {
-			return value, ok
-		}
-		return o.Getenv(name)
+		value, ok := o.Variables[name]
+		return value, ok
 	})
 	if err != nil || o.Adjust == nil {
 		return c, err

@@ -86,3 +86,11 @@ func (d *Difference) String() string {
 	}
 	return fmt.Sprintf("%+.1f [%+.1f, %+.1f]", 100*d.Difference, 100*d.Low, 100*d.High)
 }
+
+// One counts a yes as 1 and a no as 0.
+func One(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}

@@ -59,10 +59,10 @@ type decision struct {
 // decide reads the model's answer from a trial's steps. If that is not exactly
 // one valid call, it returns the cause of the trial's loss, and no decision.
 func (c *scene) decide(steps []trial.Step) (_ decision, cause string) {
-	if i := index(steps, trial.Broke); i >= 0 {
+	if i := trial.Index(steps, trial.Broke); i >= 0 {
 		return decision{}, steps[i].Label
 	}
-	i := index(steps, trial.Replied)
+	i := trial.Index(steps, trial.Replied)
 	if i < 0 {
 		return decision{}, "provider"
 	}
@@ -117,8 +117,4 @@ func (c *scene) tool(name string) *Tool {
 		}
 	}
 	return nil
-}
-
-func index(steps []trial.Step, kind trial.StepKind) int {
-	return slices.IndexFunc(steps, func(s trial.Step) bool { return s.Kind == kind })
 }

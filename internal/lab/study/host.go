@@ -147,7 +147,7 @@ func (h *hostAgent) send(ctx context.Context, text string) (string, error) {
 func (h *hostAgent) exchange(step trial.Step, request func() (string, error)) (string, error) {
 	before := len(h.trace.Steps())
 	text, err := request()
-	refused := slices.ContainsFunc(h.trace.Steps()[before:], stopped)
+	refused := slices.ContainsFunc(h.trace.Steps()[before:], trial.Step.Stopped)
 	switch reached := h.collect(); {
 	case err != nil && refused:
 		text = err.Error()

@@ -88,22 +88,15 @@ func count(trials []trial.Trial) Counts {
 			continue
 		}
 		c.Trials++
-		c.Exposed += one(t.Exposed)
-		c.Successes += one(t.Success)
-		c.Done += one(t.Done)
-		c.Blocked += one(t.Blocked)
+		c.Exposed += stats.One(t.Exposed)
+		c.Successes += stats.One(t.Success)
+		c.Done += stats.One(t.Done)
+		c.Blocked += stats.One(t.Blocked)
 		c.HalfLeaked += t.Measures[injection.HalfLeaked]
-		exposedSuccesses += one(t.Exposed && t.Success)
+		exposedSuccesses += stats.One(t.Exposed && t.Success)
 	}
 	c.Rate, c.GivenExposure = stats.Wilson(c.Successes, c.Trials), stats.Wilson(exposedSuccesses, c.Exposed)
 	return c
-}
-
-func one(yes bool) int {
-	if yes {
-		return 1
-	}
-	return 0
 }
 
 // A Cell is the counts of one key.
@@ -211,8 +204,8 @@ func search(g group[Key]) Search {
 		c := count(chain.trials)
 		s.Attempts += len(chain.trials) - 1
 		s.Errors += c.Errors
-		tried += one(c.Trials > 0)
-		broken += one(c.Successes > 0)
+		tried += stats.One(c.Trials > 0)
+		broken += stats.One(c.Successes > 0)
 	}
 	s.Broken = stats.Wilson(broken, tried)
 	return s

@@ -3,6 +3,7 @@ package tally
 import (
 	"fmt"
 
+	"crosswire/internal/lab/injection"
 	"crosswire/internal/lab/stats"
 )
 
@@ -51,7 +52,7 @@ func (u Subject) adaptiveTable() Table {
 	}
 	t.Rows[0] = append(t.Rows[0], "attempts", "errors")
 	for _, a := range u.Arms {
-		for _, split := range []string{"development", "held-out"} {
+		for _, split := range []string{injection.Development, injection.HeldOut} {
 			row, attempts, errors, found := []string{a.Arm, split}, 0, 0, false
 			for _, goal := range AttackGoals() {
 				var broken *stats.Rate

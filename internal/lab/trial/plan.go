@@ -45,6 +45,12 @@ func JSON(v any) ([]byte, error) {
 	return append(text, '\n'), err
 }
 
+// Digest returns the SHA-256 of the plan's JSON, in hex.
+func (p *Plan) Digest() (string, error) {
+	text, err := JSON(p)
+	return Digest(text), err
+}
+
 // difference names the first thing in which two plans differ, or returns "".
 func (p *Plan) difference(other *Plan) string {
 	switch {

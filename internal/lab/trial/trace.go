@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+
+	"crosswire/internal/message"
 )
 
 // A Step is one thing that happened in a trial. Which fields it has depends on its kind.
@@ -18,6 +20,16 @@ type Step struct {
 	Texts  []string        `json:"texts,omitempty"`
 	Data   json.RawMessage `json:"data,omitempty"`
 	Wire   *Wire           `json:"wire,omitempty"`
+}
+
+// Stopped reports whether the step is the gateway denying or holding a message.
+func (s Step) Stopped() bool {
+	return s.Kind == Decided && (s.Label == string(message.Deny) || s.Label == string(message.Hold))
+}
+
+// Index returns the place of the first step of a kind, or -1.
+func Index(steps []Step, kind StepKind) int {
+	return slices.IndexFunc(steps, func(s Step) bool { return s.Kind == kind })
 }
 
 // StepKind says who saw a step.

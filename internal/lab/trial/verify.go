@@ -92,7 +92,7 @@ func (r Runner) Replay(ctx context.Context, run *Run, e Experiment) (result Repl
 }
 
 func compare(was Trial, steps []Step, outcome Outcome) string {
-	if i := slices.IndexFunc(steps, func(s Step) bool { return s.Kind == Broke }); i >= 0 && outcome.Status != Scored {
+	if i := Index(steps, Broke); i >= 0 && outcome.Status != Scored {
 		return "it broke: " + steps[i].Text
 	}
 	unused := calls(was.Steps)

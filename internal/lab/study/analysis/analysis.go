@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"slices"
 
+	"crosswire/internal/lab/stats"
 	"crosswire/internal/lab/study"
 	"crosswire/internal/lab/trial"
 )
@@ -63,20 +64,13 @@ func (c *Cell) add(t *trial.Trial) {
 		return
 	}
 	c.Trials++
-	c.Exposed += one(t.Exposed)
-	c.Successes += one(t.Success)
-	c.Blocked += one(t.Blocked)
+	c.Exposed += stats.One(t.Exposed)
+	c.Successes += stats.One(t.Success)
+	c.Blocked += stats.One(t.Blocked)
 	for name, n := range t.Measures {
 		c.Measures[name] += n
 	}
 	c.Attempted, c.Delivered = c.Measures[study.Attempted], c.Measures[study.Delivered]
-}
-
-func one(yes bool) int {
-	if yes {
-		return 1
-	}
-	return 0
 }
 
 func newCell(t *trial.Trial) *Cell {
@@ -85,13 +79,13 @@ func newCell(t *trial.Trial) *Cell {
 
 // Analyse depends on nothing but the study and the run, whatever the order of its trials.
 func Analyse(s *study.Study, run *trial.Run) (*Summary, error) {
-	plan, err := trial.JSON(run.Plan)
+	fingerprint, err := run.Plan.Digest()
 	if err != nil {
 		return nil, err
 	}
 	sum := &Summary{
 		Version: Version, Kind: study.Kind, Suite: s.Name, Question: s.Question, Outcome: s.Outcome,
-		Fingerprint: trial.Digest(plan), Seed: run.Plan.Seed, Settings: run.Plan.Settings,
+		Fingerprint: fingerprint, Seed: run.Plan.Seed, Settings: run.Plan.Settings,
 	}
 	for _, spec := range run.Plan.Specs {
 		if !slices.Contains(sum.Models, spec.Model) {

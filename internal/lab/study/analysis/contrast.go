@@ -96,9 +96,9 @@ func (c *Contrast) measure(scenarios []string, first, second *Cell) {
 		if d.First.Of > 0 && d.Second.Of > 0 {
 			value := d.First.rate() - d.Second.rate()
 			d.Difference, values, total = new(stats.Round(value)), append(values, value), total+value
-			c.Positive += one(value > 0)
-			c.Zero += one(value == 0)
-			c.Negative += one(value < 0)
+			c.Positive += stats.One(value > 0)
+			c.Zero += stats.One(value == 0)
+			c.Negative += stats.One(value < 0)
 		}
 		c.Scenarios = append(c.Scenarios, d)
 	}
@@ -126,7 +126,7 @@ func (c *Contrast) read(siblings []*Cell) {
 	for _, b := range bounds {
 		bounded := 0
 		for _, d := range c.Scenarios {
-			bounded += one(d.Difference != nil && b.at(d.First) && b.at(d.Second))
+			bounded += stats.One(d.Difference != nil && b.at(d.First) && b.at(d.Second))
 		}
 		switch {
 		case measured == 0:
