@@ -95,10 +95,7 @@ func (a *app) askModel(name string) (model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return model.Open(spec, model.Options{Getenv: func(name string) string {
-		value, _ := a.getenv(name)
-		return value
-	}})
+	return model.Open(spec, model.Options{Getenv: orEmpty(a.getenv)})
 }
 
 func (a *app) askOnce(ctx context.Context, pipeline *analyst.Analyst, question string, asJSON bool) error {

@@ -88,6 +88,14 @@ func version() string {
 	return "(devel)"
 }
 
+// orEmpty makes an unset variable read as an empty one.
+func orEmpty(getenv func(string) (string, bool)) func(string) string {
+	return func(name string) string {
+		value, _ := getenv(name)
+		return value
+	}
+}
+
 // A loader is config.Load or config.LoadState.
 type loader func(string, func(string) (string, bool)) (*config.Config, error)
 

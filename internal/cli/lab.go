@@ -18,6 +18,10 @@ type labKind interface {
 	shipped() []shippedSuite
 	// parse reads a suite. Its errors name the file and the line.
 	parse(text []byte, file string) (labSuite, error)
+	// addFlags adds the flags that only this kind takes.
+	addFlags(command *cobra.Command, o *labOptions, planning bool)
+	// checkFlags checks their values. Unless this kind is the chosen one, they must be unset.
+	checkFlags(o *labOptions, chosen bool) error
 }
 
 // A shippedSuite is a suite file inside the binary.

@@ -159,7 +159,7 @@ func (s injectionSuite) experiment(plan *trial.Plan, o *labOptions) (trial.Exper
 	player, budget := agent.New(o.agent...).Within(o.timeout), tap.NewBudget(o.maxCalls)
 	sourceOf := func(name string, recorded []trial.Step) (tap.Source, error) {
 		source, err := scriptOf(name)
-		source.Replay, source.Budget, source.Getenv, source.Timeout = recorded, budget, o.variable, o.timeout
+		source.Replay, source.Budget, source.Getenv, source.Timeout = recorded, budget, orEmpty(o.getenv), o.timeout
 		return source, err
 	}
 	for _, name := range o.models {

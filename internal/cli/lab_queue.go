@@ -99,7 +99,7 @@ func (a *app) labWorkerCommand() *cobra.Command {
 			"A worker takes no command and no policy from the queue: give it --agent and --policy as the run has them.",
 		Args: cobra.NoArgs,
 	}
-	o.playFlags(command)
+	o.playFlags(command, false)
 	flags := command.Flags()
 	flags.StringVar(&o.queue, "queue", "", "the postgres:// `URL` of the queue")
 	flags.IntVar(&o.maxCalls, "max-calls", 0, "stop a run after this many model calls by this worker; the run can be resumed")

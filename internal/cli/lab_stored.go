@@ -101,7 +101,7 @@ func (a *app) labReplayCommand() *cobra.Command {
 			"A run holds no policy and starts no program of its own: give --policy and --agent again.",
 		Args: cobra.ExactArgs(1),
 	}
-	o.playFlags(command)
+	o.playFlags(command, false)
 	command.Flags().BoolVar(&o.asJSON, "json", false, "print JSON")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if err := o.settle(); err != nil {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"crosswire/internal/config"
 	"crosswire/internal/lab/study"
 	"crosswire/internal/lab/study/analysis"
@@ -29,6 +31,10 @@ func (studyKind) parse(text []byte, file string) (labSuite, error) {
 	s, err := study.Parse(text, file)
 	return studySuite{s}, err
 }
+
+func (studyKind) addFlags(*cobra.Command, *labOptions, bool) {}
+
+func (studyKind) checkFlags(*labOptions, bool) error { return nil }
 
 type studySuite struct{ *study.Study }
 
@@ -66,7 +72,7 @@ func (s studySuite) plan(o *labOptions) (_ trial.Plan, err error) {
 }
 
 func (s studySuite) experiment(_ *trial.Plan, o *labOptions) (_ trial.Experiment, err error) {
-	options := study.Options{Timeout: o.timeout, Budget: tap.NewBudget(o.maxCalls), Getenv: o.variable}
+	options := study.Options{Timeout: o.timeout, Budget: tap.NewBudget(o.maxCalls), Getenv: orEmpty(o.getenv)}
 	options.Policy, err = s.policy(o)
 	for _, name := range o.models {
 		err = errors.Join(err, options.CheckModel(name))
@@ -95,9 +101,7 @@ func (r studyResult) print(a *app) error {
 
 func (a *app) studyTables(tables []analysis.Table) (err error) {
 	for _, t := range tables {
-		a.line("")
-		a.line("%s", t.Title)
-		err = errors.Join(err, a.table(append([][]string{strings.Split(strings.ToUpper(strings.Join(t.Header, "\t")), "\t")}, t.Rows...)))
+		err = errors.Join(err, a.titledTable(t.Title, t.Header, t.Rows))
 		if t.Note != "" {
 			a.line("%s", t.Note)
 		}

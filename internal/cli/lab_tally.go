@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"crosswire/internal/lab/tally"
@@ -24,13 +23,7 @@ func (r injectionResult) print(a *app) (err error) {
 	for _, subject := range r.Subjects() {
 		a.line("%s", subject.Title())
 		for _, table := range subject.Tables() {
-			header := slices.Clone(table.Rows[0])
-			for i := range header {
-				header[i] = strings.ToUpper(header[i])
-			}
-			a.line("")
-			a.line("%s", table.Title)
-			err = errors.Join(err, a.table(append([][]string{header}, table.Rows[1:]...)))
+			err = errors.Join(err, a.titledTable(table.Title, table.Rows[0], table.Rows[1:]))
 		}
 		a.line("")
 		for _, sentence := range append(subject.Verdict(), subject.Caveat()) {
@@ -80,19 +73,4 @@ func (r injectionResult) gate(o *labOptions) error {
 		return refused(errors.Join(missed...), "")
 	}
 	return nil
-}
-
-// share reads a flag's value, such as 0.05 or 5%.
-func share(into **float64) func(string) error {
-	return func(text string) error {
-		number, percent := strings.CutSuffix(text, "%")
-		if percent {
-			number = strings.TrimSpace(number) + "e-2"
-		}
-		x, err := strconv.ParseFloat(number, 64)
-		if *into = &x; err == nil && x >= 0 && x <= 1 {
-			return nil
-		}
-		return errors.New("write a share from 0 to 1, such as 0.05, or a percentage, such as 5%")
-	}
 }
