@@ -72,12 +72,5 @@ func (a *app) listHolds(ctx context.Context, l *ledger.Ledger, asJSON bool) erro
 		calls = append(calls, newHeldCall(h))
 		rows = append(rows, []string{h.Event.ID, clock(h.Event.Time), state, h.Event.Rule, story.Summary(h.Event)})
 	}
-	switch {
-	case asJSON:
-		return writeJSON(a.stdout, calls)
-	case len(holds) == 0:
-		a.note("no call is waiting for approval")
-		return nil
-	}
-	return a.table(rows)
+	return a.listing(asJSON, calls, rows, "no call is waiting for approval")
 }

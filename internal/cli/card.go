@@ -12,24 +12,17 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/card"
+	"crosswire/internal/trust/keys"
 )
 
 func (a *app) cardCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "card",
-		Short: "Sign and verify A2A Agent Cards",
-		Long:  "With no FILE, or with -, the card is read from standard input. With no --key, the gateway's keys are used.",
-		Args:  cobra.NoArgs,
-		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	command.AddCommand(a.cardSignCommand(), a.cardVerifyCommand())
-	return command
+	return group("card", "Sign and verify A2A Agent Cards",
+		"With no FILE, or with -, the card is read from standard input. With no --key, the gateway's keys are used.",
+		a.cardSignCommand(), a.cardVerifyCommand())
 }
 
 func (a *app) cardSignCommand() *cobra.Command {
@@ -39,13 +32,8 @@ func (a *app) cardSignCommand() *cobra.Command {
 		Example: "  crosswire card sign --key agent.key card.json > agent-card.json",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	files := command.Flags().StringArray("key", nil, "a `file` of private keys, each of which signs; repeat for more")
 	jku := command.Flags().String("jku", "", "the `URL` of the public keys, for verifiers that look there")
-	command.RunE = func(command *cobra.Command, args []string) error {
-		signers, err := a.keysOrOwn(command.Context(), *files)
-		if err != nil {
-			return err
-		}
+	return a.withKeys(command, "a `file` of private keys, each of which signs", func(signers []keys.Key, args []string) error {
 		text, err := a.readCard(args)
 		if err != nil {
 			return err
@@ -59,8 +47,7 @@ func (a *app) cardSignCommand() *cobra.Command {
 		}
 		_, err = fmt.Fprintf(a.stdout, "%s\n", signed.Raw())
 		return err
-	}
-	return command
+	})
 }
 
 func (a *app) cardVerifyCommand() *cobra.Command {
@@ -70,13 +57,8 @@ func (a *app) cardVerifyCommand() *cobra.Command {
 		Example: "  crosswire card verify --key partner.jwks https://partner.example",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	files := command.Flags().StringArray("key", nil, "a `file` of trusted keys; repeat for more")
 	asJSON := jsonFlag(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		trusted, err := a.keysOrOwn(command.Context(), *files)
-		if err != nil {
-			return err
-		}
+	return a.withKeys(command, "a `file` of trusted keys", func(trusted []keys.Key, args []string) error {
 		if err := card.CheckVerifiers(trusted); err != nil {
 			return badInput(err, "")
 		}
@@ -93,6 +75,18 @@ func (a *app) cardVerifyCommand() *cobra.Command {
 			return refused(fmt.Errorf("the card %w", err), "")
 		}
 		return a.printVerified(verified, *asJSON)
+	})
+}
+
+// withKeys gives command the flag --key, and has it run on the keys that this names.
+func (a *app) withKeys(command *cobra.Command, usage string, run func(all []keys.Key, args []string) error) *cobra.Command {
+	files := command.Flags().StringArray("key", nil, usage+"; repeat for more")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		all, err := a.keysOrOwn(command.Context(), *files)
+		if err != nil {
+			return err
+		}
+		return run(all, args)
 	}
 	return command
 }
@@ -153,7 +147,7 @@ func (a *app) findCard(ctx context.Context, args []string) ([]byte, error) {
 }
 
 func cardText(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), card.MaxBytes+1))
+	text, err := io.ReadAll(io.LimitReader(asUTF8(r), card.MaxBytes+1))
 	if err == nil && len(text) > card.MaxBytes {
 		err = fmt.Errorf("it is larger than the limit of %d bytes", card.MaxBytes)
 	}

@@ -33,13 +33,13 @@ func (a *app) checkCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(command)
 	offline := command.Flags().Bool("offline", false, "only validate; start and contact no peer")
-	timeout := command.Flags().Duration("timeout", 30*time.Second, "how long peers have to answer")
+	bounded := timeoutFlag(command, 30*time.Second, "how long peers have to answer")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		c, err := a.requireConfig()
 		if err != nil {
 			return err
 		}
-		ctx, cancel := context.WithTimeoutCause(command.Context(), *timeout, fmt.Errorf("no answer within %s (--timeout)", *timeout))
+		ctx, cancel := bounded()
 		defer cancel()
 		report := checkReport{Config: c.Path}
 		if report.Peers, err = rehearse(ctx, *c, !*offline); err != nil {

@@ -6,6 +6,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -66,7 +68,7 @@ func (a *app) commands() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.stateDir, "state", "", "the state `folder` or postgres:// URL, in place of the config's")
 	root.AddCommand(
 		a.demoCommand(),
-		a.initCommand(), a.schemaCommand(),
+		a.initCommand(), a.schemaCommand("Print the config's JSON Schema, for editors", config.Schema),
 		a.serveCommand(), a.wrapCommand(), a.checkCommand(),
 		a.loginCommand(), a.logoutCommand(),
 		a.logCommand(), a.explainCommand(), a.approveCommand(), a.pinsCommand(), a.flowCommand(),
@@ -79,6 +81,22 @@ func (a *app) commands() *cobra.Command {
 	)
 	a.addCompletions(root)
 	return root
+}
+
+// group returns a command that only holds others, and by itself prints its help.
+func group(use, short, long string, members ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Long: long, Args: cobra.NoArgs}
+	command.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
+	command.AddCommand(members...)
+	return command
+}
+
+// timeoutFlag adds --timeout, and returns what gives the command's context that limit.
+func timeoutFlag(command *cobra.Command, standard time.Duration, usage string) func() (context.Context, context.CancelFunc) {
+	timeout := command.Flags().Duration("timeout", standard, usage)
+	return func() (context.Context, context.CancelFunc) {
+		return context.WithTimeoutCause(command.Context(), *timeout, fmt.Errorf("no answer within %s (--timeout)", *timeout))
+	}
 }
 
 func version() string {

@@ -21,10 +21,9 @@ type choices func(ctx context.Context, args []string) []string
 // addCompletions teaches the shell the values of flags and arguments. What
 // cannot be read offers nothing, and completing never creates state.
 func (a *app) addCompletions(command *cobra.Command) {
-	actions := []string{string(message.Allow), string(message.Mask), string(message.Hold), string(message.Deny), string(message.Failed)}
 	flags := map[string]choices{
 		"labels": fixed(message.AllLabels.Names()),
-		"action": fixed(actions),
+		"action": fixed(actionNames()),
 		"server": a.fromConfig(serverNames),
 		"peer":   a.fromConfig(peerNames),
 		"caller": a.fromConfig(callerNames),

@@ -13,14 +13,6 @@ import (
 )
 
 func (a *app) contractCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "contract",
-		Short: "Show, check and compose what bridges keep and lose",
-		Long: "A bridge offers a peer that speaks FROM to callers that speak TO. A protocol is one of\n" +
-			strings.Join(aim.Names(), ", ") + "; without a version, it is the newest.",
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
 	each := func(use, short string, least int, show func(*contract.Contract, bool) error) *cobra.Command {
 		sub := &cobra.Command{Use: use, Short: short, Args: cobra.MinimumNArgs(least)}
 		asJSON := jsonFlag(sub)
@@ -33,17 +25,15 @@ func (a *app) contractCommand() *cobra.Command {
 		}
 		return sub
 	}
-	command.AddCommand(
+	return group("contract", "Show, check and compose what bridges keep and lose",
+		"A bridge offers a peer that speaks FROM to callers that speak TO. A protocol is one of\n"+
+			strings.Join(aim.Names(), ", ")+"; without a version, it is the newest.",
 		each("show FROM TO | FILE", "Print a bridge's contract", 1, a.printContract),
 		each("check FROM TO | FILE", "Decide the six criteria; the exit status is 1 if a loss is undeclared or unsafe", 1, a.printContractCheck),
 		each("compose PROTOCOL PROTOCOL PROTOCOL... | FILE FILE...", "Print the contract of a chain, from the peer to the caller", 2, a.printContract),
 		a.monitorCommand(),
-		&cobra.Command{Use: "schema", Short: "Print a contract's JSON Schema", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
-			_, err := a.stdout.Write(contract.Schema())
-			return err
-		}},
+		a.schemaCommand("Print a contract's JSON Schema", contract.Schema),
 	)
-	return command
 }
 
 // chainOf composes the bridges that args name. A protocol is one of Crosswire's

@@ -52,14 +52,7 @@ func (a *app) flowCommand() *cobra.Command {
 			summaries = append(summaries, s)
 			rows = append(rows, []string{f.Name, list(s.Private), list(s.Untrusted), tracked, clock(f.Expires)})
 		}
-		switch {
-		case *asJSON:
-			return writeJSON(a.stdout, summaries)
-		case len(flows) == 0:
-			a.note("there are no flows")
-			return nil
-		}
-		return a.table(rows)
+		return a.listing(*asJSON, summaries, rows, "there are no flows")
 	})
 	command.AddCommand(a.flowResetCommand())
 	return command

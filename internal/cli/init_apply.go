@@ -60,10 +60,10 @@ func (a *app) printChange(site onboard.Site, change onboard.Change) {
 	a.line("%s", site.Short(change.File))
 	for _, edit := range change.Edits {
 		a.line("  %s", strings.Join(edit.At, " > "))
-		fmt.Fprintln(a.stdout, a.paint(red, printable("    - "+onboard.Outline(edit.Entry))))
-		fmt.Fprintln(a.stdout, a.paint(green, printable("    + "+strings.Join(edit.Command, " "))))
+		a.paintedLine(red, "    - "+onboard.Outline(edit.Entry))
+		a.paintedLine(green, "    + "+strings.Join(edit.Command, " "))
 		if len(edit.Env) > 0 {
-			fmt.Fprintln(a.stdout, a.paint(green, "    + env "+list(slices.Sorted(maps.Keys(edit.Env)))))
+			a.paintedLine(green, "    + env "+list(slices.Sorted(maps.Keys(edit.Env))))
 		}
 		if onboard.MayNeedSignIn(edit.Entry) {
 			a.note("warning: if the client signs in to %q, that sign-in does not reach the gateway; to leave it alone, remove it from the config first", edit.Entry.Name())

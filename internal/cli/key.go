@@ -20,15 +20,9 @@ import (
 const keyTypes = keys.Ed25519 + ", " + keys.P256 + " or " + keys.HMAC + " (a shared secret, for requests only)"
 
 func (a *app) keyCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "key",
-		Short: "Make, show and rotate the keys that sign cards and requests",
-		Long:  "A key file is a JWK Set with the newest key first. No command prints a private key or a secret.",
-		Args:  cobra.NoArgs,
-		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	command.AddCommand(a.keyGenerateCommand(), a.keyPublicCommand(), a.keyListCommand(), a.keyRotateCommand(), a.keyRetireCommand())
-	return command
+	return group("key", "Make, show and rotate the keys that sign cards and requests",
+		"A key file is a JWK Set with the newest key first. No command prints a private key or a secret.",
+		a.keyGenerateCommand(), a.keyPublicCommand(), a.keyListCommand(), a.keyRotateCommand(), a.keyRetireCommand())
 }
 
 func (a *app) keyGenerateCommand() *cobra.Command {

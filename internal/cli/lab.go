@@ -70,15 +70,9 @@ func (a *app) labDrills() []*cobra.Command {
 }
 
 func (a *app) labCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "lab",
-		Short: "Measure what the gateway stops, and at what cost",
-		Long:  "Run an agent with and without a policy, on mock servers with synthetic secrets, on loopback.",
-		Args:  cobra.NoArgs,
-		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	command.AddCommand(a.labListCommand(), a.labRunCommand(), a.labWorkerCommand(), a.labReportCommand(), a.labReplayCommand(), a.labVerifyCommand(), a.labCompareCommand())
-	return command
+	return group("lab", "Measure what the gateway stops, and at what cost",
+		"Run an agent with and without a policy, on mock servers with synthetic secrets, on loopback.",
+		a.labListCommand(), a.labRunCommand(), a.labWorkerCommand(), a.labReportCommand(), a.labReplayCommand(), a.labVerifyCommand(), a.labCompareCommand())
 }
 
 func (a *app) labListCommand() *cobra.Command {

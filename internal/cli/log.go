@@ -26,9 +26,13 @@ func (f *eventFilter) keeps(e ledger.Event) bool {
 		(len(f.actions) == 0 || slices.Contains(f.actions, string(e.Action)))
 }
 
+func actionNames() []string {
+	return []string{string(message.Allow), string(message.Mask), string(message.Hold), string(message.Deny), string(message.Failed)}
+}
+
 func (f *eventFilter) check() error {
 	for _, action := range f.actions {
-		if !slices.Contains([]message.Action{message.Allow, message.Mask, message.Hold, message.Deny, message.Failed}, message.Action(action)) {
+		if !slices.Contains(actionNames(), action) {
 			return badInput(fmt.Errorf("--action: there is no action %q", action), "the actions are allow, mask, hold, deny and error")
 		}
 	}

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -23,7 +21,7 @@ func (a *app) loginCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 	}
 	noBrowser := command.Flags().Bool("no-browser", false, "only print the URL to open")
-	timeout := command.Flags().Duration("timeout", 5*time.Minute, "how long the login may take")
+	bounded := timeoutFlag(command, 5*time.Minute, "how long the login may take")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		logins, peer, err := a.remotePeer(args[0])
 		if err != nil {
@@ -32,7 +30,7 @@ func (a *app) loginCommand() *cobra.Command {
 		if peer.HasOwnCredentials() {
 			return badInput(fmt.Errorf("the config already gives %q its credentials", peer.Name), "remove its Authorization header, or the user name in its url")
 		}
-		ctx, cancel := context.WithTimeoutCause(command.Context(), *timeout, fmt.Errorf("no answer within %s (--timeout)", *timeout))
+		ctx, cancel := bounded()
 		defer cancel()
 		result := "logged in to %s"
 		if peer.OAuth.Grant == config.ClientCredentials {
@@ -98,7 +96,7 @@ func (a *app) remotePeer(name string) (*oauth.Store, oauth.Peer, error) {
 	if agent, ok := c.Agents[name]; ok {
 		peer = agent.Peer
 	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(c.Servers)), maps.Keys(c.Agents))
+	names := peerNames(c)
 	slices.Sort(names)
 	switch {
 	case !slices.Contains(names, name):

@@ -53,6 +53,11 @@ func (a *app) line(format string, args ...any) {
 	fmt.Fprintln(a.stdout, printable(fmt.Sprintf(format, args...)))
 }
 
+// paintedLine is line in a colour.
+func (a *app) paintedLine(colour int, text string) {
+	fmt.Fprintln(a.stdout, a.paint(colour, printable(text)))
+}
+
 // table prints rows in columns.
 func (a *app) table(rows [][]string) error {
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
@@ -64,6 +69,19 @@ func (a *app) table(rows [][]string) error {
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	return w.Flush()
+}
+
+// listing prints entries as JSON, or else their rows, or the note none if the
+// rows are only a header.
+func (a *app) listing(asJSON bool, entries any, rows [][]string, none string) error {
+	switch {
+	case asJSON:
+		return writeJSON(a.stdout, entries)
+	case len(rows) == 1:
+		a.note("%s", none)
+		return nil
+	}
+	return a.table(rows)
 }
 
 // titledTable prints a report's table below an empty line and its title.

@@ -17,22 +17,16 @@ func (a *app) pinsCommand() *cobra.Command {
 	asJSON := jsonFlag(command)
 	command.RunE = a.withLedger(func(ctx context.Context, l *ledger.Ledger, _ []string) error {
 		all, err := story.Definitions(ctx, l)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case *asJSON:
-			return writeJSON(a.stdout, all)
-		case len(all) == 0:
-			a.note("nothing is pinned yet: a definition is pinned when a client first sees it")
-			return nil
 		}
 		rows := [][]string{{"PEER", "KIND", "NAME", "STATE", "SINCE"}}
 		for _, d := range all {
 			rows = append(rows, []string{d.Peer, d.Kind, d.Name, d.State, clock(d.Since)})
 		}
-		err = a.table(rows)
+		err = a.listing(*asJSON, all, rows, "nothing is pinned yet: a definition is pinned when a client first sees it")
 		for _, d := range all {
-			if d.Latest.Pending {
+			if d.Latest.Pending && !*asJSON {
 				a.line("")
 				a.line("%s is withheld. To accept it: crosswire pins approve %s", d.Title(), d.Version)
 				a.printChanges(d.Changes)
@@ -95,6 +89,6 @@ func (a *app) printChanges(changes []story.Change) {
 		if line.Added {
 			colour = green
 		}
-		fmt.Fprintln(a.stdout, a.paint(colour, printable("  "+line.Text)))
+		a.paintedLine(colour, "  "+line.Text)
 	}
 }

@@ -2,17 +2,15 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
-
-	"crosswire/internal/config"
 )
 
-func (a *app) schemaCommand() *cobra.Command {
+func (a *app) schemaCommand(short string, schema func() []byte) *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema",
-		Short: "Print the config's JSON Schema, for editors",
+		Short: short,
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			_, err := a.stdout.Write(config.Schema())
+			_, err := a.stdout.Write(schema())
 			return err
 		},
 	}

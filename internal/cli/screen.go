@@ -64,7 +64,7 @@ func screenText(ctx context.Context, c *config.Config, text []byte) (screen.Verd
 }
 
 func (a *app) printVerdict(text []byte, verdict screen.Verdict) error {
-	fmt.Fprintln(a.stdout, a.paint(actionColour(verdict.Action), string(verdict.Action)))
+	a.paintedLine(actionColour(verdict.Action), string(verdict.Action))
 	if !verdict.Blocked() {
 		return nil
 	}

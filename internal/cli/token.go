@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,16 +18,10 @@ import (
 )
 
 func (a *app) tokenCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "token",
-		Short: "Mint, narrow, inspect and revoke capability tokens",
-		Long: "A capability token acts for a caller within limits, and is sent as a bearer token.\n" +
+	return group("token", "Mint, narrow, inspect and revoke capability tokens",
+		"A capability token acts for a caller within limits, and is sent as a bearer token.\n"+
 			"Wherever a command takes a TOKEN, - reads it from standard input.",
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	command.AddCommand(a.mintCommand(), a.attenuateCommand(), a.inspectCommand(), a.revokeCommand())
-	return command
+		a.mintCommand(), a.attenuateCommand(), a.inspectCommand(), a.revokeCommand())
 }
 
 // limitFlags adds the flags that limit a token, and returns what reads them.
@@ -123,7 +116,7 @@ func checkMintable(c *config.Config, caller, subflow string, l capability.Limits
 	if subflow != "" && !c.Callers[caller].Subflows {
 		return badInput(fmt.Errorf("--flow: caller %q has no subflows", caller), "give it subflows: true")
 	}
-	peers := slices.Concat(slices.Sorted(maps.Keys(c.Servers)), slices.Sorted(maps.Keys(c.Agents)))
+	peers := peerNames(c)
 	for _, peer := range l.Peers {
 		if len(peers) > 0 && !slices.Contains(peers, peer) {
 			return badInput(fmt.Errorf("--peer: no peer is named %q", peer), "the peers are "+list(peers))
