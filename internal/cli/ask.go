@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/analyst"
-	"crosswire/internal/config"
 	"crosswire/internal/model"
 )
 
@@ -55,7 +54,7 @@ func (a *app) askCommand() *cobra.Command {
 		if err != nil {
 			return badInput(err, modelHint)
 		}
-		c, err := a.readConfig(a.configPath(), config.LoadState)
+		c, err := a.stateConfig()
 		if err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ func (a *app) checkCommand() *cobra.Command {
 // rehearse builds the gateway on state that it throws away, after making sure
 // that the real state, if there is any, opens.
 func rehearse(ctx context.Context, c config.Config, probe bool) (reaches []server.Reach, err error) {
-	if l, err := server.OpenLedger(ctx, &c, ledger.Options{MustExist: true}); err == nil {
+	if l, err := openExisting(ctx, &c); err == nil {
 		_ = l.Close() // nothing was written
 	} else if !errors.Is(err, ledger.ErrNotFound) {
 		return nil, err

@@ -19,8 +19,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/config"
-	"crosswire/internal/ledger"
-	"crosswire/internal/server"
 )
 
 const defaultConfigFile = "crosswire.yaml"
@@ -143,25 +141,4 @@ func (a *app) readConfig(path string, load loader) (c *config.Config, err error)
 		return nil, badInput(err, "")
 	}
 	return c, nil
-}
-
-// withLedger runs a command on the state. Finding none usually means that the
-// wrong config was read, so that is pointed out.
-func (a *app) withLedger(run func(context.Context, *ledger.Ledger, []string) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, args []string) error {
-		ctx := command.Context()
-		c, err := a.readConfig(a.configPath(), config.LoadState)
-		if err != nil {
-			return err
-		}
-		l, err := server.OpenLedger(ctx, c, ledger.Options{MustExist: true})
-		if errors.Is(err, ledger.ErrNotFound) {
-			a.note("no gateway has used the state %q yet; -c or --state names another", c.State)
-			l, err = server.OpenLedger(ctx, c, ledger.Options{})
-		}
-		if err != nil {
-			return err
-		}
-		return errors.Join(run(ctx, l, args), l.Close())
-	}
 }

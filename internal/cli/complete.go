@@ -11,7 +11,6 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
-	"crosswire/internal/server"
 	"crosswire/internal/story"
 )
 
@@ -80,7 +79,7 @@ func first(source choices) choices {
 
 func (a *app) fromConfig(names func(*config.Config) []string) choices {
 	return func(context.Context, []string) []string {
-		c, err := a.readConfig(a.configPath(), config.LoadState)
+		c, err := a.stateConfig()
 		if err != nil {
 			return nil
 		}
@@ -103,11 +102,11 @@ func callerNames(c *config.Config) []string {
 
 func (a *app) fromLedger(read func(context.Context, *ledger.Ledger, []string) []string) choices {
 	return func(ctx context.Context, args []string) []string {
-		c, err := a.readConfig(a.configPath(), config.LoadState)
+		c, err := a.stateConfig()
 		if err != nil {
 			return nil
 		}
-		l, err := server.OpenLedger(ctx, c, ledger.Options{MustExist: true})
+		l, err := openExisting(ctx, c)
 		if err != nil {
 			return nil
 		}

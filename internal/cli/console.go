@@ -24,8 +24,8 @@ func (a *app) consoleCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	address := command.Flags().String("url", "", "the gateway's `origin` as your browser reaches it (default: public_url, else listen)")
-	command.RunE = a.withLedger(func(_ context.Context, l *ledger.Ledger, _ []string) error {
-		c, err := a.readConfig(a.configPath(), config.LoadState)
+	command.RunE = a.withLastingLedger(func(_ context.Context, l *ledger.Ledger, _ []string) error {
+		c, err := a.stateConfig()
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crosswire/internal/config"
 	"crosswire/internal/ledger"
 	"crosswire/internal/server"
 	"crosswire/internal/trust/keys"
@@ -149,7 +148,7 @@ func (a *app) keysOrOwn(ctx context.Context, files []string) ([]keys.Key, error)
 		}
 		return all, nil
 	}
-	c, err := a.readConfig(a.configPath(), config.LoadState)
+	c, err := a.stateConfig()
 	if err != nil {
 		return nil, err
 	}

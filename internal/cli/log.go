@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/config"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 	"crosswire/internal/story"
@@ -48,16 +49,14 @@ func (a *app) logCommand() *cobra.Command {
 	command.Flags().StringVar(&filter.caller, "caller", "", "only the events of the caller of this `name`")
 	command.Flags().StringVar(&filter.peer, "peer", "", "only the events of the peer of this `name`")
 	command.Flags().StringSliceVar(&filter.actions, "action", nil, "only events with these `actions`, as in deny,hold")
-	command.RunE = a.withLedger(func(ctx context.Context, l *ledger.Ledger, _ []string) (err error) {
-		if err := filter.check(); err != nil {
-			return err
+	show := func(e ledger.Event) error {
+		if !filter.keeps(e) {
+			return nil
 		}
-		show := func(e ledger.Event) error {
-			if !filter.keeps(e) {
-				return nil
-			}
-			return a.printEvent(e, *asJSON)
-		}
+		return a.printEvent(e, *asJSON)
+	}
+	command.PreRunE = func(*cobra.Command, []string) error { return filter.check() }
+	command.RunE = a.withLedgerElse(func(ctx context.Context, l *ledger.Ledger, _ []string) (err error) {
 		var position int64
 		if command.Flags().Changed("last") {
 			var latest []ledger.Event
@@ -66,20 +65,45 @@ func (a *app) logCommand() *cobra.Command {
 				err = cmp.Or(err, show(e))
 			}
 		}
-		for err == nil {
-			if position, err = l.Events(ctx, position, show); !*follow {
+		if err != nil {
+			return err
+		}
+		return eachEvent(ctx, l, position, *follow, show)
+	}, func(ctx context.Context, c *config.Config, _ []string) error {
+		for *follow && pause(ctx) {
+			if l, err := openExisting(ctx, c); err == nil {
+				return errors.Join(eachEvent(ctx, l, 0, true, show), l.Close())
+			} else if !errors.Is(err, ledger.ErrNotFound) && ctx.Err() == nil {
 				return err
 			}
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-time.After(200 * time.Millisecond):
-			}
 		}
-		return err
+		return nil
 	})
 	command.AddCommand(a.verifyCommand())
 	return command
+}
+
+// eachEvent shows the events after position and, to follow, later ones until ctx ends.
+func eachEvent(ctx context.Context, l *ledger.Ledger, position int64, follow bool, show func(ledger.Event) error) (err error) {
+	for err == nil {
+		if position, err = l.Events(ctx, position, show); !follow {
+			return err
+		}
+		if !pause(ctx) {
+			return nil
+		}
+	}
+	return err
+}
+
+// pause waits between two looks at the state, and reports false if ctx ends first.
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(200 * time.Millisecond):
+		return true
+	}
 }
 
 func (a *app) printEvent(e ledger.Event, asJSON bool) error {

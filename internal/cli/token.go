@@ -81,7 +81,7 @@ func (a *app) mintCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		c, err := a.readConfig(a.configPath(), config.LoadState)
+		c, err := a.stateConfig()
 		if err != nil {
 			return err
 		}
@@ -175,7 +175,7 @@ func (a *app) revokeCommand() *cobra.Command {
 		Use:   "revoke TOKEN | ID",
 		Short: "End a token and every token narrowed from it",
 		Args:  cobra.ExactArgs(1),
-		RunE: a.withLedger(func(ctx context.Context, l *ledger.Ledger, args []string) error {
+		RunE: a.withLastingLedger(func(ctx context.Context, l *ledger.Ledger, args []string) error {
 			id, expires := strings.ToLower(args[0]), time.Time{}
 			if !capability.IsID(id) {
 				token, grant, err := a.readToken(args[0])

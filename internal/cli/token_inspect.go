@@ -9,9 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crosswire/internal/config"
 	"crosswire/internal/ledger"
-	"crosswire/internal/server"
 	"crosswire/internal/story"
 	"crosswire/internal/trust/capability"
 )
@@ -58,11 +56,11 @@ func (a *app) tokenStatus(ctx context.Context, token string, grant *capability.G
 	if lapse := grant.Lapse(time.Now()); lapse != "" {
 		return "invalid", lapse, nil
 	}
-	c, err := a.readConfig(a.configPath(), config.LoadState)
+	c, err := a.stateConfig()
 	if err != nil {
 		return "", "", err
 	}
-	l, err := server.OpenLedger(ctx, c, ledger.Options{MustExist: true})
+	l, err := openExisting(ctx, c)
 	if errors.Is(err, ledger.ErrNotFound) {
 		return "unverified", "there is no state here to check it against", nil
 	}
