@@ -65,7 +65,7 @@ linters:
           list-mode: lax
           files: ["**/internal/sqlguard/**", "**/internal/pgtest/**"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
-          allow: [crosswire/internal/detect, crosswire/internal/sqlguard, crosswire/internal/pgtest, crosswire/internal/proptest]
+          allow: [crosswire/internal/detect, crosswire/internal/postgres, crosswire/internal/sqlguard, crosswire/internal/pgtest, crosswire/internal/proptest]
         analyst:
           list-mode: lax
           files: ["**/internal/analyst/**"]

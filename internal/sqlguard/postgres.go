@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	pgurl "crosswire/internal/postgres"
 )
 
 // A postgres runs each query on a new connection, in a read-only transaction
@@ -30,7 +32,11 @@ func openPostgres(ctx context.Context, url string, m *masks, o Options) (engine,
 	}
 	config.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec
 	p := &postgres{config: config, masks: m, options: o}
-	return p, p.session(ctx, max(o.Timeout, DefaultTimeout), func(*pgx.Conn, *catalog) error { return nil })
+	err = p.session(ctx, max(o.Timeout, DefaultTimeout), func(*pgx.Conn, *catalog) error { return nil })
+	if _, ambiguous := pgurl.Name(url); ambiguous != nil && errors.As(err, new(*pgconn.ConnectError)) {
+		return nil, errors.New("the connection failed, and its error is not shown as it may quote part of the password: write " + pgurl.Form)
+	}
+	return p, err
 }
 
 // dangers finds what lets the user, or a role that it can become, reach the
