@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/ledger"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/card"
 	"crosswire/internal/trust/keys"
@@ -33,7 +34,7 @@ func (a *app) cardSignCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	jku := command.Flags().String("jku", "", "the `URL` of the public keys, for verifiers that look there")
-	return a.withKeys(command, "a `file` of private keys, each of which signs", func(signers []keys.Key, args []string) error {
+	return a.withKeys(command, "a `file` of private keys, each of which signs", ledger.Options{}, func(signers []keys.Key, args []string) error {
 		text, err := a.readCard(args)
 		if err != nil {
 			return err
@@ -58,7 +59,7 @@ func (a *app) cardVerifyCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	asJSON := jsonFlag(command)
-	return a.withKeys(command, "a `file` of trusted keys", func(trusted []keys.Key, args []string) error {
+	return a.withKeys(command, "a `file` of trusted keys", ledger.Options{MustExist: true}, func(trusted []keys.Key, args []string) error {
 		if err := card.CheckVerifiers(trusted); err != nil {
 			return badInput(err, "")
 		}
@@ -79,10 +80,10 @@ func (a *app) cardVerifyCommand() *cobra.Command {
 }
 
 // withKeys gives command the flag --key, and has it run on the keys that this names.
-func (a *app) withKeys(command *cobra.Command, usage string, run func(all []keys.Key, args []string) error) *cobra.Command {
+func (a *app) withKeys(command *cobra.Command, usage string, state ledger.Options, run func(all []keys.Key, args []string) error) *cobra.Command {
 	files := command.Flags().StringArray("key", nil, usage+"; repeat for more")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		all, err := a.keysOrOwn(command.Context(), *files)
+		all, err := a.keysOrOwn(command.Context(), *files, state)
 		if err != nil {
 			return err
 		}

@@ -50,7 +50,7 @@ func (a *app) keyPublicCommand() *cobra.Command {
 		Short: "Print the public keys of a file, or else those of the gateway, as a JWK Set",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			all, err := a.keysOrOwn(command.Context(), args)
+			all, err := a.keysOrOwn(command.Context(), args, ledger.Options{})
 			if err != nil {
 				return err
 			}
@@ -76,7 +76,7 @@ func (a *app) keyListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list [FILE]", Short: "List the keys of a file, or else those of the gateway", Args: cobra.MaximumNArgs(1)}
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		all, err := a.keysOrOwn(command.Context(), args)
+		all, err := a.keysOrOwn(command.Context(), args, ledger.Options{})
 		if err != nil {
 			return err
 		}
@@ -140,7 +140,8 @@ func (a *app) keyRetireCommand() *cobra.Command {
 }
 
 // keysOrOwn returns the keys in files, or with none, those that sign the gateway's cards.
-func (a *app) keysOrOwn(ctx context.Context, files []string) ([]keys.Key, error) {
+// A state that is missing, and that o does not let it create, has no keys.
+func (a *app) keysOrOwn(ctx context.Context, files []string, o ledger.Options) ([]keys.Key, error) {
 	if len(files) > 0 {
 		all, err := keys.Load(files...)
 		if err != nil {
@@ -156,8 +157,11 @@ func (a *app) keysOrOwn(ctx context.Context, files []string) ([]keys.Key, error)
 		return server.SigningKeys(c, nil)
 	}
 	a.note("no signing_key is set, so this is the key of the state %q", c.State)
-	state, err := server.OpenLedger(ctx, c, ledger.Options{})
-	if err != nil {
+	state, err := server.OpenLedger(ctx, c, o)
+	if errors.Is(err, ledger.ErrNotFound) {
+		a.noteNoState(c)
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	own, err := server.SigningKeys(c, state.Secret)

@@ -22,6 +22,10 @@ func openExisting(ctx context.Context, c *config.Config) (*ledger.Ledger, error)
 	return server.OpenLedger(ctx, c, ledger.Options{MustExist: true})
 }
 
+func (a *app) noteNoState(c *config.Config) {
+	a.note("no gateway has used the state %q yet, so there is nothing there; -c or --state names another", c.State)
+}
+
 // A ledgerAction is a command's work on the state.
 type ledgerAction func(ctx context.Context, l *ledger.Ledger, args []string) error
 
@@ -63,7 +67,7 @@ func (a *app) withLedgerElse(run ledgerAction, otherwise func(context.Context, *
 		}
 		l, err := openExisting(ctx, c)
 		if errors.Is(err, ledger.ErrNotFound) {
-			a.note("no gateway has used the state %q yet, so there is nothing there; -c or --state names another", c.State)
+			a.noteNoState(c)
 			return otherwise(ctx, c, args)
 		} else if err != nil {
 			return err
