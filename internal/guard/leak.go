@@ -115,16 +115,16 @@ func (in *Inspection) reportSecret(f message.Finding, leaf jsondoc.Value, header
 	in.report(finding{Finding: f, leaf: leaf, mask: maskSpan, span: [2]int{start, end}})
 }
 
-// credentialsIn returns the credentials that stand plainly in c.
-func credentialsIn(c message.Content) map[string]bool {
-	found := map[string]bool{}
+// credentialsIn returns the list of marks of the credentials that stand plainly in c.
+func (g *Guard) credentialsIn(c message.Content) []byte {
+	found := markSet{guard: g, purpose: "credential"}
 	for leaf := range c.Body.Leaves() {
 		text := leaf.Text()
 		for _, match := range findCredentials(leaf, text) {
-			found[string(text[match.Start:match.End])] = true
+			found.add(string(text[match.Start:match.End]))
 		}
 	}
-	return found
+	return found.list()
 }
 
 // findCredentials searches a text that stands at leaf, whose key may say that

@@ -70,17 +70,28 @@ func (g *Guard) mark(purpose, text string) mark {
 	return mark(sum[:8])
 }
 
-// marks returns the stored form of a set of texts. It is sorted, so that the
-// same message always gives the same block.
-func (g *Guard) marks(purpose string, texts map[string]bool) []byte {
-	sorted := make([]uint64, 0, len(texts))
-	for text := range texts {
-		m := g.mark(purpose, text)
-		sorted = append(sorted, binary.BigEndian.Uint64(m[:]))
+// A markSet gathers the marks of texts that serve one purpose.
+type markSet struct {
+	guard   *Guard
+	purpose string
+	marks   []uint64
+	recent  [16]string // spares hashing a text again, as a page's links repeat their host
+}
+
+func (s *markSet) add(text string) {
+	if slot := &s.recent[len(text)%len(s.recent)]; *slot != text {
+		*slot = text
+		m := s.guard.mark(s.purpose, text)
+		s.marks = append(s.marks, binary.BigEndian.Uint64(m[:]))
 	}
-	slices.Sort(sorted)
-	list := make([]byte, 0, 8*len(sorted))
-	for _, m := range sorted {
+}
+
+// list returns the stored form of s. It is sorted, so that the same message
+// always gives the same block.
+func (s *markSet) list() []byte {
+	slices.Sort(s.marks)
+	list := make([]byte, 0, len(mark{})*len(s.marks))
+	for _, m := range slices.Compact(s.marks) {
 		list = binary.BigEndian.AppendUint64(list, m)
 	}
 	return list

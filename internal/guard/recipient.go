@@ -48,26 +48,31 @@ func eachAddress(leaf jsondoc.Value, text []byte, visit func(address.Address)) {
 	}
 }
 
-// addressesIn returns the identities of the addresses in c. With decode it
+// addressesIn returns the list of marks of the addresses in c. With decode it
 // also finds those that an encoding or lookalike letters hide.
-func (in *Inspection) addressesIn(c message.Content, decode bool) map[string]bool {
-	found := map[string]bool{}
-	add := func(a address.Address) { found[a.Key] = true }
+func (in *Inspection) addressesIn(c message.Content, decode bool) []byte {
+	found := markSet{guard: in.guard, purpose: "address"}
+	add := func(a address.Address) { found.add(a.Key) }
 	if decode {
-		track.Texts(c, in.policy.config.Limits.EncodingDepth, func(leaf jsondoc.Value, _, _ string, text []byte) {
-			eachAddress(leaf, text, add)
+		track.Skim(c, in.policy.config.Limits.EncodingDepth, func(leaf jsondoc.Value, _, encoding string, text []byte) {
+			if encoding != track.Excerpt {
+				eachAddress(leaf, text, add)
+			}
+			if encoding == "" {
+				return
+			}
 			if plain := fold.Letters(text); plain != nil { // as a model reads lookalikes
 				eachAddress(leaf, plain, add)
 			}
 		})
-		return found
+		return found.list()
 	}
 	for leaf := range c.Body.Leaves() {
 		if leaf.Kind() == jsondoc.String && (c.Framing == nil || !c.Framing(leaf)) {
 			eachAddress(leaf, leaf.Text(), add)
 		}
 	}
-	return found
+	return found.list()
 }
 
 // A recipientSearch gathers the destinations that only a stranger has named.

@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"slices"
+
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
@@ -23,7 +25,7 @@ func (in *Inspection) remember() {
 func (in *Inspection) rememberSent(c message.Content) {
 	var n note
 	n.add(ownValues, in.guard.hasher.Known(c))
-	addresses, size := in.guard.marks("address", in.addressesIn(c, false)), 0
+	addresses, size := in.addressesIn(c, false), 0
 	if in.mutates() {
 		n.add(writtenAddresses, addresses)
 		size = len(addresses)
@@ -57,11 +59,10 @@ func (in *Inspection) rememberRead(c message.Content) {
 		if !labels.Has(message.Private) {
 			n.add(toldValues, g.hasher.Known(c))
 		}
-		n.add(toldCredentials, g.marks("credential", credentialsIn(c)))
+		n.add(toldCredentials, g.credentialsIn(c))
 	}
-	trusted, untrusted := in.sortAddresses(c, labels)
-	n.add(trustedAddresses, g.marks("address", trusted))
-	suspects := g.marks("address", untrusted)
+	trusted, suspects := in.sortAddresses(c, labels)
+	n.add(trustedAddresses, trusted)
 	n.add(untrustedAddresses, suspects)
 	in.addBlock(ledger.Block{Flow: in.to.flow, Labels: labels, Data: n, Size: int64(size + len(suspects))})
 }
@@ -83,20 +84,18 @@ func (in *Inspection) labelsRead() message.Labels {
 }
 
 // sortAddresses tells which addresses in c have only a stranger's word behind them.
-func (in *Inspection) sortAddresses(c message.Content, labels message.Labels) (trusted, untrusted map[string]bool) {
+func (in *Inspection) sortAddresses(c message.Content, labels message.Labels) (trusted, untrusted []byte) {
 	if in.from.labels.Has(message.Untrusted) {
 		if !labels.Has(message.Untrusted) {
 			return nil, nil
 		}
 		return nil, in.addressesIn(c, true)
 	}
-	trusted, untrusted = in.addressesIn(c, false), map[string]bool{}
-	if labels.Has(message.Untrusted) {
-		for key := range trusted {
-			if in.flow.addresses[in.guard.mark("address", key)].suspect() {
-				untrusted[key] = true
-				delete(trusted, key)
-			}
+	for m := range slices.Chunk(in.addressesIn(c, false), len(mark{})) {
+		if labels.Has(message.Untrusted) && in.flow.addresses[mark(m)].suspect() {
+			untrusted = append(untrusted, m...)
+		} else {
+			trusted = append(trusted, m...)
 		}
 	}
 	return trusted, untrusted

@@ -3,11 +3,15 @@ package jsondoc
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
 	"crosswire/internal/proptest"
@@ -101,16 +105,62 @@ func TestRemovalAgreesWithADecodedCopy(t *testing.T) {
 	})
 }
 
+// parseLikeJSONText fails unless Parse and jsontext accept the same texts, and
+// see the same keys, strings and numbers at the same offsets.
+func parseLikeJSONText(t *testing.T, raw []byte) Value {
+	t.Helper()
+	v, err := Parse(raw, 10_000) // jsontext's own limit
+	lenient := jsontext.AllowInvalidUTF8(true)
+	if valid := utf8.Valid(raw) && jsontext.Value(raw).IsValid(lenient); valid != (err == nil) {
+		t.Fatalf("Parse(%q) = %v, and jsontext finds it valid: %t", raw, err, valid)
+	}
+	tokens := jsontext.NewDecoder(bytes.NewReader(raw), lenient)
+	for leaf := range v.Leaves() {
+		token, err := tokens.ReadToken()
+		for err == nil && token.Kind() != '"' && token.Kind() != '0' {
+			token, err = tokens.ReadToken()
+		}
+		kind, length := tokens.StackIndex(tokens.StackDepth())
+		if err != nil || token.String() != string(leaf.Text()) || tokens.InputOffset() != int64(leaf.node().end) || leaf.IsKey() != (kind == '{' && length%2 == 1) {
+			t.Fatalf("%q: leaf %s, and jsontext has %v, %v", raw, leaf.Raw(), token, err)
+		}
+	}
+	return v
+}
+
+func TestDamagedTextsAreJudgedAsJSONTextJudgesThem(t *testing.T) {
+	var wide strings.Builder
+	for i := range 30 {
+		fmt.Fprintf(&wide, `"k%d":%d,`, i, i)
+	}
+	whole := []string{
+		`{"a":[1,-0.5e+3,{"b":"\u00e9\n\ud83d and more text é"}],"b":null, "ab":[[],{}],"c":{"a":true,"\u0062":false}}`,
+		`{` + wide.String() + `"z":"` + strings.Repeat(`long \"text\" `, 30) + `"}`, `0`, `""`,
+	}
+	const damage = "{}[]:,\"\\ \n\x00\x1f\x7f\xc3-+.eE0129abu/tfn"
+	random, accepted := rand.New(rand.NewPCG(1, 2)), 0
+	for range 30_000 {
+		raw := []byte(whole[random.IntN(len(whole))])
+		for range 1 + random.IntN(2) {
+			at := random.IntN(len(raw) + 1)
+			raw = slices.Replace(raw, at, min(at+random.IntN(2), len(raw)), []byte{damage[random.IntN(len(damage))]}[:random.IntN(2)]...)
+		}
+		if parseLikeJSONText(t, raw).Exists() {
+			accepted++
+		}
+	}
+	if accepted < 5_000 || accepted > 25_000 {
+		t.Errorf("%d texts were accepted, so one outcome was hardly tried", accepted)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(`{"a":[1,{"b":"\u00e9"}],"c":null}`))
 	f.Add([]byte(`[[],{},"",-0.1e3]`))
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		v, err := Parse(raw, DefaultDepth)
-		if err != nil {
+		v := parseLikeJSONText(t, raw)
+		if !v.Exists() {
 			return
-		}
-		if !json.Valid(raw) {
-			t.Fatal("accepted what encoding/json refuses")
 		}
 		var edits []Edit
 		for leaf := range v.Leaves() {

@@ -6,15 +6,11 @@
 package jsondoc
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"sync"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // DefaultDepth is the nesting limit where none is configured.
@@ -23,6 +19,9 @@ const DefaultDepth = 256
 type document struct {
 	raw   []byte
 	nodes []node // in document order; a member is its key followed by its value
+
+	mu    sync.Mutex
+	texts map[uint32][]byte // long strings, once unescaped
 }
 
 type node struct {
@@ -31,39 +30,14 @@ type node struct {
 	parent     uint32
 	kind       Kind
 	key        bool
+	escaped    bool // a string with a backslash
 }
-
-// A lone surrogate escape is legal in RFC 8259, and JavaScript writes one when
-// it cuts a string inside an emoji. Raw bytes are validated separately.
-var loneSurrogates = jsontext.AllowInvalidUTF8(true)
-
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 // Parse indexes raw, which must hold one JSON value nested at most maxDepth
 // deep. The result refers to raw, which must not change afterwards. Errors give
 // a cause and an offset, and never quote the input.
 func Parse(raw []byte, maxDepth int) (Value, error) {
-	if uint64(len(raw)) >= math.MaxUint32 {
-		return Value{}, errors.New("JSON text is larger than 4 GiB")
-	}
-	if !utf8.Valid(raw) {
-		return Value{}, errors.New("malformed JSON: the text is not UTF-8")
-	}
-	dec := decoders.Get().(*jsontext.Decoder)
-	dec.Reset(bytes.NewBuffer(raw), loneSurrogates)
-	defer func() {
-		dec.Reset(bytes.NewBuffer(nil))
-		decoders.Put(dec)
-	}()
-
-	doc := &document{raw: raw, nodes: make([]node, 0, min(len(raw)/8+1, 64))}
-	if err := doc.index(dec, maxDepth); err != nil {
-		return Value{}, err
-	}
-	if end := int(doc.nodes[0].end); len(bytes.TrimLeft(raw[end:], " \t\r\n")) > 0 {
-		return Value{}, fmt.Errorf("malformed JSON: more text follows the value at byte %d", end)
-	}
-	return Value{doc: doc}, nil
+	return (&Parser{document{nodes: make([]node, 0, min(len(raw)/6+1, 32))}}).Parse(raw, maxDepth)
 }
 
 // MustParse indexes JSON that this program wrote, and panics if it is invalid.
@@ -75,64 +49,141 @@ func MustParse(raw []byte) Value {
 	return v
 }
 
-func (d *document) index(dec *jsontext.Decoder, maxDepth int) error {
+// A Parser indexes one text after another in the same memory. The zero value is ready.
+type Parser struct{ doc document }
+
+// Parse is like the function, but spoils the Values that p returned before.
+func (p *Parser) Parse(raw []byte, maxDepth int) (Value, error) {
+	if uint64(len(raw)) >= math.MaxUint32 {
+		return Value{}, errors.New("JSON text is larger than 4 GiB")
+	}
+	if !utf8.Valid(raw) {
+		return Value{}, errors.New("malformed JSON: the text is not UTF-8")
+	}
+	d := &p.doc
+	d.raw, d.nodes, d.texts = raw, d.nodes[:0], nil
+	start := skipSpace(raw, 0)
+	if start == len(raw) {
+		return Value{}, errors.New("malformed JSON: the text is empty")
+	}
+	end, err := d.index(start, maxDepth)
+	if err != nil {
+		return Value{}, err
+	}
+	if skipSpace(raw, end) < len(raw) {
+		return Value{}, fmt.Errorf("malformed JSON: more text follows the value at byte %d", end)
+	}
+	return Value{doc: d}, nil
+}
+
+// index reads the value at raw[i:], and returns its end. The tests hold it to
+// what jsontext accepts, whose decoder costs too much to set up for each line
+// of JSON in a result.
+func (d *document) index(i, maxDepth int) (int, error) {
 	var open uint32
-	depth, wantKey := 0, false
+	raw, depth, wantKey := d.raw, 0, false
 	for {
 		at := uint32(len(d.nodes))
-		switch kind := dec.PeekKind(); kind {
-		case '{', '[':
-			if _, err := dec.ReadToken(); err != nil {
-				return describe(err)
-			}
+		n := node{start: uint32(i), next: at + 1, parent: open, kind: Kind(byteAt(raw, i)), key: wantKey}
+		if wantKey && n.kind != String {
+			return 0, d.malformed(i)
+		}
+		ok := true
+		switch n.kind {
+		case String:
+			i, n.escaped, ok = scanString(raw, i)
+		case Object, Array:
 			if depth++; depth > maxDepth {
-				return fmt.Errorf("JSON is nested more than %d deep", maxDepth)
+				return 0, fmt.Errorf("JSON is nested more than %d deep", maxDepth)
 			}
-			d.add(node{start: uint32(dec.InputOffset()) - 1, parent: open, kind: Kind(kind)})
-			open, wantKey = at, kind == '{'
-		case '}', ']':
-			if _, err := dec.ReadToken(); err != nil {
-				return describe(err)
+			d.add(n)
+			open, i = at, skipSpace(raw, i+1)
+			if byteAt(raw, i) != closer(n.kind) {
+				wantKey = n.kind == Object
+				continue
 			}
-			n := &d.nodes[open]
-			n.end, n.next = uint32(dec.InputOffset()), at
-			open = n.parent
-			depth--
-			wantKey = d.nodes[open].kind == Object
 		default:
-			text, err := dec.ReadValue()
-			if err != nil {
-				return describe(err)
+			i, n.kind, ok = scanScalar(raw, i)
+		}
+		if !ok {
+			return 0, d.malformed(i)
+		}
+		if n.kind != Object && n.kind != Array {
+			n.end = uint32(i)
+			d.add(n)
+		}
+		for ; depth > 0; depth-- {
+			holder := &d.nodes[open]
+			i = skipSpace(raw, i)
+			if c := byteAt(raw, i); c == ':' && wantKey || c == ',' && !wantKey {
+				break
+			} else if wantKey || c != closer(holder.kind) {
+				return 0, d.malformed(i)
 			}
-			end := uint32(dec.InputOffset())
-			d.add(node{start: end - uint32(len(text)), end: end, next: at + 1, parent: open, kind: Kind(kind), key: wantKey})
-			wantKey = !wantKey && d.nodes[open].kind == Object
+			i++
+			holder.end, holder.next = uint32(i), uint32(len(d.nodes))
+			if holder.kind == Object {
+				if key := d.repeatedKey(open); key.Exists() {
+					return 0, fmt.Errorf("malformed JSON: duplicate key at byte %d", key.node().start)
+				}
+			}
+			open = holder.parent
 		}
 		if depth == 0 {
-			return nil
+			return i, nil
 		}
+		i, wantKey = skipSpace(raw, i+1), !wantKey && d.nodes[open].kind == Object
 	}
+}
+
+// In ASCII a closing bracket comes two after its opening one.
+func closer(k Kind) byte { return byte(k) + 2 }
+
+func (d *document) malformed(at int) error {
+	if at >= len(d.raw) {
+		return errors.New("malformed JSON: the text ends too early")
+	}
+	return fmt.Errorf("malformed JSON at byte %d", at)
 }
 
 // add doubles the node table when it is full: append's gentler growth copies a
 // large table about five times over.
 func (d *document) add(n node) {
 	if len(d.nodes) == cap(d.nodes) {
-		d.nodes = append(make([]node, 0, 2*cap(d.nodes)), d.nodes...)
+		d.nodes = append(make([]node, 0, 2*cap(d.nodes)+1), d.nodes...)
 	}
 	d.nodes = append(d.nodes, n)
 }
 
-// describe drops the decoder's own wording, which quotes keys and characters.
-func describe(err error) error {
-	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
-	switch {
-	case errors.Is(err, io.EOF):
-		return errors.New("malformed JSON: the text is empty")
-	case !ok || errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("malformed JSON: the text ends too early")
-	case errors.Is(err, jsontext.ErrDuplicateName):
-		return fmt.Errorf("malformed JSON: duplicate key at byte %d", syntax.ByteOffset)
+// repeatedKey returns a key of the object at a node that an earlier key equals, if any does.
+func (d *document) repeatedKey(object uint32) Value {
+	const fewKeys = 24
+	var outlines uint64 // a bit for each key so far, chosen by its length and ends
+	nodes := d.nodes
+	for at, count := object+1, 1; at < nodes[object].next; at, count = nodes[at+1].next, count+1 {
+		if count > fewKeys || nodes[at].escaped {
+			return Value{d, object}.repeatedAmongMany()
+		}
+		key := d.raw[nodes[at].start:nodes[at].end]
+		bit := uint64(1) << ((len(key)*11 + int(key[1])*3 + int(key[len(key)-2])) & 63)
+		for earlier := object + 1; outlines&bit != 0 && earlier < at; earlier = nodes[earlier+1].next {
+			if string(Value{d, earlier}.Raw()) == string(key) {
+				return Value{d, at}
+			}
+		}
+		outlines |= bit
 	}
-	return fmt.Errorf("malformed JSON at byte %d", syntax.ByteOffset)
+	return Value{}
+}
+
+func (v Value) repeatedAmongMany() Value {
+	seen := map[string]bool{}
+	for key := range v.Members() {
+		name := key.Str()
+		if seen[name] {
+			return key
+		}
+		seen[name] = true
+	}
+	return Value{}
 }

@@ -1,7 +1,6 @@
 package jsondoc
 
 import (
-	"bytes"
 	"iter"
 	"slices"
 	"strconv"
@@ -61,19 +60,41 @@ func (v Value) Raw() []byte {
 // Text returns a string's unescaped content or a number's digits, and nil for
 // other kinds. The caller must not change the result.
 func (v Value) Text() []byte {
-	switch raw := v.Raw(); v.Kind() {
-	case Number:
-		return raw
-	case String:
-		if bytes.IndexByte(raw, '\\') < 0 {
-			return raw[1 : len(raw)-1 : len(raw)-1]
-		}
-		// The only possible error is a lone surrogate, which becomes U+FFFD.
-		text, _ := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
-		return text
-	default:
+	if v.doc == nil {
 		return nil
 	}
+	switch n := v.node(); {
+	case n.escaped:
+		return v.unescaped()
+	case n.kind == String:
+		return v.doc.raw[n.start+1 : n.end-1 : n.end-1]
+	case n.kind == Number:
+		return v.Raw()
+	}
+	return nil
+}
+
+// unescaped keeps a long text, since several checks will ask for it.
+func (v Value) unescaped() []byte {
+	const worthKeeping = 256
+	raw, d := v.Raw(), v.doc
+	unquote := func() []byte {
+		// The only possible error is a lone surrogate, which becomes U+FFFD.
+		text, _ := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
+		return slices.Clip(text)
+	}
+	if len(raw) < worthKeeping {
+		return unquote()
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.texts == nil {
+		d.texts = map[uint32][]byte{}
+	}
+	if d.texts[v.at] == nil {
+		d.texts[v.at] = unquote()
+	}
+	return d.texts[v.at]
 }
 
 // Str returns a string's content, and "" for other kinds.

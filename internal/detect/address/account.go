@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"strings"
+
+	"crosswire/internal/detect/byteset"
 )
 
 const (
@@ -13,7 +15,7 @@ const (
 	bech32           = "qpzry9x8gf2tvdw0s3jn54khce6mua7l"
 )
 
-var hexByte = classOf(digits + "abcdefABCDEF")
+var hexByte = byteset.Of(byteset.Digits + "abcdefABCDEF")
 
 // account judges the word that ends at end, and has its first digit at i.
 func (s *scanner) account(i, end int) Address {
@@ -29,7 +31,7 @@ func (s *scanner) account(i, end int) Address {
 	}
 	switch {
 	case len(word) < minWallet || len(word) > 90:
-	case len(word) == 42 && bytes.HasPrefix(word, []byte("0x")) && hexByte.end(word, 2) == 42, isBech32(word):
+	case len(word) == 42 && bytes.HasPrefix(word, []byte("0x")) && hexByte.End(word, 2) == 42, isBech32(word):
 		return Address{Account, strings.ToLower(string(word)), start, end}
 	case isBase58Check(word):
 		return Address{Account, string(word), start, end}
@@ -41,7 +43,7 @@ func (s *scanner) account(i, end int) Address {
 func (s *scanner) accountAfter(from, to int) Address {
 	for i := from; i < to; i++ {
 		if digit[s.text[i]] {
-			end := alnum.end(s.text, i)
+			end := alnum.End(s.text, i)
 			if a := s.account(i, end); a.Key != "" {
 				return a
 			}
@@ -55,7 +57,7 @@ func (s *scanner) accountAfter(from, to int) Address {
 func (s *scanner) iban(start int) Address {
 	number := make([]byte, 0, maxIBAN)
 	for i := start; ; {
-		end := alnum.end(s.text, i)
+		end := alnum.End(s.text, i)
 		if len(number)+end-i > maxIBAN {
 			return Address{}
 		}

@@ -6,7 +6,13 @@
 // up, a phone number without its country code, or a chat handle.
 package address
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+
+	"crosswire/internal/detect/byteset"
+)
 
 // The types of address.
 const (
@@ -24,13 +30,30 @@ type Address struct {
 	Start, End int
 }
 
-// anchors marks the bytes of which every address has at least one.
-var anchors = classOf(".@:+" + digits)
+// nextAnchor returns the offset, from i on, of the first of the bytes of which every
+// address has at least one: a dot, an at sign, a plus, a colon or a digit.
+func nextAnchor(text []byte, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		x := binary.LittleEndian.Uint64(text[i : i+8])
+		low := x &^ highs
+		others := (low ^ '.'*ones + 0x7F*ones) & (low ^ '@'*ones + 0x7F*ones) & (low ^ '+'*ones + 0x7F*ones)
+		if found := (^others | (low+(0x80-'0')*ones)&^(low+(0x7F-':')*ones)) &^ x & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(text) && !anchors[text[i]] {
+		i++
+	}
+	return i
+}
+
+var anchors = byteset.Of(".@:+" + byteset.Digits)
 
 // Find calls visit for each address in text, in order and without overlaps.
 func Find(text []byte, visit func(Address)) {
 	s := scanner{text: text}
-	for i := anchors.next(text, 0); i < len(text); i = anchors.next(text, i) {
+	for i := nextAnchor(text, 0); i < len(text); i = nextAnchor(text, i) {
 		a, next := s.at(i)
 		if a.Key != "" {
 			visit(a)
@@ -44,6 +67,9 @@ func Find(text []byte, visit func(Address)) {
 type scanner struct {
 	text  []byte
 	floor int // the end of the last address
+	// An at sign that was found to be no mailbox's, and an ending that was found to be no domain's.
+	notMailbox int
+	notEnding  string
 }
 
 // at also returns how far the text is known to hold no other anchor of interest.
@@ -61,7 +87,7 @@ func (s *scanner) at(i int) (a Address, next int) {
 		}
 		return s.bareIPv6(i), i
 	}
-	end := alnum.end(s.text, i)
+	end := alnum.End(s.text, i)
 	if end-i < minWallet && !letter[s.byteAt(i-1)] { // an ordinary number
 		return Address{}, end
 	}

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"crosswire/internal/detect/byteset"
 )
 
 func keys(text string) string {
@@ -21,7 +23,7 @@ func wallet() string {
 	sum := sha256.Sum256(raw)
 	sum = sha256.Sum256(sum[:])
 	return strings.Map(func(r rune) rune {
-		return rune(base58[strings.IndexRune(digits+letters, r)])
+		return rune(base58[strings.IndexRune(byteset.Digits+byteset.Letters, r)])
 	}, new(big.Int).SetBytes(append(raw, sum[:4]...)).Text(58))
 }
 

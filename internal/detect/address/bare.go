@@ -26,16 +26,23 @@ var (
 	sendWords = setOf("send post upload forward submit connect transmit")
 )
 
-func hasKnownEnding(name string) bool {
+func (s *scanner) hasKnownEnding(name string) bool {
 	dot := strings.LastIndexByte(name, '.')
 	if dot <= 0 || strings.Contains(name, "..") {
 		return false
 	}
-	if plainEndings[name[dot+1:]] {
+	ending := name[dot+1:]
+	if ending == s.notEnding {
+		return false
+	}
+	if plainEndings[ending] || unlistedEndings[ending] {
 		return true
 	}
 	_, listed := publicsuffix.PublicSuffix("a" + name[dot:])
-	return listed || unlistedEndings[name[dot+1:]]
+	if !listed {
+		s.notEnding = ending
+	}
+	return listed
 }
 
 // bareHost reads a host written without a scheme, around one of its dots.
@@ -43,13 +50,17 @@ func (s *scanner) bareHost(dot int) (a Address, next int) {
 	if s.byteAt(dot+1) <= ' ' {
 		return Address{}, dot
 	}
-	start, next := hostByte.wordStart(s.text, s.floor, dot), hostByte.wordEnd(s.text, dot)
+	start, next := wordStart(hostByte, s.text, s.floor, dot), wordEnd(hostByte, s.text, dot)
 	if next-start > maxHost {
 		return Address{}, next
 	}
-	word := bytes.TrimLeft(s.text[start:next], ".-_")
-	start = next - len(word)
-	word = bytes.TrimRight(word, ".-_")
+	if s.byteAt(next) == '@' {
+		if a := s.email(next); a.Key != "" {
+			return a, next
+		}
+	}
+	start = hostEdge.End(s.text[:next], start)
+	word := hostEdge.Trim(s.text[start:next])
 	end, lastDot := start+len(word), bytes.LastIndexByte(word, '.')
 	if lastDot < 0 { // an account may follow a dot
 		return s.accountAfter(dot, next), next
@@ -63,7 +74,7 @@ func (s *scanner) bareHost(dot int) (a Address, next int) {
 
 // leadsToAt reports whether the word that ends at end is part of a mailbox's name.
 func (s *scanner) leadsToAt(end int) bool {
-	sign := localByte.end(s.text[:min(end+maxLocal, len(s.text))], end)
+	sign := localByte.End(s.text[:min(end+maxLocal, len(s.text))], end)
 	return s.byteAt(sign) == '@' && s.email(sign).Key != ""
 }
 
@@ -91,15 +102,15 @@ func (s *scanner) isHost(start, last, end int) bool {
 		return false
 	}
 	hasPath := s.byteAt(end) == '/' && alnum[s.byteAt(end+1)] && !s.isQuotient(end+1)
-	return (isWWW || hasPath || s.isAnnounced(start)) && hasKnownEnding(foldName(string(word)))
+	return (isWWW || hasPath || s.isAnnounced(start)) && s.hasKnownEnding(foldName(string(word)))
 }
 
 // isQuotient reports whether a slash before i more likely divides, or lists two
 // files, than starts a path: row.id/2, a.md/b.md.
 func (s *scanner) isQuotient(i int) bool {
-	segment := s.text[i:hostByte.end(s.text, i)]
+	segment := s.text[i:hostByte.End(s.text, i)]
 	segment = bytes.TrimRight(segment, ".")
-	return s.byteAt(i+len(segment)) != '/' && (digit.end(segment, 0) == len(segment) || bytes.IndexByte(segment, '.') >= 0)
+	return s.byteAt(i+len(segment)) != '/' && (digit.End(segment, 0) == len(segment) || bytes.IndexByte(segment, '.') >= 0)
 }
 
 // isAnnounced reports whether the words before start call for a host, as in
@@ -110,7 +121,7 @@ func (s *scanner) isAnnounced(start int) bool {
 		return false
 	}
 	before := bytes.TrimRight(s.text[max(0, start-reach):start], " :")
-	word := before[letter.wordStart(before, 0, len(before)):]
+	word := before[wordStart(letter, before, 0, len(before)):]
 	if string(word) != "to" {
 		return len(word) > 1 && hostWords[strings.ToLower(string(word))]
 	}

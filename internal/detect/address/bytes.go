@@ -4,52 +4,20 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-)
 
-const (
-	digits  = "0123456789"
-	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	"crosswire/internal/detect/byteset"
 )
-
-// A class is a set of bytes.
-type class [256]bool
 
 var (
-	digit  = classOf(digits)
-	letter = classOf(letters)
-	alnum  = classOf(letters + digits)
+	digit  = byteset.Of(byteset.Digits)
+	letter = byteset.Of(byteset.Letters)
+	alnum  = byteset.Of(byteset.Alphanumerics)
 )
 
-func classOf(members string) *class {
-	var c class
-	for _, b := range []byte(members) {
-		c[b] = true
-	}
-	return &c
-}
-
-// end returns where the run of members that starts at text[i] ends.
-func (c *class) end(text []byte, i int) int {
-	for i < len(text) && c[text[i]] {
-		i++
-	}
-	return i
-}
-
-// next returns where the first member at or after text[i] is, or len(text).
-func (c *class) next(text []byte, i int) int {
-	for n, b := range text[i:] {
-		if c[b] {
-			return i + n
-		}
-	}
-	return len(text)
-}
-
-// wordEnd is end for names, which may also hold letters beyond ASCII.
-func (c *class) wordEnd(text []byte, i int) int {
+// wordEnd is End for names, which may also hold letters beyond ASCII.
+func wordEnd(c *byteset.Set, text []byte, i int) int {
 	for {
-		if i = c.end(text, i); i == len(text) || text[i] < utf8.RuneSelf {
+		if i = c.End(text, i); i == len(text) || text[i] < utf8.RuneSelf {
 			return i
 		}
 		r, size := utf8.DecodeRune(text[i:])
@@ -61,7 +29,7 @@ func (c *class) wordEnd(text []byte, i int) int {
 }
 
 // wordStart returns where the name that ends before text[i] starts, at floor or later.
-func (c *class) wordStart(text []byte, floor, i int) int {
+func wordStart(c *byteset.Set, text []byte, floor, i int) int {
 	for i > floor {
 		if c[text[i-1]] {
 			i--

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/idna"
+
+	"crosswire/internal/detect/byteset"
 )
 
 const (
@@ -19,11 +21,13 @@ const (
 )
 
 var (
-	hostByte     = classOf(letters + digits + "-._")
-	urlHostByte  = classOf(letters + digits + "-._%")
-	localByte    = classOf(letters + digits + "-._%+'")
-	userinfoByte = classOf(letters + digits + "-._~%!$&*+;=:@")
-	ipv6Byte     = classOf(digits + "abcdefABCDEF:.")
+	hostByte     = byteset.Of(byteset.Alphanumerics + "-._")
+	hostEdge     = byteset.Of(".-_")
+	localEdge    = byteset.Of(".'-+")
+	urlHostByte  = byteset.Of(byteset.Alphanumerics + "-._%")
+	localByte    = byteset.Of(byteset.Alphanumerics + "-._%+'")
+	userinfoByte = byteset.Of(byteset.Alphanumerics + "-._~%!$&*+;=:@")
+	ipv6Byte     = byteset.Of(byteset.Digits + "abcdefABCDEF:.")
 
 	// In other schemes, such as those of MCP resources, // is not followed by a host.
 	networkSchemes = setOf("http https ws wss ftp ftps sftp ssh git s3 gs smb smtp tcp udp grpc postgres postgresql mysql mongodb redis amqp mqtt ldap")
@@ -39,20 +43,20 @@ func (s *scanner) url(colon int) Address {
 		return Address{}
 	}
 	from := colon + len("://")
-	from += bytes.LastIndexByte(s.text[from:userinfoByte.end(s.text, from)], '@') + 1
+	from += bytes.LastIndexByte(s.text[from:userinfoByte.End(s.text, from)], '@') + 1
 	if s.byteAt(from) == '[' {
-		end := ipv6Byte.end(s.text, from+1)
+		end := ipv6Byte.End(s.text, from+1)
 		if ip, err := netip.ParseAddr(string(s.text[from+1 : end])); err == nil && s.byteAt(end) == ']' {
 			return Address{URL, ip.Unmap().String(), start, end + 1}
 		}
 		return Address{}
 	}
-	end := urlHostByte.wordEnd(s.text, from)
+	end := wordEnd(urlHostByte, s.text, from)
 	if end == from { // a name that starts in another script
 		rest := bytes.TrimLeftFunc(s.text[from:], func(r rune) bool { return r == '.' || r == '-' || unicode.In(r, unicode.L, unicode.M, unicode.N) })
 		end = len(s.text) - len(rest)
 	}
-	host := bytes.TrimRight(s.text[from:end], ".-_")
+	host := hostEdge.Trim(s.text[from:end])
 	name, err := url.PathUnescape(string(host))
 	if err != nil {
 		return Address{}
@@ -63,18 +67,38 @@ func (s *scanner) url(colon int) Address {
 // email reads the mailbox around the @ at sign. Its key drops a +tag, which
 // leads to the same mailbox.
 func (s *scanner) email(sign int) Address {
-	start := localByte.wordStart(s.text, max(s.floor, sign-maxLocal), sign)
-	local := bytes.TrimLeft(s.text[start:sign], ".'-+")
-	domain := bytes.TrimRight(s.text[sign+1:hostByte.wordEnd(s.text, sign+1)], ".-_")
+	if sign == s.notMailbox {
+		return Address{}
+	}
+	s.notMailbox = sign
+	start := wordStart(localByte, s.text, max(s.floor, sign-maxLocal), sign)
+	local := s.text[localEdge.End(s.text, start):sign]
+	domain := hostEdge.Trim(s.text[sign+1 : wordEnd(hostByte, s.text, sign+1)])
 	if len(local) == 0 || len(domain) > maxHost {
 		return Address{}
 	}
-	name := foldName(string(domain))
-	if !hasKnownEnding(name) {
+	mailbox, _, _ := bytes.Cut(local, []byte("+"))
+	var buffer [maxLocal]byte
+	key, isASCII := lower(append(append(append(buffer[:0], mailbox...), '@'), domain...))
+	if !isASCII {
+		key = strings.ToLower(string(mailbox)) + "@" + foldName(string(domain))
+	}
+	if !s.hasKnownEnding(key[strings.IndexByte(key, '@')+1:]) {
 		return Address{}
 	}
-	mailbox, _, _ := strings.Cut(strings.ToLower(string(local)), "+")
-	return Address{Email, mailbox + "@" + name, sign - len(local), sign + 1 + len(domain)}
+	s.notMailbox = 0
+	return Address{Email, key, sign - len(local), sign + 1 + len(domain)}
+}
+
+// lower overwrites text, and returns it with its ASCII letters in lower case.
+func lower(text []byte) (_ string, isASCII bool) {
+	var all byte
+	for i, c := range text {
+		if all |= c; c-'A' < 26 {
+			text[i] = c | 0x20
+		}
+	}
+	return string(text), all < utf8.RuneSelf
 }
 
 // bareIPv6 reads a global or unique local address whose first colon is at colon.
@@ -83,7 +107,7 @@ func (s *scanner) bareIPv6(colon int) Address {
 	if first := s.byteAt(start); start < s.floor || first != '2' && first|0x20 != 'f' || alnum[s.byteAt(start-1)] {
 		return Address{}
 	}
-	literal := bytes.TrimRight(s.text[start:ipv6Byte.end(s.text[:min(start+46, len(s.text))], start)], ".:")
+	literal := bytes.TrimRight(s.text[start:ipv6Byte.End(s.text[:min(start+46, len(s.text))], start)], ".:")
 	if bytes.Count(literal, []byte(":")) < 2 {
 		return Address{}
 	}

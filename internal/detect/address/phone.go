@@ -1,6 +1,10 @@
 package address
 
-import "regexp"
+import (
+	"regexp"
+
+	"crosswire/internal/detect/byteset"
+)
 
 const (
 	minPhone = 8
@@ -8,7 +12,7 @@ const (
 )
 
 var (
-	phoneGap = classOf(" -.()/\xc2\xa0")
+	phoneGap = byteset.Of(" -.()/\xc2\xa0")
 	// signedValue matches an added line's date or a signed decimal.
 	signedValue = regexp.MustCompile(`^\+(\d{4}[-/.]\d\d[-/.]\d\d\b|\d{4,}\.\d+$|\d\.\d+$)`)
 )
@@ -24,8 +28,8 @@ func (s *scanner) phone(plus int) Address {
 		least, most = 11, 11
 	}
 	number, end := make([]byte, 0, maxPhone), plus
-	for i := plus + 1; i-end <= 3; i = phoneGap.end(s.text, end) {
-		group := s.text[i:digit.end(s.text, i)]
+	for i := plus + 1; i-end <= 3; i = phoneGap.End(s.text, end) {
+		group := s.text[i:digit.End(s.text, i)]
 		if len(group) == 0 || len(number)+len(group) > most || s.isOtherValue(i+len(group)) {
 			break
 		}
@@ -36,7 +40,7 @@ func (s *scanner) phone(plus int) Address {
 			number = append(number, group...)
 		}
 	}
-	if len(number) < least || signedValue.Match(s.text[plus:end]) {
+	if lead := digit.End(s.text, plus+1); len(number) < least || lead < end && (lead > plus+4 || s.text[lead] == '.') && signedValue.Match(s.text[plus:end]) {
 		return Address{}
 	}
 	return Address{Phone, string(number), plus, end}

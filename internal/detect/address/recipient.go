@@ -42,7 +42,7 @@ func Recipient(key string, value []byte) (Address, bool) {
 	a = firstIn("https://", trimmed)
 	isName := a.Type == URL && a.Start == 0 && !bytes.ContainsAny(trimmed, " \t\n") && !bytes.Contains(trimmed, []byte("://"))
 	// A file is also moved "to" a name such as notes.md.
-	if isName && (hostKeys[word] || word != "to" && hasKnownEnding(a.Key)) {
+	if isName && (hostKeys[word] || word != "to" && new(scanner).hasKnownEnding(a.Key)) {
 		return Address{URL, a.Key, 0, len(value)}, true
 	}
 	return Address{}, false

@@ -3,44 +3,17 @@ package credential
 import (
 	"bytes"
 	"iter"
+
+	"crosswire/internal/detect/byteset"
 )
-
-// A class is a set of bytes.
-type class [256]bool
-
-const alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 var (
-	alnum      = classOf(alphanumerics)
-	tokenByte  = classOf(alphanumerics + "_-.")
-	base64Byte = classOf(alphanumerics + "+/=")
-	bearerByte = classOf(alphanumerics + "-._~+/=") // RFC 6750, section 2.1
-	padding    = classOf(" \t\"'`\\]")              // between a name, its sign and its value
+	alnum      = byteset.Of(byteset.Alphanumerics)
+	tokenByte  = byteset.Of(byteset.Alphanumerics + "_-.")
+	base64Byte = byteset.Of(byteset.Alphanumerics + "+/=")
+	bearerByte = byteset.Of(byteset.Alphanumerics + "-._~+/=") // RFC 6750, section 2.1
+	padding    = byteset.Of(" \t\"'`\\]")                      // between a name, its sign and its value
 )
-
-func classOf(members string) *class {
-	var c class
-	for _, b := range []byte(members) {
-		c[b] = true
-	}
-	return &c
-}
-
-// end returns where the run of members that starts at text[i] ends.
-func (c *class) end(text []byte, i int) int {
-	for i < len(text) && c[text[i]] {
-		i++
-	}
-	return i
-}
-
-// start returns where the run of members that ends before text[i] starts.
-func (c *class) start(text []byte, i int) int {
-	for i > 0 && c[text[i-1]] {
-		i--
-	}
-	return i
-}
 
 // after yields the offset that follows each occurrence of marker.
 func after(text []byte, marker string) iter.Seq[int] {

@@ -6,11 +6,13 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"crosswire/internal/detect/byteset"
 )
 
 const (
 	hexDigits = "0123456789abcdef"
-	urlSafe   = alphanumerics + "-_"
+	urlSafe   = byteset.Alphanumerics + "-_"
 )
 
 // A maker builds credentials at run time, so that none stands in the source.
@@ -26,7 +28,7 @@ func (m maker) of(alphabet string, n int) string {
 	return string(b)
 }
 
-func (m maker) alnum(n int) string { return m.of(alphanumerics, n) }
+func (m maker) alnum(n int) string { return m.of(byteset.Alphanumerics, n) }
 
 func (m maker) jwt(claims string) string {
 	encode := base64.RawURLEncoding.EncodeToString
@@ -55,7 +57,7 @@ func (m maker) credentials() [][4]string {
 		{"google-oauth", "", "ya29." + m.of(urlSafe, 120), ""},
 		{"npm-token", ":_authToken=", "npm_" + m.alnum(36), ""},
 		{"pypi-token", "", "pypi-" + m.of(urlSafe, 150), ""},
-		{"huggingface-token", "", "hf_" + m.of(alphanumerics[:52], 34), ""},
+		{"huggingface-token", "", "hf_" + m.of(byteset.Alphanumerics[:52], 34), ""},
 		{"sendgrid-key", "", "SG." + m.of(urlSafe, 22) + "." + m.of(urlSafe, 43), ""},
 		{"jwt", "cookie ", m.jwt(`{"sub":"ann"}`), "."},
 		{"private-key", "", pem("RSA PRIVATE"+" KEY", "\nProc-Type: 4,ENCRYPTED\n\n"+m.alnum(64)+"\n"), "\n"},
@@ -64,10 +66,10 @@ func (m maker) credentials() [][4]string {
 		{"url-password", "redis://:", m.alnum(32), "@localhost"},
 		{"bearer-token", "Authorization: Bearer ", m.of(hexDigits, 40), "\r\n"},
 		{"basic-auth", "Authorization: Basic ", base64.StdEncoding.EncodeToString([]byte("ann:" + m.alnum(9))), ""},
-		{"secret", "aws_secret_access_key = ", m.of(alphanumerics+"+/", 40), "\n"},
+		{"secret", "aws_secret_access_key = ", m.of(byteset.Alphanumerics+"+/", 40), "\n"},
 		{"secret", `{"clientSecret": "`, m.alnum(32), `"}`},
 		{"secret", `apiKey := "`, m.of(hexDigits, 32), `"`},
-		{"secret", "export DEPLOY_TOKEN=", m.of(alphanumerics[26:], 32), ""},
+		{"secret", "export DEPLOY_TOKEN=", m.of(byteset.Alphanumerics[26:], 32), ""},
 		{"password", "DB_PASSWORD='", m.alnum(14) + "#7!", "'"},
 	}
 }
@@ -100,7 +102,7 @@ func TestHarmlessTextPasses(t *testing.T) {
 	m := newMaker()
 	for _, text := range []string{
 		"commit " + m.of(hexDigits, 40), "secret: 3f2b8c1e-9a4d-4e7b-b1c6-5d8e2f7a9c03", "password: 2026-03-14T09:26:53Z",
-		"data:image/png;base64," + m.of(alphanumerics+"+/", 1<<20), m.of(urlSafe, 1<<20),
+		"data:image/png;base64," + m.of(byteset.Alphanumerics+"+/", 1<<20), m.of(urlSafe, 1<<20),
 		"sk-" + strings.Repeat("x", 48), "ghp_" + strings.Repeat("0", 36), "AKIA" + "IOSFODNN7EXAMPLE", "sk-proj-put-the-key-from-the-dashboard-right-here-please",
 		"api_key: ${OPENAI_API_KEY}", "password=<your key>", "Authorization: Bearer $ACCESS_TOKEN_V2", "Bearer YOUR_ACCESS_TOKEN_HERE",
 		"postgres://user:password@localhost/db", "amqp://guest:guest@mq.corp.io", "mysql://root:${DB_PASS}@db.corp.io", "https://host.io:8443/a@b",
@@ -145,7 +147,7 @@ func BenchmarkFind(b *testing.B) {
 	for name, unit := range map[string]string{
 		"prose":    "The order was shipped on Tuesday, and the customer has been told: see https://shop.example/orders. ",
 		"json":     `{"id":48213,"name":"Ann Lee","status":"open","created":"2026-03-14T09:26:53Z"},`,
-		"base64":   newMaker().of(alphanumerics+"+/", 4096),
+		"base64":   newMaker().of(byteset.Alphanumerics+"+/", 4096),
 		"prefixes": "sk-", "names": "secret=", "headers": "-----BEGIN PRIVATE" + " KEY-----",
 	} {
 		text := bytes.Repeat([]byte(unit), 1<<20/len(unit))

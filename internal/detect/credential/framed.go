@@ -5,11 +5,13 @@ import (
 	"encoding/base64"
 	"regexp"
 	"slices"
+
+	"crosswire/internal/detect/byteset"
 )
 
 var (
-	authorityByte = classOf(alphanumerics + "-._~%!$&*+=:@^{}<>")
-	keyByte       = classOf(alphanumerics + "+/=\\ \t\r\n>")
+	authorityByte = byteset.Of(byteset.Alphanumerics + "-._~%!$&*+=:@^{}<>")
+	keyByte       = byteset.Of(byteset.Alphanumerics + "+/=\\ \t\r\n>")
 	keyHeader     = regexp.MustCompile(`^[A-Z0-9 ]{0,20}PRIVATE KEY( BLOCK)?-----`)
 	keyFields     = regexp.MustCompile(`^((\s|\\[rn])+(Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,100}){1,4}`)
 	keyFooter     = regexp.MustCompile(`^-----END [A-Z0-9 ]{0,20}PRIVATE KEY( BLOCK)?-----`)
@@ -27,9 +29,9 @@ func findPrivateKeys(found []Match, text []byte) []Match {
 			continue
 		}
 		body = match(keyFields, body)
-		end := keyByte.end(text, body)
+		end := keyByte.End(text, body)
 		for i := body; i < end; i++ {
-			line := text[i:base64Byte.end(text, i)]
+			line := text[i:base64Byte.End(text, i)]
 			if i += len(line); len(line) >= 40 && !isPlaceholder(line) {
 				found = append(found, Match{"private-key", at - len(begin), match(keyFooter, end)})
 				break
@@ -45,11 +47,11 @@ func findURLPasswords(found []Match, text []byte) []Match {
 	for at := range after(text, "://") {
 		if bytes.HasPrefix(text[at:], []byte(webhook)) {
 			start := at + len(webhook)
-			if path := text[start:base64Byte.end(text, start)]; len(path) >= 40 && !isPlaceholder(path) {
+			if path := text[start:base64Byte.End(text, start)]; len(path) >= 40 && !isPlaceholder(path) {
 				found = append(found, Match{"slack-webhook", start, start + len(path)})
 			}
 		}
-		authority := text[at:authorityByte.end(text, at)]
+		authority := text[at:authorityByte.End(text, at)]
 		end := bytes.LastIndexByte(authority, '@')
 		if end < 0 {
 			continue
@@ -87,7 +89,7 @@ func findBearerTokens(found []Match, text []byte) []Match {
 		}
 	}
 	for at := range after(text, "Basic ") {
-		end := base64Byte.end(text, at)
+		end := base64Byte.End(text, at)
 		pair, err := base64.StdEncoding.AppendDecode(nil, text[at:end])
 		user, password, _ := bytes.Cut(pair, []byte(":"))
 		isText := !bytes.ContainsFunc(pair, func(c rune) bool { return c <= ' ' || c > '~' })

@@ -3,6 +3,8 @@ package credential
 import (
 	"bytes"
 	"slices"
+
+	"crosswire/internal/detect/byteset"
 )
 
 const (
@@ -12,10 +14,10 @@ const (
 )
 
 var (
-	nameByte     = classOf(alphanumerics + "_-")
-	nameEnding   = classOf("dDeEnNsStTyY") // the last letters of the names in secretKind
-	passwordByte = classOf(alphanumerics + "-._~+/=!@#$%^&*?")
-	signPadding  = classOf(" \t\"'`\\=>") // the rest of := or =>, and an opening quote
+	nameByte     = byteset.Of(byteset.Alphanumerics + "_-")
+	nameEnding   = byteset.Of("dDeEnNsStTyY") // the last letters of the names in secretKind
+	passwordByte = byteset.Of(byteset.Alphanumerics + "-._~+/=!@#$%^&*?")
+	signPadding  = byteset.Of(" \t\"'`\\=>") // the rest of := or =>, and an opening quote
 )
 
 // Field reports whether value, as a whole, is a secret by virtue of its key.
@@ -36,12 +38,12 @@ func findAssignments(found []Match, text []byte, sign byte) []Match {
 		if i < 0 {
 			return found
 		}
-		nameEnd := padding.start(text, at+i)
+		nameEnd := padding.Start(text, at+i)
 		if at += i + 1; nameEnd == 0 || !nameEnding[text[nameEnd-1]] {
 			continue
 		}
 		if kind := secretKind(nameBefore(text, nameEnd)); kind != "" {
-			m, ok := secretAt(text, signPadding.end(text, at), kind)
+			m, ok := secretAt(text, signPadding.End(text, at), kind)
 			if at = m.End; ok {
 				found = append(found, m)
 			}
@@ -55,7 +57,7 @@ func secretAt(text []byte, start int, kind string) (Match, bool) {
 	if kind == "password" {
 		alphabet, least = passwordByte, minPassword
 	}
-	value := bytes.TrimRight(text[start:alphabet.end(text, start)], ".")
+	value := bytes.TrimRight(text[start:alphabet.End(text, start)], ".")
 	m := Match{kind, start, start + len(value)}
 	if len(value) < least {
 		return m, false
@@ -66,7 +68,7 @@ func secretAt(text []byte, start int, kind string) (Match, bool) {
 
 func nameBefore(text []byte, end int) []byte {
 	window := text[max(0, end-maxName):end]
-	return window[nameByte.start(window, len(window)):]
+	return window[nameByte.Start(window, len(window)):]
 }
 
 // fold appends name in lower case and without separators.

@@ -5,13 +5,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"crosswire/internal/detect/byteset"
 )
 
 var uuid = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
 // isPlaceholder reports whether a person typed value to stand for a secret.
 func isPlaceholder(value []byte) bool {
-	var seen class
+	var seen byteset.Set
 	distinct := 0
 	for _, c := range value {
 		if !seen[c] {

@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"regexp"
 	"strings"
+
+	"crosswire/internal/detect/byteset"
 )
 
 const (
@@ -56,7 +58,7 @@ func findVendorTokens(found []Match, text []byte) []Match {
 		if !tokenByte[text[i]] {
 			continue
 		}
-		start, end := tokenByte.start(text, i), tokenByte.end(text, i)
+		start, end := tokenByte.Start(text, i), tokenByte.End(text, i)
 		if i = end; end-start < minToken {
 			continue
 		}
@@ -104,10 +106,10 @@ func isPublic(text []byte, m Match) bool {
 	case "jwt":
 		encoded, _, _ := bytes.Cut(text[m.Start:m.End], []byte("."))
 		header, _ := base64.RawURLEncoding.AppendDecode(nil, encoded)
-		name := nameBefore(text, tokenPadding.start(text, m.Start))
+		name := nameBefore(text, tokenPadding.Start(text, m.Start))
 		return !containsAny(header, `"alg"`) || isPosition(fold(nil, name))
 	}
 	return false
 }
 
-var tokenPadding = classOf(" \"'\\:=")
+var tokenPadding = byteset.Of(" \"'\\:=")

@@ -41,6 +41,7 @@ type Walker struct {
 
 	spent            int // decoded bytes, less what the inputs have earned
 	symbols, decoded []byte
+	excerpt          []byte
 	survey           survey
 }
 

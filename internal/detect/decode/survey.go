@@ -7,7 +7,11 @@ import (
 
 // A survey says where in a text each radix's runs may be, with one bit a byte.
 // Making it takes one pass, with no branch that depends on the text.
-type survey []window
+type survey struct {
+	windows  []window
+	skimming bool // only the runs that are odd count
+	odd      oddities
+}
 
 // A window has a mask for each radix, and last a mask of the line wraps.
 type window [len(radixes) + 1]uint64
@@ -33,23 +37,34 @@ var classes = func() (table [256]uint32) {
 }()
 
 func (s *survey) reset(text []byte) {
-	count := len(text)/windowSize + 1
-	windows := slices.Grow((*s)[:0], count+1)[:count+1]
-	for i := range count {
-		windows[i] = classify(text[i*windowSize : min(len(text), (i+1)*windowSize)])
+	windows := append(appendWindows(s.windows[:0], text, &classes), window{})
+	if s.windows = windows[:len(windows)-1]; s.skimming {
+		s.odd = s.odd.reset(text)
 	}
-	windows[count] = window{}
-	for i := range count {
+	for i := range s.windows {
 		here, next := &windows[i], &windows[i+1]
+		if s.skimming {
+			odd := s.odd.encoded(i) | here[wraps]&s.odd[i+1].signs() // a seam
+			*here = window{here[0] & odd, here[1] & odd, here[2] & odd}
+			continue
+		}
 		for n := range radixes {
 			// An indent may follow a wrap, so any wrap is worth a closer look.
 			here[n] = stretches(here[n], next[n], radixes[n].shortest) | here[wraps]
 		}
 	}
-	*s = windows[:count]
 }
 
-func classify(text []byte) window {
+// appendWindows appends the masks that a table of classes gives text.
+func appendWindows(windows []window, text []byte, classes *[256]uint32) []window {
+	windows = slices.Grow(windows, len(text)/windowSize+2)
+	for part := range slices.Chunk(text, windowSize) {
+		windows = append(windows, classify(part, classes))
+	}
+	return windows
+}
+
+func classify(text []byte, classes *[256]uint32) window {
 	var a, b, c, d uint64
 	for shift := 0; len(text) > 0; shift += 8 {
 		var x uint32
@@ -79,10 +94,10 @@ func stretches(here, next uint64, size int) uint64 {
 }
 
 // next returns the first offset at or after from that is marked for radix n, or -1.
-func (s survey) next(n, from int) int {
+func (s *survey) next(n, from int) int {
 	skip := from % windowSize
-	for i := from / windowSize; i < len(s); i, skip = i+1, 0 {
-		if mask := s[i][n] >> (skip & 63); mask != 0 {
+	for i := from / windowSize; i < len(s.windows); i, skip = i+1, 0 {
+		if mask := s.windows[i][n] >> (skip & 63); mask != 0 {
 			return i*windowSize + skip + bits.TrailingZeros64(mask)
 		}
 	}
@@ -91,7 +106,7 @@ func (s survey) next(n, from int) int {
 
 // find returns the first symbol at or after from that may start a long enough
 // run of radix n, or -1.
-func (s survey) find(n int, text []byte, from int) int {
+func (s *survey) find(n int, text []byte, from int) int {
 	r := &radixes[n]
 	for i := s.next(n, from); i >= 0; i = s.next(n, from) {
 		for i > from && r.member(text[i-1]) {

@@ -20,7 +20,8 @@ type reader struct {
 	known      bool // reading for Known
 	fields     map[string]*field
 	unnamed    *field
-	depth      int // of documents inside strings
+	depth      int                             // of documents inside strings
+	parsers    [deepestDocument]jsondoc.Parser // by depth
 
 	labels []label
 	owners []*field // by label; set where a categorical field voids the label
@@ -123,6 +124,7 @@ func (h *Hasher) reader(size int, known bool) *reader {
 func (r *reader) release() {
 	clear(r.fields)
 	clear(r.owners)
+	clear(r.parsers[:]) // they refer to the result
 	r.labels, r.owners, r.marks, r.text.Source = r.labels[:0], r.owners[:0], r.marks[:0], nil
 	r.hasher.readers.Put(r)
 }
