@@ -42,7 +42,7 @@ func (g *Gateway) SetPolicy(p *guard.Policy) { g.policy.Store(p) }
 // Pass implements message.Gate.
 func (g *Gateway) Pass(ctx context.Context, m *message.Message, send func(jsondoc.Value) error) (message.Verdict, error) {
 	// A reply that has arrived is recorded even if its caller has just gone.
-	verdict, body, err := g.decide(context.WithoutCancel(ctx), m)
+	verdict, body, err := g.decide(context.WithoutCancel(ctx), m, false)
 	if err != nil {
 		g.log.ErrorContext(ctx, "message not forwarded", "peer", m.Peer, "error", err)
 		return message.Verdict{}, undecided(err)
@@ -66,13 +66,13 @@ func undecided(err error) error {
 }
 
 // decide returns once the message's event is committed.
-func (g *Gateway) decide(ctx context.Context, m *message.Message) (message.Verdict, jsondoc.Value, error) {
+func (g *Gateway) decide(ctx context.Context, m *message.Message, withheld bool) (message.Verdict, jsondoc.Value, error) {
 	began := time.Now()
 	if m.Unsigned != "" {
 		verdict, err := g.refuseUnsigned(ctx, m)
 		return verdict, jsondoc.Value{}, err
 	}
-	in, err := g.guard.Inspect(ctx, g.policy.Load(), m)
+	in, err := g.guard.Inspect(ctx, g.policy.Load(), m, withheld)
 	if err != nil {
 		g.Fault(ctx, m, undecided(err))
 		return message.Verdict{}, jsondoc.Value{}, err
@@ -81,7 +81,10 @@ func (g *Gateway) decide(ctx context.Context, m *message.Message) (message.Verdi
 
 	record, err := g.settle(ctx, in)
 	if err == nil {
-		err = g.commit(ctx, m, record, began)
+		if err = in.Commit(record); errors.Is(err, ledger.ErrWithheld) {
+			return g.decide(ctx, m, true)
+		}
+		g.report(ctx, m, record, began, err)
 	}
 	if err != nil {
 		return message.Verdict{}, jsondoc.Value{}, fmt.Errorf("%w: %w", errNotRecorded, err)
@@ -100,20 +103,28 @@ func (g *Gateway) decide(ctx context.Context, m *message.Message) (message.Verdi
 	return verdict, in.Body, nil
 }
 
-func (g *Gateway) commit(ctx context.Context, m *message.Message, record *ledger.Record, began time.Time) error {
-	if err := g.ledger.Append(record); err != nil {
+// commit records a message that was not inspected.
+func (g *Gateway) commit(ctx context.Context, m *message.Message, record *ledger.Record) error {
+	began := time.Now()
+	err := g.ledger.Append(record)
+	g.report(ctx, m, record, began, err)
+	return err
+}
+
+// report tells the watcher how a record's commit ended.
+func (g *Gateway) report(ctx context.Context, m *message.Message, record *ledger.Record, began time.Time, err error) {
+	if err != nil {
 		g.watch(ctx, m, nil, began)
-		return err
+	} else {
+		g.watch(ctx, m, &record.Event, began)
 	}
-	g.watch(ctx, m, &record.Event, began)
-	return nil
 }
 
 func (g *Gateway) refuseUnsigned(ctx context.Context, m *message.Message) (message.Verdict, error) {
 	record := &ledger.Record{Event: guard.Describe(m)}
 	e := &record.Event
 	e.Action, e.Rule, e.Reason = message.Deny, "card-signature", m.Unsigned
-	if err := g.commit(ctx, m, record, time.Now()); err != nil {
+	if err := g.commit(ctx, m, record); err != nil {
 		return message.Verdict{}, fmt.Errorf("%w: %w", errNotRecorded, err)
 	}
 	g.log.InfoContext(ctx, outcome(e), "event", e.ID, "rule", e.Rule, "caller", e.Caller, "peer", e.Peer)
@@ -155,7 +166,7 @@ func outcome(e *ledger.Event) string {
 func (g *Gateway) Fault(ctx context.Context, m *message.Message, cause error) {
 	record := &ledger.Record{Event: guard.Describe(m)}
 	record.Event.Action, record.Event.Reason = message.Failed, cause.Error()
-	if err := g.commit(ctx, m, record, time.Now()); err != nil {
+	if err := g.commit(ctx, m, record); err != nil {
 		g.log.ErrorContext(ctx, "fault not recorded", "peer", m.Peer, "fault", cause, "error", err)
 	}
 }

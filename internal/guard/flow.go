@@ -19,7 +19,15 @@ type flow struct {
 	users  int
 	hasher *track.Hasher
 	at     ledger.Cursor
+	tails  map[string]sentTail // this process's latest, by receiver
 	memory
+}
+
+// A sentTail is the end of what a receiver was sent. While it has a commit, the
+// ledger may still hold an older one.
+type sentTail struct {
+	data   []byte
+	commit *ledger.Commit
 }
 
 type memory struct {
@@ -109,7 +117,7 @@ func (c *flowCache) acquire(name string) *flow {
 	c.mu.Lock()
 	f := c.byName[name]
 	if f == nil {
-		f = &flow{hasher: c.hasher}
+		f = &flow{hasher: c.hasher, tails: map[string]sentTail{}}
 		f.Forget()
 		c.byName[name] = f
 	}
@@ -138,15 +146,23 @@ func (g *Guard) Evict(unused time.Duration) {
 	}
 }
 
-// openFlow catches up with the sender's flow, if anything depends on it.
-func (in *Inspection) openFlow(ctx context.Context) (err error) {
+// needsFlow reports whether anything depends on what the sender has read.
+func (in *Inspection) needsFlow() bool {
 	betweenFlows := in.to.flow != "" && in.to.flow != in.from.flow
-	needed := in.leavesInside() || in.mutates() || betweenFlows || len(in.policy.rules) > 0
-	if in.from.flow == "" || !needed {
+	return in.from.flow != "" && (in.leavesInside() || in.mutates() || betweenFlows || len(in.policy.rules) > 0)
+}
+
+// openFlow catches up with the sender's flow.
+func (in *Inspection) openFlow(ctx context.Context) (err error) {
+	if !in.needsFlow() {
 		return nil
 	}
 	in.flow = in.guard.flows.acquire(in.from.flow)
-	in.lastTail, err = in.guard.ledger.CatchUp(ctx, in.from.flow, &in.flow.at, in.flow, in.to.name)
+	latest := in.flow.tails[in.to.name]
+	queued := latest.commit != nil && latest.commit.Pending() // asked first, or the read could just miss it
+	if in.lastTail.data, err = in.guard.ledger.CatchUp(ctx, in.from.flow, &in.flow.at, in.flow, in.to.name); queued {
+		in.lastTail = latest
+	}
 	return err
 }
 

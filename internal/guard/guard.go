@@ -21,7 +21,7 @@ type Guard struct {
 	ledger   *ledger.Ledger
 	hasher   *track.Hasher
 	flows    flowCache
-	readOnly sync.Map // toolKey to bool, from annotations
+	readOnly sync.Map // ledger.Tool to bool, from annotations
 }
 
 // New returns a Guard over the state in l.
@@ -38,8 +38,8 @@ type finding struct {
 	span [2]int // in the leaf's text, for maskSpan
 }
 
-// An Inspection is the guard's work on one message. The caller stores Record,
-// sends Body if the decision allows it, and must call Release in between.
+// An Inspection is the guard's work on one message. The caller commits Record
+// through Commit or calls Release, and then sends Body if the decision allows it.
 type Inspection struct {
 	Decision
 	Body jsondoc.Value // the message's body after masking
@@ -53,8 +53,11 @@ type Inspection struct {
 	token    string         // the id of a delegate's token
 
 	flow     *flow // the sender's, if a check needs it; locked until Release
-	lastTail []byte
+	lastTail sentTail
 	nextTail []byte
+	// unasked is the called tool, if its pin is left for the commit to ask about.
+	unasked  ledger.Tool
+	withheld bool // such a commit has found it pending
 	findings []finding
 	pins     []ledger.Pin
 	blocks   []ledger.Block
@@ -63,19 +66,31 @@ type Inspection struct {
 }
 
 // Inspect runs every check on m under the policy, and decides. An error means
-// that it could not, and that nothing needs releasing.
-func (g *Guard) Inspect(ctx context.Context, p *Policy, m *message.Message) (*Inspection, error) {
-	in := &Inspection{guard: g, policy: p, m: m, content: m.Content, Body: m.Body}
+// that it could not, and that nothing needs releasing. If the commit then fails
+// with ledger.ErrWithheld, m must be inspected again with withheld set.
+func (g *Guard) Inspect(ctx context.Context, p *Policy, m *message.Message, withheld bool) (*Inspection, error) {
+	in := &Inspection{guard: g, policy: p, m: m, content: m.Content, Body: m.Body, withheld: withheld}
 	if err := in.run(ctx); err != nil {
 		in.Release()
 		return nil, err
 	}
-	// A tail is read, extended and stored under one lock, so that the halves
-	// of a value cannot pass each other. Nothing else needs the commit to wait.
+	// A tail is read, extended and queued under one lock, so that the halves of
+	// a value cannot pass each other. Nothing else needs the lock any longer.
 	if in.nextTail == nil {
 		in.Release()
 	}
 	return in, nil
+}
+
+// Commit returns once r, which Record made, is committed. The sender's next
+// message is inspected meanwhile, and may share the commit.
+func (in *Inspection) Commit(r *ledger.Record) error {
+	commit := in.guard.ledger.Begin(r)
+	if r.Tail != nil {
+		in.flow.tails[r.Tail.Receiver] = sentTail{r.Tail.Data, commit}
+	}
+	in.Release()
+	return commit.Wait()
 }
 
 func (in *Inspection) run(ctx context.Context) error {

@@ -48,8 +48,8 @@ func (in *Inspection) checkValues(c message.Content, also track.Visitor) {
 	if len(in.flow.substrings) > 0 {
 		in.checkSubstrings(c)
 	}
-	result := in.flow.index.Scan(track.Query{Content: c, Receiver: in.to.name, Tail: in.lastTail, MaxDepth: in.policy.config.Limits.EncodingDepth, Also: also})
-	if string(result.Tail) != string(in.lastTail) {
+	result := in.flow.index.Scan(track.Query{Content: c, Receiver: in.to.name, Tail: in.lastTail.data, MaxDepth: in.policy.config.Limits.EncodingDepth, Also: also})
+	if string(result.Tail) != string(in.lastTail.data) {
 		in.nextTail = result.Tail
 	}
 	for _, match := range result.Matches {

@@ -35,8 +35,8 @@ func (n *note) add(tag section, data []byte) {
 	if len(data) == 0 {
 		return
 	}
-	if len(*n) == 0 {
-		*n = append(*n, noteVersion)
+	if len(*n) == 0 { // with room for the lists that follow prints
+		*n = append(make(note, 0, len(data)+len(data)/4+32), noteVersion)
 	}
 	*n = append(binary.AppendUvarint(append(*n, byte(tag)), uint64(len(data))), data...)
 }

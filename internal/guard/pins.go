@@ -30,7 +30,11 @@ func (in *Inspection) checkPins(ctx context.Context) error {
 	case !peer.Pin:
 	case len(m.Definitions) > 0:
 		err = in.checkDefinitions(ctx)
-	case m.Kind == message.Call && m.Tool != "":
+	case m.Kind != message.Call || m.Tool == "":
+	case !in.withheld && m.Direction == message.Request && in.from.flow != "" && !in.needsFlow():
+		// Nothing can hold this call, or cares whether its tool's name is pinned.
+		in.unasked = ledger.Tool{Peer: m.Peer, Name: m.Tool}
+	default:
 		err = in.checkCalledTool(ctx)
 	}
 	if err != nil {
@@ -118,7 +122,7 @@ func (in *Inspection) noteAnnotations() {
 	}
 	for _, d := range in.m.Definitions {
 		if d.Kind == message.ToolDefinition {
-			in.guard.readOnly.Store(toolKey{in.m.Peer, d.Name}, d.ReadOnly)
+			in.guard.readOnly.Store(ledger.Tool{Peer: in.m.Peer, Name: d.Name}, d.ReadOnly)
 		}
 	}
 }
@@ -138,6 +142,6 @@ func (in *Inspection) recallAnnotations(ctx context.Context) error {
 		tool, err := jsondoc.Parse(body, in.policy.config.Limits.JSONDepth)
 		return err != nil || tool.Get("annotations", "readOnlyHint").Kind() != jsondoc.True
 	})
-	in.guard.readOnly.Store(toolKey{m.Peer, m.Tool}, !mutates)
+	in.guard.readOnly.Store(ledger.Tool{Peer: m.Peer, Name: m.Tool}, !mutates)
 	return nil
 }

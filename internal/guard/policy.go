@@ -6,6 +6,7 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/detect/personal"
 	"crosswire/internal/detect/screen"
+	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 )
 
@@ -54,8 +55,6 @@ type party struct {
 
 const callerPrefix = "caller:"
 
-type toolKey struct{ peer, tool string }
-
 // identify finds the message's sender and receiver, and their labels.
 func (in *Inspection) identify() error {
 	m := in.m
@@ -87,7 +86,7 @@ func (in *Inspection) toolLabels(server config.Server) (labels message.Labels) {
 	}
 	// MCP takes a tool to change state unless it says otherwise, and so is a
 	// tool taken whose annotations have not been seen.
-	if readOnly, _ := in.guard.readOnly.Load(toolKey{m.Peer, m.Tool}); server.TrustAnnotations && readOnly != true {
+	if readOnly, _ := in.guard.readOnly.Load(ledger.Tool{Peer: m.Peer, Name: m.Tool}); server.TrustAnnotations && readOnly != true {
 		labels |= message.Mutating
 	}
 	return labels | server.Tools[m.Tool].Labels

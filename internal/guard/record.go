@@ -26,7 +26,7 @@ func Describe(m *message.Message) ledger.Event {
 // message that leaves.
 func (in *Inspection) Record(leaves bool) *ledger.Record {
 	c := in.policy.config
-	r := &ledger.Record{Event: Describe(in.m), FlowIdle: c.FlowIdle, FlowSize: c.Limits.FlowBytes, Pins: in.settlePins()}
+	r := &ledger.Record{Event: Describe(in.m), FlowIdle: c.FlowIdle, FlowSize: c.Limits.FlowBytes, Pins: in.settlePins(), Calls: in.unasked}
 	e := &r.Event
 	e.Method, e.Tool = in.quotable(in.m.Method), in.quotable(in.m.Tool)
 	e.Action, e.Rule, e.Reason = in.Action, in.Rule, in.Reason
@@ -41,7 +41,7 @@ func (in *Inspection) Record(leaves bool) *ledger.Record {
 	}
 	in.noteAnnotations()
 	peer, _ := in.policy.peer(in.m.Peer)
-	r.Blocks, r.Listed = in.blocks, in.m.LastPage && peer.Pin
+	r.Blocks, r.Listed, r.After = in.blocks, in.m.LastPage && peer.Pin, in.lastTail.commit
 	if in.nextTail != nil {
 		r.Tail = &ledger.Tail{Flow: in.from.flow, Receiver: in.to.name, Data: in.nextTail}
 	}

@@ -52,6 +52,9 @@ func MustParse(raw []byte) Value {
 // A Parser indexes one text after another in the same memory. The zero value is ready.
 type Parser struct{ doc document }
 
+// Forget lets go of the latest text.
+func (p *Parser) Forget() { p.doc.raw, p.doc.texts = nil, nil }
+
 // Parse is like the function, but spoils the Values that p returned before.
 func (p *Parser) Parse(raw []byte, maxDepth int) (Value, error) {
 	if uint64(len(raw)) >= math.MaxUint32 {

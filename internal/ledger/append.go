@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -27,82 +28,123 @@ type Record struct {
 
 	Pins   []Pin
 	Listed bool // the peer's tools have now been listed to the end
+
+	// After, if set, was begun earlier, and this record fails if that does.
+	After *Commit
+	// Calls, if set, fails this record with ErrWithheld if that tool has a pending
+	// pin. Asking in the commit spares most calls a read of their own.
+	Calls Tool
 }
 
-type queued struct {
-	*Record
-	body []byte
-	done chan error
+// A Commit is a record on its way to the disk.
+type Commit struct {
+	record *Record
+	body   []byte
+	err    error // final once done is closed
+	done   chan struct{}
 }
 
 // Append gives r.Event its id and time, and returns once r is committed.
 // Concurrent records share a commit. A failure leaves no trace of r, and does
 // not keep later records from being tried.
-func (l *Ledger) Append(r *Record) error {
+func (l *Ledger) Append(r *Record) error { return l.Begin(r).Wait() }
+
+// Begin is Append without the wait. Records are committed in the order in which
+// their calls of Begin returned.
+func (l *Ledger) Begin(r *Record) *Commit {
 	l.stamp(&r.Event)
-	body, err := r.Event.JSON()
-	if err != nil {
-		return err
-	}
 	for i := range r.Blocks {
 		r.Blocks[i].fingerprint()
 	}
-	q := &queued{r, body, make(chan error, 1)}
+	c := &Commit{record: r, done: make(chan struct{})}
+	c.body, c.err = r.Event.JSON()
 	l.closing.RLock()
+	defer l.closing.RUnlock()
 	if l.closed {
-		q.done <- errClosed
-	} else {
-		l.queue <- q
+		c.err = errClosed
 	}
-	l.closing.RUnlock()
-	if err := <-q.done; err != nil {
-		return fmt.Errorf("write the ledger: %w", err)
+	if c.err != nil {
+		close(c.done)
+	} else {
+		l.queue <- c
+	}
+	return c
+}
+
+// Wait returns once the record is committed, or has failed.
+func (c *Commit) Wait() error {
+	if <-c.done; c.err != nil {
+		return fmt.Errorf("write the ledger: %w", c.err)
 	}
 	return nil
+}
+
+// Pending reports whether Wait would wait.
+func (c *Commit) Pending() bool {
+	select {
+	case <-c.done:
+		return false
+	default:
+		return true
+	}
 }
 
 func (l *Ledger) commitLoop() {
 	defer close(l.done)
 	for first := range l.queue {
 		runtime.Gosched() // so that messages about to be recorded share this commit
-		batch := []*queued{first}
+		batch := []*Commit{first}
 		for len(batch) < maxBatch && len(l.queue) > 0 {
 			batch = append(batch, <-l.queue)
 		}
 		err := l.db.write(context.Background(), func(tx *session) error { return l.store(tx, batch) })
-		for _, q := range batch {
-			if err == nil && l.appended != nil {
-				l.appended(q.Event)
+		for _, c := range batch {
+			if c.err = cmp.Or(err, c.err); c.err == nil && l.appended != nil {
+				l.appended(c.record.Event)
 			}
-			q.done <- err
+			c.record, c.body = nil, nil
+			close(c.done)
 		}
 	}
 }
 
-func (l *Ledger) store(tx *session, batch []*queued) error {
-	c, err := l.loadChain(tx)
+// store writes a batch. A record that cannot stand gets its err, and the others go on.
+func (l *Ledger) store(tx *session, batch []*Commit) error {
+	chain, err := l.loadChain(tx)
 	if err != nil {
 		return err
 	}
 	flows := flowWriter{tx: tx, secret: l.Secret, now: l.now(), rows: map[string]*flowRow{}}
-	for _, q := range batch {
-		if err := c.add(q.Event.ID, q.body); err != nil {
+	pins := pinWriter{tx: tx, withheld: map[Tool]bool{}}
+	for _, c := range batch {
+		r := c.record
+		switch withheld, err := pins.withholds(r.Calls); {
+		case err != nil:
+			return err
+		case withheld:
+			c.err = ErrWithheld
+			continue
+		case r.After != nil && r.After.err != nil:
+			c.err = r.After.err
+			continue
+		}
+		if err := chain.add(r.Event.ID, c.body); err != nil {
 			return err
 		}
-		if err := flows.add(q.Record); err != nil {
+		if err := flows.add(r); err != nil {
 			return err
 		}
-		if err := l.storeHold(tx, q.Record); err != nil {
+		if err := l.storeHold(tx, r); err != nil {
 			return err
 		}
-		if err := storePins(tx, q.Record); err != nil {
+		if err := pins.add(r); err != nil {
 			return err
 		}
 	}
 	if err := flows.save(); err != nil {
 		return err
 	}
-	return c.save()
+	return chain.save()
 }
 
 // operate runs a person's command and records it in the same commit. The
@@ -118,6 +160,6 @@ func (l *Ledger) operate(ctx context.Context, method string, command func(*sessi
 		if err != nil {
 			return err
 		}
-		return l.store(tx, []*queued{{Record: r, body: body}})
+		return l.store(tx, []*Commit{{record: r, body: body}})
 	})
 }

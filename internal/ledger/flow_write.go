@@ -50,6 +50,7 @@ type Tail struct {
 
 type flowRow struct {
 	id, expires, seq, size, spareSize int64
+	tails                             map[string][]byte // by receiver
 }
 
 // A flowWriter gathers a commit's changes, to update each flow's row once.
@@ -85,8 +86,11 @@ func (w *flowWriter) add(r *Record) error {
 	if err != nil {
 		return err
 	}
-	return w.tx.exec(`INSERT INTO tails VALUES (?1, ?2, ?3) ON CONFLICT (flow, receiver) DO UPDATE SET sealed = excluded.sealed`,
-		row.id, r.Tail.Receiver, w.secret.Seal("tail", r.Tail.Data))
+	if row.tails == nil {
+		row.tails = map[string][]byte{}
+	}
+	row.tails[r.Tail.Receiver] = r.Tail.Data
+	return nil
 }
 
 func (w *flowWriter) addBlock(row *flowRow, b Block, r *Record) error {
@@ -136,6 +140,13 @@ func (w *flowWriter) save() error {
 			row.id, row.expires, row.seq, row.size, row.spareSize)
 		if err != nil {
 			return err
+		}
+		for receiver, tail := range row.tails {
+			err := w.tx.exec(`INSERT INTO tails VALUES (?1, ?2, ?3) ON CONFLICT (flow, receiver) DO UPDATE SET sealed = excluded.sealed`,
+				row.id, receiver, w.secret.Seal("tail", tail))
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil

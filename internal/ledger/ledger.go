@@ -42,14 +42,14 @@ type Ledger struct {
 
 	closing sync.RWMutex // held for reading while queue is written to
 	closed  bool
-	queue   chan *queued
+	queue   chan *Commit
 	done    chan struct{}
 }
 
 // Open opens the state in a folder or at a PostgreSQL URL, creating or migrating
 // it as needed.
 func Open(ctx context.Context, state string, o Options) (*Ledger, error) {
-	l := &Ledger{now: o.Now, appended: o.Appended, queue: make(chan *queued, maxBatch), done: make(chan struct{})}
+	l := &Ledger{now: o.Now, appended: o.Appended, queue: make(chan *Commit, maxBatch), done: make(chan struct{})}
 	if l.now == nil {
 		l.now = time.Now
 	}

@@ -41,8 +41,32 @@ func (p *PinState) add(digest string, pending bool) {
 	}
 }
 
-func storePins(tx *session, r *Record) error {
+// A Tool names one tool of a peer.
+type Tool struct{ Peer, Name string }
+
+// ErrWithheld is the error for a record that calls a tool whose pin is pending.
+var ErrWithheld = errors.New("the tool's definition awaits approval")
+
+// A pinWriter stores one commit's pins, and asks about each tool once.
+type pinWriter struct {
+	tx       *session
+	withheld map[Tool]bool
+}
+
+func (w pinWriter) withholds(tool Tool) (withheld bool, err error) {
+	withheld, known := w.withheld[tool]
+	if !known && tool != (Tool{}) {
+		err = w.tx.one(`SELECT count(*) FROM pins WHERE peer = ?1 AND kind = ?2 AND name = ?3 AND pending <> 0`,
+			[]any{tool.Peer, message.ToolDefinition, tool.Name}, &withheld)
+		w.withheld[tool] = withheld
+	}
+	return withheld, err
+}
+
+func (w pinWriter) add(r *Record) error {
+	tx := w.tx
 	for _, p := range r.Pins {
+		delete(w.withheld, Tool{p.Peer, p.Name})
 		err := errors.Join(
 			tx.exec(`DELETE FROM pins WHERE peer = ?1 AND kind = ?2 AND name = ?3 AND pending <> 0`, p.Peer, p.Kind, p.Name),
 			tx.exec(`INSERT INTO pins VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO NOTHING`,

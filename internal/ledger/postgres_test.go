@@ -36,6 +36,8 @@ func TestPostgreSQL(t *testing.T) {
 		TestAnIDIsTakenOverOnlyByALaterClaim,
 		TestOwnershipLastsWhileItIsUsed,
 		TestAnyNameIsStoredAsItIs,
+		TestACallToAWithheldToolFailsAloneWithWhatFollowsFromIt,
+		TestTheLastTailOfACommitIsKeptForEachReceiver,
 
 		bothStoresHaveTheSameTables,
 		aStateOpensOnlyWithItsKeyAndFormat,

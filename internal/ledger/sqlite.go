@@ -67,7 +67,11 @@ func openSQLite(ctx context.Context, path string, scratch bool) (*database, erro
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
 	uri.RawQuery = fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=synchronous(%s)&_pragma=foreign_keys(on)&_pragma=journal_size_limit(%d)",
 		lockWait.Milliseconds(), synchronous, 64<<20)
-	pool, err := driver.Open(uri.String())
+	pool, err := driver.Open(uri.String(), func(c *sqlite3.Conn) error {
+		// Or SQLite plans a statement with a range anew for each value that it is given.
+		_, err := c.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

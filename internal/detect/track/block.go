@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash"
 )
 
 // Prints is a stored block of keyed hashes. It is empty when nothing was found.
@@ -74,11 +75,13 @@ type labelled struct {
 var errDamaged = errors.New("stored fingerprints are damaged, or were made with another key")
 
 func (h *Hasher) seal(use byte, payload []byte) Prints {
-	header := []byte{formatVersion, use}
-	nonce := mac(h.nonceKey, payload)[:nonceSize]
-	nonce[0] ^= use
-	block := make([]byte, 0, headerSize+nonceSize+len(payload)+h.cipher.Overhead())
-	return h.cipher.Seal(append(append(block, header...), nonce...), nonce, payload, header)
+	m := h.nonces.Get().(hash.Hash)
+	defer h.nonces.Put(m)
+	m.Reset()
+	m.Write(payload)
+	block := m.Sum(append(make([]byte, 0, headerSize+m.Size()+len(payload)), formatVersion, use))[:headerSize+nonceSize]
+	block[headerSize] ^= use
+	return h.cipher.Seal(block, block[headerSize:], payload, block[:headerSize])
 }
 
 func (h *Hasher) open(use byte, p Prints) ([]byte, error) {

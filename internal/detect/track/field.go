@@ -39,14 +39,19 @@ var roles = func() map[string]role {
 	return table
 }()
 
-// A field is a key or a column.
-type field struct {
+// A description is what a key says of its values.
+type description struct {
 	key     string
 	role    role
 	plain   bool // the key looks like a programmer's name for something, not like data
 	guessed bool // plain only by its neighbours
 	framing bool // the key is a protocol's own, and says nothing of the value
 	asCode  bool // the key is written as programs write names
+}
+
+// A field is a key or a column of one result.
+type field struct {
+	description
 	// One more than a label's number, once it is used: for other text, then for phrases.
 	labels [2][kindCount]uint32
 	// How many short phrases stood in this field, and how many of them were repeats.
@@ -64,9 +69,9 @@ func (f *field) name() string {
 }
 
 // asFraming returns the field that is read like f but has no name.
-func (f *field) asFraming() *field {
+func (r *reader) asFraming(f *field) *field {
 	if f.framed == nil {
-		f.framed = &field{key: f.key, role: f.role, plain: f.plain, framing: true}
+		f.framed = r.newField(description{key: f.key, role: f.role, plain: f.plain, framing: true})
 	}
 	return f.framed
 }
@@ -79,8 +84,10 @@ func (f *field) vouch() {
 }
 
 const (
-	longestField = 48
-	mostFields   = 4096 // past this, keys are data
+	longestField  = 48
+	mostFields    = 4096 // past this, keys are data
+	mostDescribed = 512  // keys whose descriptions a reader keeps between results
+	spareFields   = 64
 )
 
 // categorical reports whether f's phrases are a few choices, repeated.
@@ -94,9 +101,26 @@ func (r *reader) field(name []byte) *field {
 	if !nameShaped(name) || len(r.fields) >= mostFields {
 		return r.unnamed
 	}
-	f := describeField(string(name), r.vocabulary)
+	described, ok := r.described[string(name)]
+	if !ok {
+		described = describeField(string(name), r.vocabulary)
+		if len(r.described) >= mostDescribed {
+			clear(r.described)
+		}
+		r.described[described.key] = described
+	}
+	f := r.newField(described)
 	r.fields[f.key] = f
 	return f
+}
+
+// newField takes its memory from what the reader keeps for its next result.
+func (r *reader) newField(d description) *field {
+	if len(r.spare) == cap(r.spare) {
+		return &field{description: d}
+	}
+	r.spare = append(r.spare, field{description: d})
+	return &r.spare[len(r.spare)-1]
 }
 
 // fieldAfter is field, but quick where records repeat their keys in order.
@@ -124,10 +148,10 @@ func nameShaped(name []byte) bool {
 	return digits <= 2 && bytes.Count(name, []byte(" ")) <= 3
 }
 
-func describeField(name string, v *vocabulary) *field {
+func describeField(name string, v *vocabulary) description {
 	words := splitName(name)
 	everyday := 0
-	f := &field{key: name}
+	f := description{key: name}
 	for _, word := range words {
 		switch rarity := v.rarity([]byte(word)); {
 		case rarity >= common || roles[word] != roleNone:

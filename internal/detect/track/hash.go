@@ -45,7 +45,7 @@ func tierOf(size int) int {
 // and release. It is safe for concurrent use.
 type Hasher struct {
 	keys       [6]uint64
-	nonceKey   []byte
+	nonces     sync.Pool // of keyed HMACs
 	cipher     cipher.AEAD
 	readers    sync.Pool
 	workspaces sync.Pool
@@ -54,7 +54,8 @@ type Hasher struct {
 // NewHasher returns a Hasher for a secret key.
 func NewHasher(key [32]byte) *Hasher {
 	derive := func(purpose string) []byte { return mac(key[:], []byte("crosswire track 1 "+purpose)) }
-	h := &Hasher{nonceKey: derive("nonce")}
+	h, nonceKey := new(Hasher), derive("nonce")
+	h.nonces.New = func() any { return hmac.New(sha256.New, nonceKey) }
 	material := append(derive("hash"), derive("anchor")...)
 	for i := range h.keys {
 		h.keys[i] = binary.LittleEndian.Uint64(material[8*i:]) | 1

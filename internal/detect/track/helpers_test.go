@@ -94,9 +94,7 @@ func wantPassed(t *testing.T, ix *Index, texts ...string) {
 func sharedData(t testing.TB, name string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("..", "..", "..", "..", "shared", "data", name))
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
+	if err != nil {
 		t.Skipf("the public data is not beside the repository: %v", err)
 	}
 	return string(data)

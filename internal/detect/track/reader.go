@@ -19,6 +19,8 @@ type reader struct {
 	vocabulary *vocabulary
 	known      bool // reading for Known
 	fields     map[string]*field
+	described  map[string]description
+	spare      []field
 	unnamed    *field
 	depth      int                             // of documents inside strings
 	parsers    [deepestDocument]jsondoc.Parser // by depth
@@ -111,9 +113,9 @@ func (r *reader) windows(text, previous []byte) []byte {
 func (h *Hasher) reader(size int, known bool) *reader {
 	r, ok := h.readers.Get().(*reader)
 	if !ok {
-		r = &reader{hasher: h, vocabulary: english(), fields: map[string]*field{}}
+		r = &reader{hasher: h, vocabulary: english(), fields: map[string]*field{}, described: map[string]description{}, spare: make([]field, 0, spareFields)}
 	}
-	r.known, r.unnamed, r.inPhrase = known, &field{}, false
+	r.known, r.unnamed, r.inPhrase = known, r.newField(description{}), false
 	r.in = r.unnamed
 	slots := 1 << min(max(bits.Len(uint(size/4)), 8), 14)
 	r.recent = slices.Grow(r.recent[:0], slots)[:slots]
@@ -124,7 +126,11 @@ func (h *Hasher) reader(size int, known bool) *reader {
 func (r *reader) release() {
 	clear(r.fields)
 	clear(r.owners)
-	clear(r.parsers[:]) // they refer to the result
+	clear(r.spare)
+	r.spare = r.spare[:0]
+	for i := range r.parsers {
+		r.parsers[i].Forget()
+	}
 	r.labels, r.owners, r.marks, r.text.Source = r.labels[:0], r.owners[:0], r.marks[:0], nil
 	r.hasher.readers.Put(r)
 }
@@ -176,7 +182,7 @@ func (r *reader) json(v jsondoc.Value, f *field, framing func(jsondoc.Value) boo
 				inner.vouch()
 			}
 			if framing != nil && framing(key) {
-				size += r.json(member, inner.asFraming(), framing, &own)
+				size += r.json(member, r.asFraming(inner), framing, &own)
 				continue
 			}
 			if !inner.plain {
