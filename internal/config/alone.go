@@ -6,13 +6,17 @@ import (
 	"strings"
 )
 
-// LoadServer is Load for a process that one client starts for one server. The
-// other peers are not read and callers need no token, so their variables may be
-// unset. If the server inherits, its Dir is "": this process's own.
+// LoadServer is Load for a process that one client starts for one server, or for
+// one agent that is served as MCP. The other peers are not read and callers need no
+// token, so their variables may be unset.
+// If the server inherits, its Dir is "": this process's own.
 func LoadServer(path, name string, getenv func(string) (string, bool)) (*Config, error) {
 	c, err := (&reader{file: path, getenv: getenv, alone: name}).load()
 	if err != nil {
 		return nil, err
+	}
+	if agent, ok := c.Agents[name]; ok && !slices.Contains(agent.ServeAs, "mcp") {
+		return nil, &Error{File: path, Problem: fmt.Sprintf("%q is an agent that is not served as MCP", name), Hint: "give it serve_as: [mcp]"}
 	}
 	if server := c.Servers[name]; server.Inherit {
 		server.Dir = ""
@@ -21,20 +25,23 @@ func LoadServer(path, name string, getenv func(string) (string, bool)) (*Config,
 	return c, nil
 }
 
-// withoutOtherPeers drops every peer from root but the server that is to run alone.
+// withoutOtherPeers drops every peer from root but the one that is to run alone.
 func (r *reader) withoutOtherPeers(root node) node {
 	var names []string
-	root.entries = slices.DeleteFunc(slices.Clone(root.entries), func(e entry) bool { return e.key == "agents" })
+	found := false
+	root.entries = slices.Clone(root.entries)
 	for i, section := range root.entries {
-		if section.key != "servers" {
+		if section.key != "servers" && section.key != "agents" {
 			continue
 		}
-		for _, server := range section.value.entries {
-			names = append(names, keyWord(server.key))
+		for _, peer := range section.value.entries {
+			if found = found || peer.key == r.alone; section.key == "servers" {
+				names = append(names, keyWord(peer.key))
+			}
 		}
 		root.entries[i].value.entries = slices.DeleteFunc(slices.Clone(section.value.entries), func(e entry) bool { return e.key != r.alone })
 	}
-	if !slices.Contains(names, r.alone) {
+	if !found {
 		hint := "add it under servers"
 		if slices.Sort(names); len(names) > 0 {
 			hint = "the servers are " + strings.Join(names, ", ")

@@ -148,3 +148,9 @@ func TestLoadStateNeedsNoSecrets(t *testing.T) {
 	_, err = LoadState(file, env())
 	equal(t, err.Error(), file+":2: state needs the variable S, which is not set")
 }
+
+func TestDaysReachAsFarAsHours(t *testing.T) {
+	if d, err := ParseDuration("36500d"); err != nil || d != 876000*time.Hour {
+		t.Errorf("got %v, %v", d, err)
+	}
+}

@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	daysPattern = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)d(\d.*)?$`)
+	daysPattern = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(\d.*)?$`)
+	numbers     = regexp.MustCompile(`\d+`)
 	sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?)(?:([kmgt])(i?)b?|b?)$`)
 )
 
@@ -40,6 +41,10 @@ func parseDuration(_ *reader, s string) (time.Duration, *Error) {
 		s = fmt.Sprintf("%fh%s", days*24, m[2])
 	}
 	d, err := time.ParseDuration(s)
+	// The library has one error for a wrong spelling and for an overflow.
+	if small, _ := time.ParseDuration(numbers.ReplaceAllString(s, "1")); err != nil && small > 0 {
+		return 0, mistake("is too long", "it can be at most 106751d, which is 292 years")
+	}
 	if err != nil || d <= 0 {
 		return 0, invalid
 	}
