@@ -43,7 +43,7 @@ func (req Request) Choose(skills []Skill) (Skill, jsontext.Value, error) {
 }
 
 func envelope(parts []Part) (id string, arguments jsondoc.Value) {
-	if len(parts) != 1 || parts[0].Metadata != nil {
+	if len(parts) != 1 {
 		return "", arguments
 	}
 	for key, value := range parts[0].object().Members() {

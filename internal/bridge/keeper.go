@@ -58,7 +58,7 @@ func (k *Keeper) in(meaning aim.Meaning, t Task, status ...Part) Task {
 func (k *Keeper) Run(ctx context.Context, caller message.Caller, req Request, watch Watcher, first Step) (Task, error) {
 	events, left := make(chan Event), make(chan struct{})
 	defer close(left)
-	started, done, err := k.start(caller, req, first, func(e Event) {
+	started, done, err := k.start(ctx, caller, req, first, func(e Event) {
 		select {
 		case events <- e:
 		case <-left:
@@ -85,7 +85,7 @@ type outcome struct {
 	err  error
 }
 
-func (k *Keeper) start(caller message.Caller, req Request, first Step, tell func(Event)) (Task, <-chan outcome, error) {
+func (k *Keeper) start(ctx context.Context, caller message.Caller, req Request, first Step, tell func(Event)) (Task, <-chan outcome, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	t, err := k.find(caller, req.Task)
@@ -100,11 +100,12 @@ func (k *Keeper) start(caller message.Caller, req Request, first Step, tell func
 	case t.next == nil:
 		return Task{}, nil, Faultf(aim.Unsupported, "the task is not waiting for a message")
 	}
-	ctx, stop := context.WithCancel(k.life)
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx)) // a step outlives its request, and stays in its trace
 	before, step, done := t.task, t.next, make(chan outcome, 1)
 	t.task, t.next, t.stop = k.in(aim.Working, before), nil, stop
 	k.running.Go(func() {
 		defer stop()
+		defer context.AfterFunc(k.life, stop)()
 		task, next, err := step(ctx, req, func(e Event) error {
 			e.ID, e.Context = before.ID, before.Context
 			k.note(t, e.Status)

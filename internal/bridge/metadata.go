@@ -18,6 +18,8 @@ import (
 const (
 	LossesKey   = contract.LossesKey
 	ContractKey = "crosswire/contract"
+
+	memberPrefix = "crosswire/member."
 )
 
 // JSON encodes a value of the program's own types. Raw values stay as they were
@@ -46,6 +48,21 @@ func Metadata(skip func(key string) bool, objects ...jsondoc.Value) jsontext.Val
 		return nil
 	}
 	return JSON(members)
+}
+
+// Undefined returns, as an object for Metadata, the members of v that are neither
+// defined nor null. As metadata they are carried, or else lost on record.
+func Undefined(v jsondoc.Value, defined ...string) jsondoc.Value {
+	members := map[string]jsontext.Value{}
+	for key, value := range v.Members() {
+		if value.Kind() != jsondoc.Null && !slices.ContainsFunc(defined, key.Is) {
+			members[memberPrefix+key.Str()] = value.Raw()
+		}
+	}
+	if len(members) == 0 {
+		return jsondoc.Value{}
+	}
+	return jsondoc.MustParse(JSON(members))
 }
 
 // With returns metadata, which may be nil, with one more member.

@@ -38,13 +38,22 @@ func (r *recorder) take() string {
 	return received
 }
 
+func traceOf(req *http.Request) (text string) {
+	for _, name := range []string{"Traceparent", "Tracestate", "Baggage"} {
+		if value := req.Header.Get(name); value != "" {
+			text += " " + name + ": " + value
+		}
+	}
+	return text
+}
+
 // record reports whether the request still needs an answer.
 func (r *recorder) record(w http.ResponseWriter, req *http.Request) (jsondoc.Value, bool) {
 	raw, _ := io.ReadAll(req.Body)
 	body, _ := jsondoc.Parse(raw, jsondoc.DefaultDepth)
 	w.Header().Set("Content-Type", "application/json")
 	if req.Method == http.MethodPost {
-		r.received = append(r.received, req.URL.Path+" "+string(raw))
+		r.received = append(r.received, req.URL.Path+" "+string(raw)+traceOf(req))
 		if strings.HasPrefix(r.raw, "data:") {
 			w.Header().Set("Content-Type", "text/event-stream")
 		}

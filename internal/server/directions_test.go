@@ -36,7 +36,7 @@ func (j *jobber) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case method == "tools/list":
 		result = object{"tools": []any{object{"name": "quote", "inputSchema": object{"type": "object", "properties": object{"job": object{"type": "string"}}}}}}
 	case raw != "":
-		fmt.Fprint(w, raw)
+		fmt.Fprint(w, strings.Replace(raw, `"id":ID`, `"id":`+string(body.Get("id").Raw()), 1))
 		return
 	case method == "tools/call" && strings.Contains(said, `"fail`):
 		result = object{"isError": true, "content": []any{object{"type": "text", "text": "out of paper"}}}

@@ -53,6 +53,9 @@ func (b *Back) do(ctx context.Context, caller message.Caller, method, path strin
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("A2A-Version", "1.0")
+	for _, h := range message.TraceOf(ctx) {
+		req.Header.Set(h.Name, h.Value)
+	}
 	return b.route.Client(caller).Do(req)
 }
 

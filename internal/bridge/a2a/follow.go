@@ -58,6 +58,7 @@ func (f *follower) take(result jsondoc.Value) (bool, error) {
 func (f *follower) note(v, id jsondoc.Value) {
 	f.task.ID, f.task.Context = cmp.Or(f.task.ID, id.Str()), cmp.Or(f.task.Context, member(v, "contextId").Str())
 	f.noteMetadata(v.Get("metadata"))
+	f.noteMetadata(undefined(v, resultKeys))
 }
 
 func (f *follower) noteMetadata(metadata jsondoc.Value) {
@@ -129,6 +130,7 @@ func (f *follower) takeStatus(v, id jsondoc.Value) (bool, error) {
 	parts, err := readParts(said.Get("parts"))
 	f.note(v, id)
 	f.noteMetadata(said.Get("metadata"))
+	f.noteMetadata(undefined(said, messageKeys))
 	f.task.State, f.task.Status = readState(status), parts
 	f.task.Stamp = member(said, "messageId").Str() + status.Get("timestamp").Str()
 	switch _, known := f.back.model.State(f.task.State); {

@@ -119,7 +119,7 @@ func (a *agent) serve(w http.ResponseWriter, r *http.Request) {
 	if !frame.IsRequest() {
 		return
 	}
-	ctx, params := r.Context(), frame.Params()
+	ctx, params := message.WithTrace(r.Context(), r.Header.Get), frame.Params()
 	out.Reword = wire.WithReason
 	task := func(t bridge.Task, err error) { out.Finish(writeTask(t), err) }
 	switch method := frame.Method(); {
@@ -166,7 +166,7 @@ func (a *agent) readRequest(params jsondoc.Value, header http.Header) (bridge.Re
 	skill := cmp.Or(m.Get("metadata", skillKey).Str(), params.Get("metadata", skillKey).Str())
 	req := bridge.Request{
 		Parts: parts, Task: member(m, "taskId").Str(), Context: member(m, "contextId").Str(), Skill: skill,
-		Metadata: bridge.Metadata(func(key string) bool { return key == skillKey && skill != "" }, params.Get("metadata"), m.Get("metadata")),
+		Metadata: bridge.Metadata(func(key string) bool { return key == skillKey && skill != "" }, params.Get("metadata"), m.Get("metadata"), undefined(m, messageKeys)),
 		Detach:   member(configuration, "returnImmediately").Kind() == jsondoc.True,
 	}
 	extensions := append(texts(m.Get("extensions")), strings.Split(header.Get("A2A-Extensions"), ",")...)

@@ -26,6 +26,18 @@ const (
 	skillKey    = "skill" // of a message's metadata
 )
 
+// What A2A defines, in both of protobuf's spellings. Version 0.3 adds kind and final.
+const (
+	partKeys     = "kind text raw url data filename mediaType media_type metadata"
+	artifactKeys = "artifactId artifact_id name description parts metadata extensions"
+	messageKeys  = "kind messageId message_id contextId context_id taskId task_id role parts metadata extensions referenceTaskIds reference_task_ids"
+	resultKeys   = messageKeys + " id status artifacts history artifact append lastChunk last_chunk final"
+)
+
+func undefined(v jsondoc.Value, defined string) jsondoc.Value {
+	return bridge.Undefined(v, strings.Fields(defined)...)
+}
+
 type wirePart struct {
 	Text      *string        `json:"text,omitzero"`
 	Data      jsontext.Value `json:"data,omitzero"`
@@ -142,7 +154,7 @@ func readParts(list jsondoc.Value) (parts []bridge.Part, err error) {
 		return nil, errors.New("its parts are not a list")
 	}
 	for v := range list.Elems() {
-		p := bridge.Part{Name: v.Get("filename").Str(), MediaType: member(v, "mediaType").Str(), Metadata: bridge.Metadata(nil, v.Get("metadata"))}
+		p := bridge.Part{Name: v.Get("filename").Str(), MediaType: member(v, "mediaType").Str(), Metadata: bridge.Metadata(nil, v.Get("metadata"), undefined(v, partKeys))}
 		contents := 0
 		if text := v.Get("text"); text.Kind() == jsondoc.String {
 			p.Text, contents = text.Str(), contents+1
@@ -172,7 +184,7 @@ func readArtifact(v jsondoc.Value) (bridge.Artifact, error) {
 	parts, err := readParts(v.Get("parts"))
 	return bridge.Artifact{
 		ID: member(v, "artifactId").Str(), Name: v.Get("name").Str(), Description: v.Get("description").Str(),
-		Parts: parts, Metadata: bridge.Metadata(nil, v.Get("metadata")),
+		Parts: parts, Metadata: bridge.Metadata(nil, v.Get("metadata"), undefined(v, artifactKeys)),
 	}, err
 }
 

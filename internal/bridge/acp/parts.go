@@ -81,7 +81,8 @@ func (r *reader) parts(list jsondoc.Value) (parts []bridge.Part) {
 
 // part returns nothing for one that is only a citation or a trajectory.
 func (r *reader) part(v jsondoc.Value) []bridge.Part {
-	if present(v.Get("metadata")) {
+	// A part has no free metadata, so this is the one name for all that it has besides content.
+	if bridge.Undefined(v, "name", "content_type", "content", "content_encoding", "content_url").Exists() {
 		r.uses = append(r.uses, aim.Citations)
 	}
 	p := bridge.Part{Name: v.Get("name").Str(), MediaType: v.Get("content_type").Str()}

@@ -41,6 +41,9 @@ func (b *Back) malformed(cause error) error {
 // stateful server needs only one session.
 func (b *Back) ask(ctx context.Context, caller message.Caller, method string, params object, meta jsontext.Value, notify func(jsonrpc.Frame)) (jsondoc.Value, error) {
 	meta = bridge.With(meta, metaCapabilities, object{"elicitation": object{"form": object{}, "url": object{}}})
+	for _, h := range message.TraceOf(ctx) {
+		meta = bridge.With(meta, h.Name, h.Value)
+	}
 	params["_meta"] = bridge.With(meta, metaVersion, revision)
 	reply, err := b.route(ctx, caller, jsonrpc.NewRequest([]byte("1"), method, bridge.JSON(params)), notify)
 	switch {
@@ -128,6 +131,7 @@ type toolCall struct {
 
 	asked   []jsondoc.Value // the input requests of this round that are still open
 	answers object
+	meta    jsontext.Value // of this round
 }
 
 // step implements bridge.Step. It puts a round's questions one at a time.
@@ -185,6 +189,11 @@ func progressTo(watch bridge.Watcher) func(jsonrpc.Frame) {
 	}
 }
 
+func resultMeta(result jsondoc.Value) jsontext.Value {
+	return ownMeta(result.Get("_meta"), bridge.Undefined(result,
+		"content", "structuredContent", "isError", "_meta", "resultType", "inputRequests", "requestState", "ttlMs", "cacheScope"))
+}
+
 func (b *Back) readResult(result jsondoc.Value) (bridge.Task, error) {
 	content, structured, failed := result.Get("content"), result.Get("structuredContent"), result.Get("isError")
 	parts, err := readBlocks(content)
@@ -203,7 +212,7 @@ func (b *Back) readResult(result jsondoc.Value) (bridge.Task, error) {
 	if structured.Exists() && structured.Kind() != jsondoc.Null {
 		parts = append(parts, bridge.Part{Kind: bridge.Data, Data: structured.Raw()})
 	}
-	t := bridge.Task{State: "completed", Metadata: ownMeta(result.Get("_meta")), Losses: bridge.ReadLosses(result.Get("_meta", bridge.LossesKey))}
+	t := bridge.Task{State: "completed", Metadata: resultMeta(result), Losses: bridge.ReadLosses(result.Get("_meta", bridge.LossesKey))}
 	switch {
 	case failed.Kind() != jsondoc.True:
 		t.Artifacts = []bridge.Artifact{{Parts: parts}}

@@ -19,7 +19,7 @@ func (c *toolCall) open(result jsondoc.Value) error {
 	if state := result.Get("requestState"); state.Kind() == jsondoc.String {
 		c.params["requestState"] = state.Str()
 	}
-	c.answers = object{}
+	c.answers, c.meta = object{}, resultMeta(result)
 	for _, input := range result.Get("inputRequests").Members() {
 		c.asked = append(c.asked, input)
 	}
@@ -36,7 +36,7 @@ func (c *toolCall) question() (bridge.Task, bridge.Step, error) {
 		return bridge.Task{State: "failed", Status: []bridge.Part{why}, Uses: []aim.Feature{aim.SamplingRoots}}, nil, nil
 	}
 	params := c.asked[0].Get("params")
-	t := bridge.Task{State: "input_required", Status: []bridge.Part{{Text: params.Get("message").Str()}}}
+	t := bridge.Task{State: "input_required", Metadata: c.meta, Status: []bridge.Part{{Text: params.Get("message").Str()}}}
 	if link := params.Get("url").Str(); link != "" {
 		t.Status = append(t.Status, bridge.Part{Kind: bridge.Link, URL: link})
 	}

@@ -41,7 +41,9 @@ const (
 type object = map[string]any
 
 // ownMeta returns the members of a _meta that are its sender's, not the protocol's.
-func ownMeta(meta jsondoc.Value) jsontext.Value { return bridge.Metadata(wire.IsProtocolMeta, meta) }
+func ownMeta(meta ...jsondoc.Value) jsontext.Value {
+	return bridge.Metadata(wire.IsProtocolMeta, meta...)
+}
 
 // A block is a content block, or the resource in one.
 type block struct {

@@ -73,7 +73,8 @@ func (f *Front) answer(w http.ResponseWriter, r *http.Request, caller message.Ca
 	if !frame.IsRequest() {
 		return
 	}
-	ctx, q := r.Context(), &request{Front: f, caller: caller, params: frame.Params(), out: out}
+	q := &request{Front: f, caller: caller, params: frame.Params(), out: out}
+	ctx := message.WithTrace(r.Context(), func(name string) string { return cmp.Or(q.params.Get("_meta", name).Str(), r.Header.Get(name)) })
 	var result object
 	var err error
 	switch version := q.params.Get("_meta", metaVersion); frame.Method() {
@@ -139,7 +140,7 @@ func isTool(s bridge.Skill) bool { return s.ID != sendTool && parsed(s.Input).Ge
 
 // readCall returns a tool call as a message.
 func (q *request) readCall(ctx context.Context) (req bridge.Request, err error) {
-	req.Metadata = ownMeta(q.params.Get("_meta"))
+	req.Metadata = ownMeta(q.params.Get("_meta"), bridge.Undefined(q.params, "name", "arguments", "_meta", "requestState", "inputResponses", "task"))
 	name, arguments := q.params.Get("name").Str(), q.params.Get("arguments")
 	if name == sendTool {
 		if req.Parts, err = readSend(arguments); err != nil {
@@ -173,6 +174,7 @@ func readSend(arguments jsondoc.Value) (parts []bridge.Part, err error) {
 	}
 	for file := range arguments.Get("files").Elems() {
 		p := bridge.Part{Kind: bridge.Link, URL: file.Get("uri").Str(), Name: file.Get("name").Str(), MediaType: file.Get("mimeType").Str()}
+		p.Metadata = bridge.Metadata(nil, bridge.Undefined(file, "uri", "name", "mimeType", "data"))
 		hasBytes := file.Get("data").Kind() == jsondoc.String
 		if hasBytes {
 			p.Kind = bridge.Bytes

@@ -41,6 +41,7 @@ type call struct {
 	opts  Options
 	view  *owner.View
 	named message.Owned // the run, session or resource, once it is known
+	trace []message.Header
 	each  func(Reply) error
 }
 
@@ -58,13 +59,13 @@ func (r *Relay) Answer(ctx context.Context, req *Request, each func(Reply) error
 		}
 		return each(Reply{Status: http.StatusOK, Body: manifest})
 	}
-	c := &call{Request: req, listing: l, to: r.to, opts: r.opts, view: r.view(req.Caller), each: each}
+	c := &call{Request: req, listing: l, to: r.to, opts: r.opts, view: r.view(req.Caller), trace: message.TraceOf(ctx), each: each}
 	m, swapped := r.to.Describe(req.Caller, string(req.Op), message.Request), new(owner.Swapped)
 	if m.Body, err = c.enter(ctx, swapped); err != nil {
 		return r.to.Reject(ctx, req.Caller, m.Method, err)
 	}
 	c.describe(m)
-	m.Framing = swapped.Framing(framing(l.agent), holdsID)
+	m.Headers, m.Framing = c.trace, swapped.Framing(framing(l.agent), holdsID)
 	err = r.to.Pass(ctx, m, func(body jsondoc.Value) error { return c.send(ctx, body) })
 	return r.to.Note(ctx, req.Caller, m.Method, err)
 }
@@ -92,27 +93,30 @@ func (c *call) describe(m *message.Message) {
 
 func (c *call) request(ctx context.Context, body jsondoc.Value) (*http.Response, error) {
 	id := url.PathEscape(c.named.PeerID)
+	do := func(method string, u *url.URL, body []byte) (*http.Response, error) {
+		return c.to.Do(ctx, method, u, body, c.trace)
+	}
 	switch c.Op {
 	case CreateRun:
-		return c.to.Do(ctx, http.MethodPost, c.base.JoinPath("runs"), body.Raw())
+		return do(http.MethodPost, c.base.JoinPath("runs"), body.Raw())
 	case ResumeRun:
-		return c.to.Do(ctx, http.MethodPost, c.base.JoinPath("runs", id), body.Raw())
+		return do(http.MethodPost, c.base.JoinPath("runs", id), body.Raw())
 	case CancelRun:
-		return c.to.Do(ctx, http.MethodPost, c.base.JoinPath("runs", id, "cancel"), nil)
+		return do(http.MethodPost, c.base.JoinPath("runs", id, "cancel"), nil)
 	case ListRunEvents:
-		return c.to.Do(ctx, http.MethodGet, c.base.JoinPath("runs", id, "events"), nil)
+		return do(http.MethodGet, c.base.JoinPath("runs", id, "events"), nil)
 	case GetResource:
 		u, _ := c.to.Locate(c.base, c.named.PeerID) // checked when it was stored
-		return c.to.Do(ctx, http.MethodGet, u, nil)
+		return do(http.MethodGet, u, nil)
 	case GetSession:
-		resp, err := c.to.Do(ctx, http.MethodGet, c.base.JoinPath("sessions", id), nil)
+		resp, err := do(http.MethodGet, c.base.JoinPath("sessions", id), nil)
 		if err != nil || resp.StatusCode != http.StatusNotFound {
 			return resp, err
 		}
 		_ = resp.Body.Close()
-		return c.to.Do(ctx, http.MethodGet, c.base.JoinPath("session", id), nil)
+		return do(http.MethodGet, c.base.JoinPath("session", id), nil)
 	default:
-		return c.to.Do(ctx, http.MethodGet, c.base.JoinPath("runs", id), nil)
+		return do(http.MethodGet, c.base.JoinPath("runs", id), nil)
 	}
 }
 

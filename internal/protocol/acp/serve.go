@@ -68,7 +68,7 @@ func (s *Server) Serve(w http.ResponseWriter, req *http.Request, caller message.
 }
 
 func (s *Server) answer(req *http.Request, r *Request, out *responder) error {
-	ctx := req.Context()
+	ctx := message.WithTrace(req.Context(), req.Header.Get)
 	var name string
 	err := s.decode(req, r)
 	if err == nil {

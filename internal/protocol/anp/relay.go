@@ -36,12 +36,12 @@ func (r *Relay) Call(ctx context.Context, caller message.Caller, request jsonrpc
 		return response, r.to.Note(ctx, caller, method, r.to.Blame("names no server for this method"))
 	}
 	m := r.describe(caller, method, message.Request, request)
-	m.Kind, m.Arguments = message.Call, request.Params()
+	m.Kind, m.Arguments, m.Headers = message.Call, request.Params(), message.TraceOf(ctx)
 	if request.IsRequest() {
 		m.Volatile = []jsondoc.Value{request.ID()}
 	}
 	err = r.to.Pass(ctx, m, func(body jsondoc.Value) error {
-		reply, err := r.send(ctx, endpoint, jsonrpc.Frame{Value: body})
+		reply, err := r.send(ctx, endpoint, jsonrpc.Frame{Value: body}, m.Headers)
 		if err != nil || !request.IsRequest() {
 			return err
 		}
@@ -62,8 +62,8 @@ func (r *Relay) describe(caller message.Caller, method string, d message.Directi
 	return m
 }
 
-func (r *Relay) send(ctx context.Context, endpoint *url.URL, request jsonrpc.Frame) (reply jsonrpc.Frame, err error) {
-	resp, err := r.to.Do(ctx, http.MethodPost, endpoint, request.Raw())
+func (r *Relay) send(ctx context.Context, endpoint *url.URL, request jsonrpc.Frame, headers []message.Header) (reply jsonrpc.Frame, err error) {
+	resp, err := r.to.Do(ctx, http.MethodPost, endpoint, request.Raw(), headers)
 	if err != nil {
 		return reply, err
 	}

@@ -80,7 +80,7 @@ func (s *Server) call(w http.ResponseWriter, req *http.Request, caller message.C
 		fail(w, http.StatusOK, request.ID().Raw(), err)
 		return
 	}
-	switch response, err := s.Agents[name].Call(req.Context(), caller, request); {
+	switch response, err := s.Agents[name].Call(message.WithTrace(req.Context(), req.Header.Get), caller, request); {
 	case err != nil:
 		fail(w, http.StatusOK, request.ID().Raw(), err)
 	case !request.IsRequest():

@@ -130,10 +130,14 @@ func (c *Conduit) Locate(base *url.URL, address string) (u *url.URL, own bool) {
 func (c *Conduit) atHome(u *url.URL) bool { return u.Scheme == c.Home.Scheme && u.Host == c.Home.Host }
 
 // Do is the one place where a request leaves for the agent. The body may be nil.
-func (c *Conduit) Do(ctx context.Context, method string, u *url.URL, body []byte) (*http.Response, error) {
+// It and the headers must have passed the gate.
+func (c *Conduit) Do(ctx context.Context, method string, u *url.URL, body []byte, headers []message.Header) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, u.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, c.Blame("names a URL that is not valid")
+	}
+	for _, h := range headers {
+		req.Header.Set(h.Name, h.Value)
 	}
 	req.Header.Set("Accept", "application/json, text/event-stream")
 	if body != nil {
@@ -179,7 +183,7 @@ func (c *Conduit) Object(raw []byte) (jsondoc.Value, error) {
 // Fetch returns the JSON object at u, which is missing if there is none.
 func (c *Conduit) Fetch(ctx context.Context, u *url.URL) (jsondoc.Value, error) {
 	var none jsondoc.Value
-	resp, err := c.Do(ctx, http.MethodGet, u, nil) //nolint:bodyclose // Read closes it
+	resp, err := c.Do(ctx, http.MethodGet, u, nil, nil) //nolint:bodyclose // Read closes it
 	if err != nil {
 		return none, err
 	}
