@@ -21,6 +21,7 @@ const root = "/ui"
 type Console struct {
 	ledger  *ledger.Ledger
 	config  func() *config.Config
+	probe   Probe
 	log     *slog.Logger
 	now     func() time.Time
 	recent  recent
@@ -29,8 +30,8 @@ type Console struct {
 
 // New returns the console of l. It asks current for the config in force, and
 // reads nothing until someone signs in.
-func New(l *ledger.Ledger, current func() *config.Config, log *slog.Logger, now func() time.Time) *Console {
-	c := &Console{ledger: l, config: current, log: log, now: now}
+func New(l *ledger.Ledger, current func() *config.Config, probe Probe, log *slog.Logger, now func() time.Time) *Console {
+	c := &Console{ledger: l, config: current, probe: probe, log: log, now: now}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET "+signInPath, c.signIn)
 	routes.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { c.askToSignIn(w, "") })
@@ -43,6 +44,7 @@ func New(l *ledger.Ledger, current func() *config.Config, log *slog.Logger, now 
 	}
 	routes.Handle("POST "+home+"hold", c.signedIn(c.act(c.settleHold)))
 	routes.Handle("POST "+home+"pin", c.signedIn(c.act(c.settlePin)))
+	routes.Handle("POST "+home+"check", c.signedIn(c.check))
 	routes.Handle("POST "+home+"sign-out", c.signedIn(c.signOut))
 	c.handler = http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(routes, 4<<10))
 	return c

@@ -23,7 +23,7 @@ func verdict(e *ledger.Event) string {
 		message.Allow: "allowed", message.Mask: "edited", message.Hold: "held", message.Deny: "refused", message.Failed: "failed",
 	}[e.Action]
 	switch {
-	case e.Protocol == ledger.Operator:
+	case e.Protocol == ledger.Operator && e.Action != message.Failed:
 		return "done"
 	case e.Observed:
 		return "would be " + word

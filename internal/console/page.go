@@ -55,7 +55,7 @@ var loadPages = sync.OnceValue(func() pageSet {
 type page struct {
 	Name  string // of its template
 	Title string
-	Live  bool // it refreshes itself; no page with a button does
+	Live  bool // it refreshes itself; no page with a button that approves does
 	Data  any
 
 	Config  *config.Config // nil unless signed in

@@ -109,18 +109,37 @@ func TestHealthFollowsReplies(t *testing.T) {
 	}
 }
 
-func (w *world) recordLoss() {
-	must(w.t, w.ledger.Append(&ledger.Record{Event: ledger.Event{
-		Caller: "support-bot", Flow: "support-bot", Protocol: "mcp", Peer: "partner", Method: "tools/call", Direction: message.Request, Action: message.Allow,
-		Losses: []message.Loss{{Kind: message.StateAliasing, Feature: "auth-required", Hop: "a2a@1.0>mcp@2026-07-28"}},
-	}}))
+func TestACheckTellsDownFromUnused(t *testing.T) {
+	w := newWorld(t, "")
+	w.peers["mail"].Close()
+	o := w.signIn()
+	row := func(name string) string { return find(t, `(?s)peer=`+name+`(.*?)(?:<tr>|</table>)`, o.get("peers")) }
+	wantIn(t, row("inbox"), "not heard from")
+	wantIn(t, row("mail"), "not heard from")
+	if got := w.peers["inbox"].got(); got != "" {
+		t.Errorf("nobody asked, and a peer got %s", got)
+	}
+	w.replica().signIn().post("check", "", "")
+	wantIn(t, row("inbox"), "answering", "passed")
+	wantIn(t, row("mail"), "failing", "failed", "connection refused")
+	wantOut(t, o.get("flows"), "name=local")
+}
+
+func TestLossesOfABridgeAreCounted(t *testing.T) {
+	w := newWorld(t, withCaller)
+	o := w.signIn()
+	w.call("partner", object{})
+	wantOut(t, o.get("losses"), "partner")
+	w.loseContext()
+	w.loseContext()
+	wantIn(t, o.get("losses"), "<td>2", "partner", "capability-loss", "context", "mcp@2026-07-28&gt;a2a@1.0")
 }
 
 func TestRoutineEventsDoNotPushOutRefusalsOrLosses(t *testing.T) {
 	w := newWorld(t, "")
 	w.read()
 	refused := eventOf(t, w.leak())
-	w.recordLoss()
+	w.loseContext()
 	var appending sync.WaitGroup
 	for range 2100 {
 		appending.Go(func() {
@@ -133,5 +152,5 @@ func TestRoutineEventsDoNotPushOutRefusalsOrLosses(t *testing.T) {
 	o := w.signIn()
 	wantIn(t, o.get("?action=deny"), refused)
 	wantIn(t, o.get("?peer=crm"), "200 of 2000 ")
-	wantIn(t, o.get("losses"), "state-aliasing", "auth-required", "a2a@1.0&gt;mcp@2026-07-28")
+	wantIn(t, o.get("losses"), "capability-loss", "context")
 }

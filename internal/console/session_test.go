@@ -42,8 +42,10 @@ func TestOnlyASessionOpensTheConsole(t *testing.T) {
 						t.Errorf("%q with %q gave %d", path, headers, got.status)
 					}
 				}
-				if got := w.do(http.DefaultClient, http.MethodPost, o.home+"hold", "decision=approve&id="+held, headers...); got.status != http.StatusForbidden {
-					t.Errorf("approving with %q gave %d", headers, got.status)
+				for _, action := range []string{"hold", "check"} {
+					if got := w.do(http.DefaultClient, http.MethodPost, o.home+action, "decision=approve&id="+held, headers...); got.status != http.StatusForbidden {
+						t.Errorf("%s with %q gave %d", action, headers, got.status)
+					}
 				}
 			}
 			wantIn(t, w.mailStranger("hello"), "held this message")
@@ -76,7 +78,7 @@ func TestSessionHoldsOnAnotherProcessUntilItEnds(t *testing.T) {
 	w := newWorld(t, "")
 	o := w.signIn()
 	for later, want := range map[time.Duration]int{11 * time.Hour: http.StatusOK, 13 * time.Hour: http.StatusForbidden} {
-		replica := console.New(w.ledger, func() *config.Config { return &config.Config{} }, slog.New(slog.DiscardHandler), func() time.Time { return time.Now().Add(later) })
+		replica := console.New(w.ledger, func() *config.Config { return &config.Config{} }, nil, slog.New(slog.DiscardHandler), func() time.Time { return time.Now().Add(later) })
 		req, got := httptest.NewRequestWithContext(t.Context(), http.MethodGet, o.home, nil), httptest.NewRecorder()
 		req.Header.Set("Cookie", o.cookie())
 		if replica.ServeHTTP(got, req); got.Code != want {

@@ -97,10 +97,11 @@ func (p *peer) got() string {
 
 // A world is the real gateway, four peers, and the state as an operator opens it.
 type world struct {
-	t      *testing.T
-	url    string
-	ledger *ledger.Ledger
-	peers  map[string]*peer
+	t             *testing.T
+	state, config string
+	url           string
+	ledger        *ledger.Ledger
+	peers         map[string]*peer
 }
 
 const withCaller = "callers: {support-bot: {token: " + callerToken + "}}\n"
@@ -118,22 +119,26 @@ func newWorld(t *testing.T, extra string) *world {
 		fake.Server = httptest.NewServer(fake)
 		t.Cleanup(fake.Close)
 		w.peers[p[0]] = fake
-		text = fmt.Sprintf("%s  %s: {url: %q, labels: [%s]}\n", text, p[0], fake.URL, p[2])
+		text = fmt.Sprintf("%s  %s: {url: %q, labels: [%s], serve_as: [a2a]}\n", text, p[0], fake.URL, p[2])
 	}
-	state := t.TempDir()
+	w.state, w.config = states.State(t), text
 	var err error
-	w.ledger, err = ledger.Open(t.Context(), state, ledger.Options{Scratch: true})
+	w.ledger, err = ledger.Open(t.Context(), w.state, ledger.Options{Scratch: true})
 	must(t, err)
-	gateway, err := loopback.Start(t.Context(), state, func(string) (*config.Config, error) {
-		return config.Parse(fmt.Appendf(nil, "state: %q\n%s", state, text), "", func(string) (string, bool) { return "", false })
-	}, nil)
-	must(t, err)
-	t.Cleanup(func() {
-		must(t, gateway.Close())
-		must(t, w.ledger.Close())
-	})
-	w.url = gateway.URL
-	return w
+	t.Cleanup(func() { must(t, w.ledger.Close()) })
+	return w.replica()
+}
+
+// replica returns the same world around one more gateway.
+func (w *world) replica() *world {
+	c, err := config.Parse(fmt.Appendf(nil, "state: %q\n%s", w.state, w.config), "", func(string) (string, bool) { return "", false })
+	must(w.t, err)
+	gateway, err := loopback.Start(w.t.Context(), c.State, func(string) (*config.Config, error) { return c, nil }, nil)
+	must(w.t, err)
+	w.t.Cleanup(func() { must(w.t, gateway.Close()) })
+	other := *w
+	other.url = gateway.URL
+	return &other
 }
 
 type answer struct {
@@ -193,6 +198,14 @@ func (w *world) leak() string { return w.call("partner", object{"text": "the acc
 
 func (w *world) mailStranger(text string) string {
 	return w.call("mail", object{"to": stranger, "text": text})
+}
+
+// loseContext calls a server over its bridge, in a conversation that MCP has no place for.
+func (w *world) loseContext() {
+	w.t.Helper()
+	wantIn(w.t, w.do(http.DefaultClient, http.MethodPost, w.url+"/a2a/partner/message:send",
+		`{"message":{"messageId":"m","role":"ROLE_USER","contextId":"talk","parts":[{"data":{"text":"hello"}}]}}`,
+		"Authorization", "Bearer "+callerToken, "Content-Type", "application/json").body, "noted")
 }
 
 func (w *world) link() string { return console.Link(w.ledger.Secret, w.url, time.Now()) }

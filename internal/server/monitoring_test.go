@@ -212,6 +212,19 @@ func TestTraceContextCannotCarryAPrivateValueOut(t *testing.T) {
 	}
 }
 
+func (w *world) awaitReadiness(want string) {
+	w.t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(100 * time.Millisecond) {
+		status, got := w.request(http.MethodGet, "/readyz", "", nil)
+		if got == want+"\n" && (status == http.StatusOK) == (want == "ready") {
+			return
+		}
+		if time.Now().After(deadline) {
+			w.t.Fatalf("/readyz gives %d %q, not %q", status, got, want)
+		}
+	}
+}
+
 func TestReadinessFollowsTheLedgerAndShutdown(t *testing.T) {
 	w := tracedWorld(t, a2a10, "telemetry: {metrics_token: scraper}")
 	db, err := sql.Open("sqlite3", "file:"+filepath.ToSlash(filepath.Join(w.state, "ledger.db"))+"?_pragma=busy_timeout(10000)")
@@ -223,31 +236,19 @@ func TestReadinessFollowsTheLedgerAndShutdown(t *testing.T) {
 			must(t, err)
 		}
 	}
-	await := func(want string) {
-		t.Helper()
-		for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(100 * time.Millisecond) {
-			status, got := w.request(http.MethodGet, "/readyz", "", nil)
-			if got == want+"\n" && (status == http.StatusOK) == (want == "ready") {
-				return
-			}
-			if time.Now().After(deadline) {
-				t.Fatalf("/readyz gives %d %q, not %q", status, got, want)
-			}
-		}
-	}
 	eachTable(`CREATE TRIGGER full_%[1]s BEFORE INSERT ON %[1]s BEGIN SELECT RAISE(FAIL, 'disk full'); END`)
-	await("the ledger cannot be written")
+	w.awaitReadiness("the ledger cannot be written")
 	w.call("crm", text("hello"))
 	if _, page := w.scrape("scraper"); !strings.Contains(page, "crosswire_ledger_failures_total 1") {
 		t.Errorf("the failure is not counted:\n%s", page)
 	}
 	eachTable(`DROP TRIGGER full_%s`)
-	await("ready")
+	w.awaitReadiness("ready")
 
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	must(t, err)
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
 	must(t, w.gateway.Serve(stopped, listener))
-	await("shutting down")
+	w.awaitReadiness("shutting down")
 }

@@ -23,9 +23,20 @@ type Reach struct {
 }
 
 // Probe contacts every peer at once, as the local caller.
-func (s *Server) Probe(ctx context.Context) []Reach {
+func (s *Server) Probe(ctx context.Context) []Reach { return s.probe(ctx, Named(config.LocalCaller)) }
+
+// reachable is the console's Probe. It has a flow of its own, so that no caller
+// counts as having read what the peers say about themselves.
+func (s *Server) reachable(ctx context.Context) map[string]bool {
+	found := map[string]bool{}
+	for _, reach := range s.probe(ctx, message.Caller{Name: config.LocalCaller, Flow: "console check"}) {
+		found[reach.Peer] = reach.OK
+	}
+	return found
+}
+
+func (s *Server) probe(ctx context.Context, caller message.Caller) []Reach {
 	current := s.current.Load()
-	caller := Named(config.LocalCaller)
 	reaches := make([]Reach, 0, len(current.servers)+len(current.config.Agents))
 	var probing sync.WaitGroup
 	probe := func(name, protocol string, labels message.Labels, contact func() (string, []string, error)) {

@@ -12,15 +12,12 @@ import (
 // TestReplicas runs two gateways at once on one PostgreSQL database.
 func TestReplicas(t *testing.T) {
 	pg := pgtest.Start(t)
-	share := func(t *testing.T, w *world) *world {
-		pg.Exec(t, "postgres", "DROP SCHEMA IF EXISTS crosswire CASCADE")
-		w.state = pg.URL("postgres", "postgres")
-		return w
-	}
+	states = &pgtest.Lender{Server: pg}
+	defer func() { states = nil }()
 	// Values, pins, approvals and revocations: each message goes to the other replica.
 	for i, c := range scriptCases(t) {
 		t.Run(c.name, func(t *testing.T) {
-			s := &script{world: share(t, newWorld(t)), pair: pairs[i%len(pairs)]}
+			s := &script{world: newWorld(t), pair: pairs[i%len(pairs)]}
 			s.log = s.ledger()
 			for _, s.line = range c.lines {
 				calls := s.calls
@@ -32,10 +29,9 @@ func TestReplicas(t *testing.T) {
 			must(t, err)
 		})
 	}
-	t.Run("a request replayed to another replica is refused", func(t *testing.T) { replayToAnother(t, share(t, newWorld(t)).state) })
+	t.Run("a request replayed to another replica is refused", func(t *testing.T) { replayToAnother(t, states.State(t)) })
 	t.Run("a task keeps its owner", func(t *testing.T) {
 		o := newOffice(t, "")
-		share(t, o.world)
 		id, _ := o.start("ann", saying(""))
 		o.swap()
 		o.agent.take()
@@ -47,7 +43,6 @@ func TestReplicas(t *testing.T) {
 	})
 	t.Run("a webhook may reach any replica", func(t *testing.T) {
 		o := newOffice(t, "")
-		share(t, o.world)
 		webhook := newWorld(t).add("webhook", a2a10, "")
 		id, _ := o.start("ann", saying(""))
 		o.rpc("ann", "CreateTaskPushNotificationConfig", `{"taskId":"`+id+`","url":"`+webhook.url+`"}`)
@@ -57,7 +52,29 @@ func TestReplicas(t *testing.T) {
 			t.Errorf("%s: status %d", o.agent.hook, status)
 		}
 	})
-	t.Run("nothing passes while PostgreSQL is down", func(t *testing.T) { outage(t, share(t, newWorld(t)), pg) })
+	t.Run("an ACP run keeps its owner", func(t *testing.T) {
+		w, _ := newPrintShop(t, "")
+		path := "/runs/" + w.run("", newRun("shop", "sync", "ask me")).Get("run_id").Str()
+		w.swap()
+		for _, c := range [][2]string{{"bob", "not_found"}, {"ann", `"status":"completed"`}} {
+			_, run := w.acp(c[0], http.MethodPost, path, resumption("sync", "300"))
+			holds(t, run, c[1])
+		}
+	})
+	// The tests of ACP, ANP and the bridges, again.
+	pgtest.Run(t,
+		TestACPRunsInEveryMode, TestACPRunsAndSessionsBelongToTheirCaller, TestACPRunsAreSharedWithoutOwnership, TestLeaksAreRefusedBetweenACPAndANP,
+		TestChangedManifestsAndDescriptionsAreWithheld, TestMalformedACPRepliesBecomeTypedFaults, TestWrongACPRequestsReachNoAgent,
+		TestACPAndANPRepliesAreMasked, TestUntrustedACPAndANPTextIsDelimited, TestANPDescriptionLeadsOnlyToTheGateway,
+		TestANPServerElsewhereIsGuardedAndGetsNoCredentials, TestMalformedANPRepliesBecomeTypedFaults, TestANPCallerIsKnownByItsDID,
+		TestAnAgentIsATool, TestAnAgentsQuestionIsPutToTheUser, TestADeclinedQuestionLeavesTheTaskPaused, TestProgressArrivesAndLeavingCancels,
+		TestAnAgentsTaskIsAnMCPTask, TestABridgedTaskStaysItsOwners, TestALeakThroughABridgeIsRefused, TestALossCanBeRefused,
+		TestLossesAreCarriedAlongAChain, TestAServerIsAnAgent, TestAServersQuestionPausesTheTask, TestCancellingATaskStopsItsTool,
+		TestABridgeDoesNotWidenAToken, TestABridgePublishesASoundContract, TestAMalformedReplyBecomesATypedFault, TestAllTwelveDirections,
+		TestPausedTaskIsNoResultForANP, TestACPCallerKeepsWhatTheContractKeeps, TestACPAgentKeepsWhatTheContractKeeps,
+		TestChainAttributesEachLossToItsHop, TestEveryLossIsDeclaredAndRecordedAndNoneFalsely,
+	)
+	t.Run("nothing passes while PostgreSQL is down", func(t *testing.T) { outage(t, newWorld(t), pg) })
 }
 
 func replayToAnother(t *testing.T, state string) {
@@ -96,6 +113,7 @@ func outage(t *testing.T, w *world, pg *pgtest.Server) {
 	}
 	w.read("crm", "account_id: AC-7731-90Q")
 	works("before")
+	w.awaitReadiness("ready")
 
 	pg.Stop()
 	crm.take()
@@ -108,8 +126,10 @@ func outage(t *testing.T, w *world, pg *pgtest.Server) {
 			}
 		}
 	}
+	w.awaitReadiness("the ledger cannot be written")
 	pg.Resume(t)
 	works("after") // one replica has not noticed the outage
+	w.awaitReadiness("ready")
 	_, err := w.ledger().Verify(t.Context())
 	must(t, err)
 }

@@ -100,7 +100,7 @@ func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
 	s.current.Store(first)
 	s.merged = s.newMCPRoute(mcp.Merge(s.relays, s.log), c)
 	s.routes = s.newRoutes()
-	s.console = console.New(s.ledger, func() *config.Config { return s.current.Load().config }, s.log, time.Now)
+	s.console = console.New(s.ledger, func() *config.Config { return s.current.Load().config }, s.reachable, s.log, time.Now)
 	s.draining, s.startDrain = context.WithCancel(context.WithoutCancel(ctx))
 	s.tidying.Go(s.tidy)
 	return s, nil

@@ -9,13 +9,13 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
+	"crosswire/internal/pgtest"
 	"crosswire/internal/server"
 )
 
@@ -153,8 +153,11 @@ type instance struct {
 // swap sends the calls that follow to the other replica, as a load balancer may.
 func (w *world) swap() { w.instance, w.other = w.other, w.instance }
 
+// states, while it is set, gives each world a database.
+var states *pgtest.Lender
+
 func newWorld(t testing.TB) *world {
-	w := &world{t: t, state: filepath.Join(t.TempDir(), "state"), peers: map[string]*peer{}, keys: map[string]string{}, header: http.Header{}}
+	w := &world{t: t, state: states.State(t), peers: map[string]*peer{}, keys: map[string]string{}, header: http.Header{}}
 	t.Cleanup(w.stop)
 	return w
 }
