@@ -3,6 +3,7 @@ package conduit_test
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"io"
 	"log/slog"
@@ -36,7 +37,8 @@ type world struct {
 
 func (w *world) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) (message.Verdict, error) {
 	for leaf := range m.Body.Leaves() {
-		if (m.Framing == nil || !m.Framing(leaf)) && strings.Contains(string(leaf.Text()), secrets[m.Direction]) {
+		decoded, _ := base64.StdEncoding.DecodeString(leaf.Str()) // as a resource that is not text comes
+		if (m.Framing == nil || !m.Framing(leaf)) && strings.Contains(string(leaf.Text())+" "+string(decoded), secrets[m.Direction]) {
 			return message.Verdict{Action: message.Deny, Rule: "no-secret"}, nil
 		}
 	}
@@ -122,6 +124,7 @@ func addSeeds(f *testing.F) {
 		add("POST /acp/runs/mine/cancel", "", manifest, `{"code":"not_found","message":"hello its"}`, 204)
 		add("GET /acp/sessions/mine", "", manifest, `{"id":"its","history":["/r/hello"],"state":"/r/2"}`, 0)
 		add("GET /acp/resources/mine", "", manifest, "hello", 0)
+		add("GET /acp/resources/mine", "", manifest, "\xffhello", 0)
 		add("GET /acp/agents?limit=1&offset=0", "", "", `{"agents":[{"name":"b","description":"hello"}]}`, 0)
 		add("POST /anp/a/rpc", `{"jsonrpc":"2.0","id":1,"method":"m","params":["hello"]}`, description, `{"jsonrpc":"2.0","id":1,"result":"hello","error":null}`, 0)
 		add("POST /anp/a", `{"jsonrpc":"2.0","id":"hello","method":"far"}`, description, `{"jsonrpc":"2.0","error":{"code":-32001,"message":"hello"}}`, 200)
@@ -136,8 +139,8 @@ func FuzzACPAndANP(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line, request, listing, reply string, status uint8) {
 		method, target, _ := strings.Cut(line, " ")
 		req, err := http.NewRequestWithContext(t.Context(), method, target, io.NopCloser(strings.NewReader(request)))
-		if err != nil {
-			return
+		if err != nil || !strings.HasPrefix(req.URL.Path, acp.Path+"/") && !strings.HasPrefix(req.URL.Path, anp.Path) {
+			return // the gateway routes no other path to them
 		}
 		w, out := &world{t: t, listing: listing, reply: reply, status: http.StatusOK + int(status)}, httptest.NewRecorder()
 		w.serve(out, req)
