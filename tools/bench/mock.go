@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -56,7 +57,11 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case q.ID == nil:
 		w.WriteHeader(http.StatusAccepted)
 	case q.Method == "tools/call":
-		writeWhole(w, q.reply(`{"content":[{"type":"text","text":"`+m.result()+endMark+`"}]}`))
+		write := writeWhole
+		if m.workload.Load().gzip {
+			write = writeCompressed
+		}
+		write(w, q.reply(`{"content":[{"type":"text","text":"`+m.result()+endMark+`"}]}`))
 	case q.Method == "SendMessage":
 		writeWhole(w, q.reply(`{"message":{"messageId":"reply","role":"ROLE_AGENT","parts":[{"text":"`+m.result()+endMark+`"}]}}`))
 	case q.Method == "SendStreamingMessage":
@@ -69,6 +74,13 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func writeWhole(w http.ResponseWriter, body string) {
 	w.Header().Set("Content-Length", fmt.Sprint(len(body)))
 	fmt.Fprint(w, body)
+}
+
+func writeCompressed(w http.ResponseWriter, body string) {
+	w.Header().Set("Content-Encoding", "gzip")
+	zipped, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
+	fmt.Fprint(zipped, body)
+	_ = zipped.Close() // the client reports a broken body
 }
 
 func (m *mock) result() string { return m.workload.Load().result.text(int(m.answered.Add(1))) }

@@ -35,6 +35,7 @@ func serveProxy(ctx context.Context, upstream string, decode bool) error {
 	web := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var err error
 		if decode {
+			r.Header.Del("Accept-Encoding") // so that the transport asks for gzip itself, and undoes it
 			r.Body, err = decoded(r.Body, r.ContentLength)
 		}
 		// Without this the server may close the request's body under the proxy's last read.

@@ -27,7 +27,8 @@ type workload struct {
 	flow     int
 	argument sample
 	result   sample
-	events   int // if set, the result comes this many times, in a stream
+	events   int  // if set, the result comes this many times, in a stream
+	gzip     bool // the result is compressed
 }
 
 // A sample is about size bytes from a corpus.
@@ -46,25 +47,37 @@ func workloads() []workload {
 		nearMiss = corpus(func(r *rand.Rand) string { return fmt.Sprintf("AC-%05dZ%05d, ", r.IntN(1e5), r.IntN(1e5)) })
 		short    = sample{public, 50}
 	)
+	reads := func(name string, calls int, result sample) workload {
+		return workload{name: name, calls: calls, protocol: name[:3], argument: short, result: result}
+	}
+	sends := func(name string, calls int, argument sample) workload {
+		return workload{name: name, calls: calls, protocol: "mcp", flow: mb, argument: argument, result: short}
+	}
 	return []workload{
-		{"mcp-1KB", 2400, "mcp", 0, short, sample{records, kb}, 0},
-		{"mcp-64KB", 240, "mcp", 0, short, sample{records, 64 * kb}, 0},
-		{"mcp-1MB", 48, "mcp", 0, short, sample{records, mb}, 0},
-		{"mcp-10MB", 3, "mcp", 0, short, sample{records, 10 * mb}, 0},
-		{"mcp-prose-64KB", 240, "mcp", 0, short, sample{private, 64 * kb}, 0},
-		{"mcp-cyrillic-64KB", 240, "mcp", 0, short, sample{foreign, 64 * kb}, 0},
-		{"mcp-argument-64KB", 240, "mcp", 0, sample{public, 64 * kb}, short, 0},
-		{"a2a-1KB", 2400, "a2a", 0, short, sample{records, kb}, 0},
-		{"a2a-64KB", 240, "a2a", 0, short, sample{records, 64 * kb}, 0},
-		{"a2a-stream-20x1KB", 144, "a2a", 0, short, sample{private, kb}, 20},
-		{"outside-1KB", 960, "mcp", mb, sample{public, kb}, short, 0},
-		{"outside-1KB-flow-10MB", 960, "mcp", 10 * mb, sample{public, kb}, short, 0},
-		{"outside-1MB", 12, "mcp", mb, sample{public, mb}, short, 0},
-		{"outside-10MB", 3, "mcp", mb, sample{public, 10 * mb}, short, 0},
-		{"outside-nested-100KB", 24, "mcp", mb, sample{encoded, 100 * kb}, short, 0},
-		{"outside-nested-1MB", 3, "mcp", mb, sample{encoded, mb}, short, 0},
-		{"outside-near-100KB", 24, "mcp", mb, sample{nearMiss, 100 * kb}, short, 0},
-		{"outside-near-1MB", 3, "mcp", mb, sample{nearMiss, mb}, short, 0},
+		reads("mcp-1KB", 4800, sample{records, kb}),
+		reads("mcp-64KB", 480, sample{records, 64 * kb}),
+		reads("mcp-1MB", 48, sample{records, mb}),
+		reads("mcp-10MB", 6, sample{records, 10 * mb}),
+		reads("mcp-prose-1KB", 4800, sample{private, kb}),
+		reads("mcp-prose-64KB", 480, sample{private, 64 * kb}),
+		reads("mcp-prose-1MB", 48, sample{private, mb}),
+		reads("mcp-cyrillic-64KB", 480, sample{foreign, 64 * kb}),
+		{name: "mcp-argument-64KB", calls: 480, protocol: "mcp", argument: sample{public, 64 * kb}, result: short},
+		reads("mcp-nested-100KB", 48, sample{encoded, 100 * kb}),
+		reads("mcp-nested-1MB", 6, sample{encoded, mb}),
+		{name: "mcp-gzip-1MB", calls: 24, protocol: "mcp", argument: short, result: sample{records, mb}, gzip: true},
+		{name: "mcp-gzip-10MB", calls: 3, protocol: "mcp", argument: short, result: sample{records, 10 * mb}, gzip: true},
+		reads("a2a-1KB", 4800, sample{records, kb}),
+		reads("a2a-64KB", 480, sample{records, 64 * kb}),
+		{name: "a2a-stream-20x1KB", calls: 288, protocol: "a2a", argument: short, result: sample{private, kb}, events: 20},
+		sends("outside-1KB", 960, sample{public, kb}),
+		{name: "outside-1KB-flow-10MB", calls: 960, protocol: "mcp", flow: 10 * mb, argument: sample{public, kb}, result: short},
+		sends("outside-1MB", 12, sample{public, mb}),
+		sends("outside-10MB", 3, sample{public, 10 * mb}),
+		sends("outside-nested-100KB", 24, sample{encoded, 100 * kb}),
+		sends("outside-nested-1MB", 3, sample{encoded, mb}),
+		sends("outside-near-100KB", 24, sample{nearMiss, 100 * kb}),
+		sends("outside-near-1MB", 3, sample{nearMiss, mb}),
 	}
 }
 

@@ -77,6 +77,9 @@ func (s *scanner) email(sign int) Address {
 	if len(local) == 0 || len(domain) > maxHost {
 		return Address{}
 	}
+	if string(domain[bytes.LastIndexByte(domain, '.')+1:]) == s.notEnding {
+		return Address{}
+	}
 	mailbox, _, _ := bytes.Cut(local, []byte("+"))
 	var buffer [maxLocal]byte
 	key, isASCII := lower(append(append(append(buffer[:0], mailbox...), '@'), domain...))

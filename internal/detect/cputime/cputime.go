@@ -1,6 +1,6 @@
 //go:build unix
 
-// Package cputime lets the detectors' benchmarks report processor time.
+// Package cputime lets benchmarks report processor time.
 package cputime
 
 import (
@@ -24,5 +24,7 @@ func Measure(b *testing.B, size int, step func(n int)) {
 	}
 	micros := float64((used() - start).Microseconds()) / float64(b.N)
 	b.ReportMetric(micros, "cpu-µs/op")
-	b.ReportMetric(float64(size)/micros, "cpu-MB/s")
+	if size > 0 {
+		b.ReportMetric(float64(size)/micros, "cpu-MB/s")
+	}
 }

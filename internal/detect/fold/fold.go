@@ -6,6 +6,7 @@
 package fold
 
 import (
+	"encoding/binary"
 	"slices"
 	"sort"
 	"unicode/utf8"
@@ -57,12 +58,14 @@ func (t *Text) Reset(src []byte) {
 // anyWord folds from Source[start] to the next separator, a character at a time,
 // and returns where that separator ends.
 func (t *Text) anyWord(start int) (next int) {
-	src, out, end := t.Source, t.Bytes, start
+	src, out, end, narrow := t.Source, t.Bytes, start, narrowRunes()
 	var shape Shape
 	for next = start; next < len(src); end = next {
 		s, size, inWord := asciiShape[src[next]], 1, false
 		if s != 0 {
 			out, inWord = append(out, src[next]|0x20), true
+		} else if r := &narrow[narrowAt(src, next)]; r.size > 0 {
+			out, s, size, inWord = binary.LittleEndian.AppendUint32(out, r.text)[:len(out)+int(r.size)], r.shape, 2, true
 		} else if src[next] >= utf8.RuneSelf {
 			out, s, size, inWord = appendRune(out, src[next:])
 		}
@@ -79,6 +82,14 @@ func (t *Text) anyWord(start int) (next int) {
 	}
 	t.Bytes = slices.Grow(out, stride)
 	return next
+}
+
+// narrowAt returns the character of two bytes at src[i:], or one below utf8.RuneSelf.
+func narrowAt(src []byte, i int) int {
+	if i+1 < len(src) && src[i]&0xE0 == 0xC0 && src[i+1]&0xC0 == 0x80 {
+		return int(src[i]&0x1F)<<6 | int(src[i+1]&0x3F)
+	}
+	return 0
 }
 
 // Padded returns the 16 bytes from the start of w, a word that Reset made. Those

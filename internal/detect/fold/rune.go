@@ -49,6 +49,24 @@ var pages = func() (all [256]func() *page) {
 	return all
 }()
 
+// A narrowRune is the folded form of a character of two bytes, as most
+// alphabets have, packed so that appending it takes no call.
+type narrowRune struct {
+	text  uint32
+	size  uint8 // of text; 0 for a character that must go the long way
+	shape Shape
+}
+
+var narrowRunes = sync.OnceValue(func() *[1 << 11]narrowRune {
+	table := new([1 << 11]narrowRune)
+	for r := utf8.RuneSelf; r < len(table); r++ {
+		if text, shape, _, inWord := workOut(nil, utf8.AppendRune(nil, rune(r))); inWord && len(text) <= 4 {
+			table[r] = narrowRune{binary.LittleEndian.Uint32(append(text, 0, 0, 0, 0)), uint8(len(text)), shape}
+		}
+	}
+	return table
+})
+
 // Letters folds the characters of src that are not ASCII, and keeps the others,
 // punctuation included. It returns nil if there are none to fold.
 func Letters(src []byte) (out []byte) {
@@ -79,12 +97,7 @@ func isASCII(text []byte) bool {
 
 // appendRune folds the first character of src, which is not ASCII.
 func appendRune(out, src []byte) (_ []byte, shape Shape, size int, inWord bool) {
-	var r rune
-	if len(src) > 1 && src[0]-0xC2 < 0xE0-0xC2 && src[1]&0xC0 == 0x80 { // most alphabets
-		r, size = rune(src[0]&0x1F)<<6|rune(src[1]&0x3F), 2
-	} else {
-		r, size = utf8.DecodeRune(src)
-	}
+	r, size := utf8.DecodeRune(src)
 	switch {
 	case r >= 0x4E00 && r <= 0x9FFF: // unified ideographs have no other form
 		return append(out, src[0], src[1], src[2]), Lower, size, true

@@ -95,7 +95,8 @@ func (r *reader) windows(text, previous []byte) []byte {
 	t.Reset(text)
 	unusual := -widest
 	for i := range t.Words {
-		rarity := r.vocabulary.rarity(t.Word(i))
+		slot, _ := r.vocabulary.find(t.Padded(&t.Words[i]), t.Words[i].Len())
+		rarity := rarity(*slot & 3)
 		if rarity != filler && t.Words[i].Len() >= 3 {
 			r.print(t.Word(i), kindValue)
 		}

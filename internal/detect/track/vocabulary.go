@@ -30,7 +30,9 @@ var (
 
 // A vocabulary is an open-addressed table of 30-bit word hashes, each followed
 // by its rarity. It is consulted for every word read, where a map is too slow.
-type vocabulary [1 << 16]uint32
+type vocabulary [1 << vocabularyBits]uint32
+
+const vocabularyBits = 17 // so few slots are full that most searches read one
 
 var english = sync.OnceValue(func() *vocabulary {
 	v := new(vocabulary)
@@ -76,9 +78,9 @@ func (v *vocabulary) find(start *[16]byte, size int) (slot *uint32, tag uint32) 
 	low, high := binary.LittleEndian.Uint64(start[:])&mask[0], binary.LittleEndian.Uint64(start[8:])&mask[1]
 	hash := mix(low^0x8BB84B93962EACC9, high^0x9E3779B97F4A7C15+uint64(size)<<1) * 0xC2B2AE3D27D4EB4F
 	tag = uint32(hash>>16) &^ 3
-	for i := uint16(hash >> 48); ; i++ {
+	for i := hash >> (64 - vocabularyBits); ; i++ {
 		// One branch for a match or an empty slot, as either is likely.
-		if slot = &v[i]; uint64(*slot&^3^tag)*uint64(*slot) == 0 {
+		if slot = &v[i%uint64(len(v))]; uint64(*slot&^3^tag)*uint64(*slot) == 0 {
 			return slot, tag
 		}
 	}
