@@ -21,7 +21,8 @@ type footprint struct {
 
 func footprints() []footprint {
 	return []footprint{
-		{"idle", "MB resident", (*bench).idle},
+		{"idle", "MB resident", func(b *bench, ctx context.Context) (float64, error) { return b.idle(ctx, "VmRSS") }},
+		{"idle-own", "MB of that is not the program's file", func(b *bench, ctx context.Context) (float64, error) { return b.idle(ctx, "RssAnon") }},
 		{"open-streams", "MB resident, with 1,000 A2A streams open", (*bench).openStreams},
 		{"wrap-ready", "ms on the clock, from its start to the answer to initialize", func(b *bench, ctx context.Context) (float64, error) {
 			clock, _, err := b.wrapReady(ctx)
@@ -34,8 +35,8 @@ func footprints() []footprint {
 	}
 }
 
-// idle is the memory of a gateway that has passed one call.
-func (b *bench) idle(ctx context.Context) (float64, error) {
+// idle is a measure of the memory of a gateway that has passed one call.
+func (b *bench) idle(ctx context.Context, field string) (float64, error) {
 	w := workloads()[0]
 	b.mock.workload.Store(&w)
 	p, err := b.gatewayFor(ctx, w)
@@ -48,7 +49,7 @@ func (b *bench) idle(ctx context.Context) (float64, error) {
 	if err := t.warmUp(ctx, p.url, w, 1); err != nil {
 		return 0, err
 	}
-	return memory(p.pid, "VmRSS")
+	return memory(p.pid, field)
 }
 
 func (b *bench) openStreams(ctx context.Context) (float64, error) {
