@@ -28,6 +28,7 @@ type rule struct {
 	kinds   []string        // the kinds of finding that it names
 	peers   []string        // what it compares `peer` with
 	callers []string        // what it compares `caller` with
+	keys    []string        // the keys that it spells out, as in args.a and args["b"]
 }
 
 // IdleRules says which rules compare with a peer or a caller that c lacks. That
@@ -110,6 +111,11 @@ func (r *rule) survey(e ast.Expr) *config.Error {
 	if e.Kind() == ast.IdentKind {
 		r.uses[e.AsIdent()] = true
 	}
+	if e.Kind() == ast.SelectKind {
+		r.keys = append(r.keys, e.AsSelect().FieldName())
+	} else if call := e.AsCall(); call.FunctionName() == operators.Index && call.Args()[1].Kind() == ast.LiteralKind {
+		r.keys = append(r.keys, fmt.Sprint(call.Args()[1].AsLiteral().Value()))
+	}
 	if field, ok := findingField(e); ok && !slices.Contains(findingFields, field) {
 		return &config.Error{Problem: fmt.Sprintf("a finding has no field %q", field), Hint: "its fields are " + strings.Join(findingFields, ", ")}
 	}
@@ -176,10 +182,14 @@ func (r *rule) applies(m *message.Message, isFinding bool) bool {
 	return m.Kind == message.Call || r.uses["direction"] || r.uses["method"] && m.Direction == message.Request
 }
 
-// holds evaluates the rule. Its error does not quote the message, as CEL's can.
+// holds evaluates the rule. Its error does not quote the message, as CEL's can:
+// a missing key is named only if the rule spells it out.
 func (r *rule) holds(v variables) (bool, error) {
 	out, _, err := r.program.Eval(v)
 	if err != nil {
+		if key, ok := strings.CutPrefix(err.Error(), "no such key: "); ok && slices.Contains(r.keys, key) {
+			return false, fmt.Errorf("no such key: %s", key)
+		}
 		for _, cause := range []string{"no such key", "no such overload", "cost limit exceeded", "division by zero", "out of bounds"} {
 			if strings.Contains(err.Error(), cause) {
 				return false, errors.New(cause)
