@@ -15,7 +15,7 @@ import (
 // with an empty line.
 func Remedies(e ledger.Event) (lines []string) {
 	var rules []config.Rule
-	pinned := false
+	pinned, sweeping := false, false
 	for _, f := range e.Findings {
 		switch rule := guard.Exception(e, f); {
 		case f.Action == message.Allow || e.Action == message.Allow || f.Kind == message.BeyondToken:
@@ -23,6 +23,7 @@ func Remedies(e ledger.Event) (lines []string) {
 			pinned = true
 		case !slices.Contains(rules, rule):
 			rules = append(rules, rule)
+			sweeping = sweeping || f.Kind == message.PrivateValue && f.Field == ""
 		}
 	}
 	if pinned {
@@ -34,7 +35,11 @@ func Remedies(e ledger.Event) (lines []string) {
 		}
 		return lines
 	}
-	lines = append(lines, "", "To allow this from now on, put this first among the config's rules:")
+	scope := "A rule allows every message that fits it, whatever its values."
+	if sweeping {
+		scope = "Take care: the value has no field, so this rule also lets out other private text from the same source."
+	}
+	lines = append(lines, "", scope, "To allow this from now on, put this first among the config's rules:")
 	lines = append(lines, "", "rules:")
 	uses := map[string]int{}
 	for _, rule := range rules {
