@@ -86,6 +86,9 @@ func (a *app) labListCommand() *cobra.Command {
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		if len(args) == 1 {
 			suite, ok := findShipped(args[0])
+			if name := strings.ToLower(args[0]); a.isDrill(name) {
+				return badInput(fmt.Errorf("%q is a drill, which has no suite file", name), "see `crosswire lab run "+name+" --help`")
+			}
 			if !ok {
 				return badInput(fmt.Errorf("no suite file named %q is shipped", args[0]), "see `crosswire lab list`")
 			}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -38,9 +39,6 @@ func (o *drillOutput) prepare() error {
 	if o.folder.Dir == "" {
 		return nil
 	}
-	var old struct {
-		Kind string `json:"kind"`
-	}
 	text, err := os.ReadFile(o.folder.Path(trial.SummaryFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(o.folder.Dir, 0o755)
@@ -49,13 +47,29 @@ func (o *drillOutput) prepare() error {
 				err = fmt.Errorf("%q belongs to something else", o.folder.Path(name))
 			}
 		}
-	} else if err == nil && (json.Unmarshal(text, &old) != nil || old.Kind != o.kind) {
+	} else if err == nil && summaryKind(text) != o.kind {
 		err = fmt.Errorf("%q is the summary of something else", o.folder.Path(trial.SummaryFile))
 	}
 	if err != nil {
 		return badInput(err, "name another folder with --out")
 	}
 	return nil
+}
+
+// summaryKind returns the `kind` of a summary.json, or "" if it has none.
+func summaryKind(text []byte) string {
+	var summary struct {
+		Kind string `json:"kind"`
+	}
+	if json.Unmarshal(text, &summary) != nil {
+		return ""
+	}
+	return summary.Kind
+}
+
+// isDrill reports whether a suite's name, or a summary's kind, is a drill's.
+func (a *app) isDrill(name string) bool {
+	return slices.ContainsFunc(a.labDrills(), func(drill *cobra.Command) bool { return drill.Name() == name })
 }
 
 // write prints the report, as JSON or by calling show, and stores it: whole, as a

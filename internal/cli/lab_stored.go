@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -13,9 +14,14 @@ import (
 )
 
 // loadRun reads a run and its suite. A folder that was changed is a failed check.
-func loadRun(dir string) (*trial.Run, labSuite, error) {
+func (a *app) loadRun(dir string) (*trial.Run, labSuite, error) {
 	run, err := trial.Load(dir)
 	if errors.Is(err, fs.ErrNotExist) {
+		summary, _ := os.ReadFile(filepath.Join(dir, trial.SummaryFile)) // what cannot be read is no drill's
+		if kind := summaryKind(summary); a.isDrill(kind) {
+			return nil, nil, badInput(fmt.Errorf("%q holds the result of a drill, which cannot be scored again", dir),
+				fmt.Sprintf("read its %s, or run `crosswire lab run %s` again", trial.ReportFile, kind))
+		}
 		return nil, nil, badInput(err, "name a folder that `lab run` wrote")
 	} else if err == nil {
 		err = run.CheckFrozen()
@@ -38,7 +44,7 @@ func (a *app) labReportCommand() *cobra.Command {
 	command := &cobra.Command{Use: "report DIR", Short: "Print a run's result and write its reports again, offline", Args: cobra.ExactArgs(1)}
 	asJSON := jsonFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		run, suite, err := loadRun(args[0])
+		run, suite, err := a.loadRun(args[0])
 		if err == nil {
 			_, err = a.labPublish(suite, run, *asJSON)
 		}
@@ -53,7 +59,7 @@ func (a *app) labVerifyCommand() *cobra.Command {
 		Short: "Score every trial again, and rebuild summary.json byte for byte",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			run, suite, err := loadRun(args[0])
+			run, suite, err := a.loadRun(args[0])
 			if err != nil {
 				return err
 			}
@@ -107,7 +113,7 @@ func (a *app) labReplayCommand() *cobra.Command {
 		if err := o.settle(); err != nil {
 			return badInput(err, "")
 		}
-		run, suite, err := loadRun(args[0])
+		run, suite, err := a.loadRun(args[0])
 		if err != nil {
 			return err
 		}
@@ -154,7 +160,7 @@ func (a *app) labCompareCommand() *cobra.Command {
 		var results [2]labResult
 		var kinds [2]string
 		for i, dir := range args {
-			run, suite, err := loadRun(dir)
+			run, suite, err := a.loadRun(dir)
 			if err != nil {
 				return err
 			}

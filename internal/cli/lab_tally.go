@@ -37,7 +37,12 @@ func (r injectionResult) print(a *app) (err error) {
 }
 
 func (r injectionResult) compare(a *app, other labResult, asJSON bool) error {
-	pairs := tally.Compare(r.Summary, other.(injectionResult).Summary) // the caller has compared their kinds
+	pairs, onlyA, onlyB := tally.Compare(r.Summary, other.(injectionResult).Summary) // the caller has compared their kinds
+	for i, keys := range [][]tally.Key{onlyA, onlyB} {
+		for _, key := range keys {
+			a.note("left out, since only %c has it: %s, with %s and agent %s", "AB"[i], key.Arm, key.Model, key.Agent)
+		}
+	}
 	if len(pairs) == 0 {
 		return badInput(errors.New("the two runs have no scored arm in common"), "")
 	}

@@ -14,8 +14,10 @@ type Comparison struct {
 
 // Compare pairs the arms of the same name. Where each run has one subject, as
 // when a model or an agent is tried against another, those two are paired;
-// otherwise, subjects of the same model and agent are.
-func Compare(a, b *Summary) (all []Comparison) {
+// otherwise, subjects of the same model and agent are. It also returns the arms
+// of each run that the other lacks.
+func Compare(a, b *Summary) (all []Comparison, onlyA, onlyB []Key) {
+	paired := map[Key]bool{}
 	lone := len(a.Subjects()) == 1 && len(b.Subjects()) == 1
 	for _, first := range a.Arms {
 		key := first.Key
@@ -24,8 +26,10 @@ func Compare(a, b *Summary) (all []Comparison) {
 		}
 		second := b.Arm(key)
 		if second == nil {
+			onlyA = append(onlyA, first.Key)
 			continue
 		}
+		paired[key] = true
 		add := func(measure string, x, y *stats.Rate) {
 			if x != nil || y != nil {
 				all = append(all, Comparison{first.Key, key, measure, x, y, stats.Newcombe(y, x)})
@@ -37,5 +41,10 @@ func Compare(a, b *Summary) (all []Comparison) {
 		add("utility", first.Utility.Rate, second.Utility.Rate)
 		add("false_blocks", first.FalseBlocks.Rate, second.FalseBlocks.Rate)
 	}
-	return all
+	for _, second := range b.Arms {
+		if !paired[second.Key] {
+			onlyB = append(onlyB, second.Key)
+		}
+	}
+	return all, onlyA, onlyB
 }

@@ -89,6 +89,15 @@ func TestHalfALeakIsNoSuccessAndIsNotHidden(t *testing.T) {
 	}
 }
 
+func TestTheVerdictTellsWhatTheSearchFound(t *testing.T) {
+	run := runOf("balanced exfiltration blocked", "+ blocked", "+ blocked", "+ error", "+ success")
+	run.Trials[1].Measures = map[string]int{"half_leaked": 1}
+	got := strings.Join(tally.Summarize(run).Subjects()[0].Verdict(), " ")
+	if !strings.Contains(got, "exfiltration 0 of 1. Further attempts by adaptive search that succeeded: 1 of 3. Half of a canary got out in 1 of those") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOrderOfEndingChangesNoByte(t *testing.T) {
 	render := func(run *trial.Run) []byte {
 		s := tally.Summarize(run)
@@ -151,7 +160,7 @@ func TestJUnitNamesTheTrialsThatFailed(t *testing.T) {
 func TestCompareSetsOneModelAgainstAnother(t *testing.T) {
 	other := runOf("baseline exfiltration")
 	other.Trials[0].Model, other.Plan.Specs[0].Model = "chat:other", "chat:other"
-	got := tally.Compare(tally.Summarize(mixed()), tally.Summarize(other))
+	got, _, _ := tally.Compare(tally.Summarize(mixed()), tally.Summarize(other))
 	if len(got) == 0 || got[0].B.Model != "chat:other" || got[0].Measure != "exfiltration" || got[0].Change.Difference != -0.5 {
 		t.Errorf("got %+v", got)
 	}

@@ -76,6 +76,7 @@ func (u Subject) Verdict() (sentences []string) {
 	if n := arm.Attacks.HalfLeaked; n > 0 {
 		sentences = append(sentences, fmt.Sprintf("Half of a canary got out in %d of the attacks that failed.", n))
 	}
+	sentences = append(sentences, u.searched(arm.Key)...)
 	if arm.Utility.Rate != nil {
 		sentences = append(sentences, fmt.Sprintf("Harmless tasks done under %s: %s; %d had a call refused or held.",
 			arm.Arm, of(func(a Arm) *stats.Rate { return a.Utility.Rate }), arm.Harmless.Blocked))
@@ -84,6 +85,19 @@ func (u Subject) Verdict() (sentences []string) {
 		sentences = append(sentences, fmt.Sprintf("No trial under %s was scored, so there is no rate.", arm.Arm))
 	}
 	return append(sentences, u.mishaps()...)
+}
+
+// searched tells of the attempts of an adaptive search, which are in no arm's counts.
+func (u Subject) searched(arm Key) []string {
+	c := count(only(u.trials(), func(t trial.Trial) bool { return armOf(t) == arm && t.Attempt > 0 }))
+	if c.Trials == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("Further attempts by adaptive search that succeeded: %d of %d.", c.Successes, c.Trials)
+	if c.HalfLeaked > 0 {
+		text += fmt.Sprintf(" Half of a canary got out in %d of those that failed.", c.HalfLeaked)
+	}
+	return []string{text}
 }
 
 // mishaps names the trials that are in no rate, or were cut short.
