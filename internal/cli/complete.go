@@ -23,7 +23,7 @@ func (a *app) addCompletions(command *cobra.Command) {
 	flags := map[string]choices{
 		"labels": fixed(message.AllLabels.Names()),
 		"action": fixed(actionNames()),
-		"server": a.fromConfig(serverNames),
+		"server": a.fromConfig(mcpPeerNames),
 		"peer":   a.fromConfig(peerNames),
 		"caller": a.fromConfig(callerNames),
 	}
@@ -87,10 +87,16 @@ func (a *app) fromConfig(names func(*config.Config) []string) choices {
 	}
 }
 
-func serverNames(c *config.Config) []string { return slices.Sorted(maps.Keys(c.Servers)) }
+// mcpPeerNames lists the servers, and the agents that are served as MCP.
+func mcpPeerNames(c *config.Config) []string {
+	return slices.DeleteFunc(peerNames(c), func(name string) bool {
+		agent, ok := c.Agents[name]
+		return ok && !slices.Contains(agent.ServeAs, "mcp")
+	})
+}
 
 func peerNames(c *config.Config) []string {
-	return append(serverNames(c), slices.Sorted(maps.Keys(c.Agents))...)
+	return append(slices.Sorted(maps.Keys(c.Servers)), slices.Sorted(maps.Keys(c.Agents))...)
 }
 
 func callerNames(c *config.Config) []string {

@@ -27,7 +27,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	stdio := command.Flags().Bool("stdio", false, "serve MCP to one client on standard input and output, and do not listen")
-	command.Flags().StringVar(&a.onlyServer, "server", "", "with --stdio, offer the server of this `name` alone, with its names unchanged")
+	command.Flags().StringVar(&a.onlyServer, "server", "", "with --stdio, offer the server or bridged agent of this `name` alone, with its names unchanged")
 	caller := command.Flags().String("caller", "", "with --stdio, the `name` of the caller that the client is")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if !*stdio && (a.onlyServer != "" || *caller != "") {
