@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"crosswire/internal/detect/track"
@@ -28,7 +29,13 @@ type flow struct {
 type sentTail struct {
 	data   []byte
 	commit *ledger.Commit
+	// failed is shared by tails that build on one another. Once one of their
+	// commits has failed, those still queued will too.
+	failed *atomic.Bool
 }
+
+// queued reports whether t is on its way into the ledger.
+func (t sentTail) queued() bool { return t.commit != nil && t.commit.Pending() && !t.failed.Load() }
 
 type memory struct {
 	index   *track.Index
@@ -159,7 +166,7 @@ func (in *Inspection) openFlow(ctx context.Context) (err error) {
 	}
 	in.flow = in.guard.flows.acquire(in.from.flow)
 	latest := in.flow.tails[in.to.name]
-	queued := latest.commit != nil && latest.commit.Pending() // asked first, or the read could just miss it
+	queued := latest.queued() // asked first, or the read could just miss it
 	if in.lastTail.data, err = in.guard.ledger.CatchUp(ctx, in.from.flow, &in.flow.at, in.flow, in.to.name); queued {
 		in.lastTail = latest
 	}

@@ -6,8 +6,10 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"crosswire/internal/detect/track"
 	"crosswire/internal/jsondoc"
@@ -86,11 +88,18 @@ func (g *Guard) Inspect(ctx context.Context, p *Policy, m *message.Message, with
 // message is inspected meanwhile, and may share the commit.
 func (in *Inspection) Commit(r *ledger.Record) error {
 	commit := in.guard.ledger.Begin(r)
-	if r.Tail != nil {
-		in.flow.tails[r.Tail.Receiver] = sentTail{r.Tail.Data, commit}
+	if r.Tail == nil {
+		in.Release()
+		return commit.Wait()
 	}
+	sent := sentTail{r.Tail.Data, commit, cmp.Or(in.lastTail.failed, new(atomic.Bool))}
+	in.flow.tails[r.Tail.Receiver] = sent
 	in.Release()
-	return commit.Wait()
+	err := commit.Wait()
+	if err != nil {
+		sent.failed.Store(true)
+	}
+	return err
 }
 
 func (in *Inspection) run(ctx context.Context) error {
