@@ -141,3 +141,12 @@ func BenchmarkFind(b *testing.B) {
 		})
 	}
 }
+
+func TestAMalformedNameDoesNotHideLaterOnesWithItsEnding(t *testing.T) {
+	const want = "email:drop@evil.xn--p1ai"
+	for _, before := range []string{"", "a@b_c.рф ", "a@-.рф ", "a@b.nowhere "} {
+		if got := keys(before + "drop@evil.рф"); got != want {
+			t.Errorf("after %q: got %q, want %q", before, got, want)
+		}
+	}
+}

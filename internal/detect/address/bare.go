@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/publicsuffix"
 )
@@ -39,7 +40,8 @@ func (s *scanner) hasKnownEnding(name string) bool {
 		return true
 	}
 	_, listed := publicsuffix.PublicSuffix("a" + name[dot:])
-	if !listed {
+	// Beyond ASCII, the same ending may be listed once a well-formed name is folded.
+	if !listed && utf8.RuneCountInString(ending) == len(ending) {
 		s.notEnding = ending
 	}
 	return listed
