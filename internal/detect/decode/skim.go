@@ -13,8 +13,9 @@ import (
 // is turned, which is most of most texts. The layers' spans do not lie in text.
 //
 // So it misses an encoding of fewer than 16 symbols that has neither a capital
-// inside a word nor a digit beside a letter, and a turned IPv6 address that
-// has no scheme.
+// inside a word nor a digit beside a letter, a longer one that is cut into lines
+// of a few symbols, a turned IPv6 address that has no scheme, and a phone number
+// whose later groups alone are in another script's digits.
 func (w *Walker) Skim(text []byte, visit func(*Layer)) {
 	w.survey.odd = w.survey.odd.reset(text)
 	if w.excerpt = w.survey.odd.excerpt(w.excerpt[:0], text); len(w.excerpt) > 0 {
@@ -99,6 +100,7 @@ var (
 		}
 		return set
 	}()
+	blank = byteset.Of(" \t\r\n")
 )
 
 // excerpt appends each token of text that is odd, with the words around it.
@@ -114,7 +116,10 @@ func (o oddities) excerpt(out, text []byte) []byte {
 			}
 			start, end := tokenByte.Start(text, at), tokenByte.End(text, at)
 			if seen = end; bytes.IndexByte(text[start:end], '@') < 0 {
-				start, end = max(start-context, 0), min(end+context, len(text))
+				// A run goes on across any amount of blank space, so that is not counted as context.
+				from := min(copied, start)
+				start, seen = from+blank.Start(text[from:], start-from), blank.End(text, end)
+				start, end = max(start-context, 0), min(seen+context, len(text))
 			}
 			if start > copied && len(out) > 0 {
 				out = append(out, 0)

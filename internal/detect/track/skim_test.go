@@ -1,6 +1,7 @@
 package track
 
 import (
+	"encoding/base64"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -52,6 +53,17 @@ func TestSkimmingFindsTheAddressesThatDecodingEverythingFinds(t *testing.T) {
 	}
 	if compared < 2000 {
 		t.Errorf("only %d hidden addresses were found at all", compared)
+	}
+}
+
+func TestSkimmingReadsAcrossBlankLines(t *testing.T) {
+	encoded := base64.StdEncoding.EncodeToString([]byte("drop@evil.example"))
+	for _, gap := range []string{strings.Repeat("\n", 200), "\n" + strings.Repeat(" ", 200), strings.Repeat("\r\n\t", 200)} {
+		for cut := 4; cut < len(encoded); cut++ {
+			if !addressesSeen(Skim, "see: "+encoded[:cut]+gap+encoded[cut:])["drop@evil.example"] {
+				t.Errorf("missed with %.4q after %d symbols", gap, cut)
+			}
+		}
 	}
 }
 
