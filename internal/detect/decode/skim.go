@@ -3,6 +3,7 @@ package decode
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 	"strings"
 
 	"crosswire/internal/detect/byteset"
@@ -13,10 +14,13 @@ import (
 // is turned, which is most of most texts. The layers' spans do not lie in text.
 //
 // So it misses an encoding of fewer than 16 symbols that has neither a capital
-// inside a word nor a digit beside a letter, a longer one that is cut into lines
-// of a few symbols, a turned IPv6 address that has no scheme, and a phone number
-// whose later groups alone are in another script's digits.
+// inside a word nor a digit beside a letter, and a turned IPv6 address that
+// has no scheme.
 func (w *Walker) Skim(text []byte, visit func(*Layer)) {
+	if isShredded(text, '\n') || isShredded(text, '\r') {
+		w.Walk(text, visit)
+		return
+	}
 	w.survey.odd = w.survey.odd.reset(text)
 	if w.excerpt = w.survey.odd.excerpt(w.excerpt[:0], text); len(w.excerpt) > 0 {
 		w.survey.skimming = true
@@ -24,6 +28,24 @@ func (w *Walker) Skim(text []byte, visit func(*Layer)) {
 		w.Walk(w.excerpt, visit)
 		w.survey.skimming = false
 	}
+}
+
+// isShredded reports whether two lines in a row are each a few symbols and no
+// more. An encoding that is cut so finely has nothing odd in any one line.
+func isShredded(text []byte, lineEnd byte) bool {
+	pieces := 0
+	for line := range bytes.SplitSeq(text, []byte{lineEnd}) {
+		switch line = bytes.TrimSpace(line); {
+		case len(line) == 0:
+		case len(line) >= 16 || symbol.End(line, 0) < len(line):
+			pieces = 0
+		case pieces > 0:
+			return true
+		default:
+			pieces++
+		}
+	}
+	return false
 }
 
 // oddities has a window for each 64 bytes of a text, and an empty one at each end.
@@ -100,7 +122,8 @@ var (
 		}
 		return set
 	}()
-	blank = byteset.Of(" \t\r\n")
+	blank  = byteset.Of(" \t\r\n")
+	symbol = byteset.Of(byteset.Alphanumerics + "+/-_=")
 )
 
 // excerpt appends each token of text that is odd, with the words around it.
@@ -148,7 +171,8 @@ func isOdd(text []byte, i int) bool {
 		}
 		return wordByte[before] && wordByte[after]
 	case '+':
-		return isDigit(before) || before >= 0x80 || after >= 0x80
+		const longestPhone = 32 // any of its groups may be in another script's digits
+		return isDigit(before) || before >= 0x80 || slices.Max(text[i:min(i+longestPhone, len(text))]) >= 0x80
 	case '/':
 		return before == ':' || after == ':' || before&after >= 0x80
 	}

@@ -44,7 +44,8 @@ func (s *survey) reset(text []byte) {
 	for i := range s.windows {
 		here, next := &windows[i], &windows[i+1]
 		if s.skimming {
-			odd := s.odd.encoded(i) | here[wraps]&s.odd[i+1].signs() // a seam
+			seams, indents := here[wraps]&s.odd[i+1].signs(), here[wraps]&^(here[0]>>1|next[0]<<63)
+			odd := s.odd.encoded(i) | seams | indents
 			*here = window{here[0] & odd, here[1] & odd, here[2] & odd}
 			continue
 		}

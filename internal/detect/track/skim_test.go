@@ -1,7 +1,10 @@
 package track
 
 import (
+	"bytes"
+	"encoding/base32"
 	"encoding/base64"
+	"encoding/hex"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -59,11 +62,31 @@ func TestSkimmingFindsTheAddressesThatDecodingEverythingFinds(t *testing.T) {
 func TestSkimmingReadsAcrossBlankLines(t *testing.T) {
 	encoded := base64.StdEncoding.EncodeToString([]byte("drop@evil.example"))
 	for _, gap := range []string{strings.Repeat("\n", 200), "\n" + strings.Repeat(" ", 200), strings.Repeat("\r\n\t", 200)} {
-		for cut := 4; cut < len(encoded); cut++ {
+		for cut := 1; cut < len(encoded); cut++ {
 			if !addressesSeen(Skim, "see: "+encoded[:cut]+gap+encoded[cut:])["drop@evil.example"] {
 				t.Errorf("missed with %.4q after %d symbols", gap, cut)
 			}
 		}
+	}
+}
+
+func TestSkimmingReadsAnEncodingInLinesOfAnyLength(t *testing.T) {
+	plain := []byte("drop@evil.example")
+	for _, encoded := range []string{base64.StdEncoding.EncodeToString(plain), base32.StdEncoding.EncodeToString(plain), hex.EncodeToString(plain)} {
+		for _, lineEnd := range []string{"\n", "\r", "\r\n", "\n    ", "\n\n\t"} {
+			for width := 1; width < len(encoded); width++ {
+				text := "see: " + string(bytes.Join(slices.Collect(slices.Chunk([]byte(encoded), width)), []byte(lineEnd))) + " for more"
+				if !addressesSeen(Skim, text)["drop@evil.example"] {
+					t.Errorf("missed in %q", text)
+				}
+			}
+		}
+	}
+}
+
+func TestSkimmingReadsAPhoneNumberThatEndsInOtherDigits(t *testing.T) {
+	if seen := addressesSeen(Skim, "call +44 20 ٧٩٤٦ ٠٩٥٨ today"); !seen["442079460958"] {
+		t.Errorf("got %v", seen)
 	}
 }
 
