@@ -34,7 +34,7 @@ func (a *app) checkCommand() *cobra.Command {
 	asJSON := jsonFlag(command)
 	offline := command.Flags().Bool("offline", false, "only validate; start and contact no peer")
 	bounded := timeoutFlag(command, 30*time.Second, "how long peers have to answer")
-	command.RunE = func(command *cobra.Command, _ []string) error {
+	command.RunE = func(_ *cobra.Command, _ []string) error {
 		c, err := a.requireConfig()
 		if err != nil {
 			return err

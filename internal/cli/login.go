@@ -22,7 +22,7 @@ func (a *app) loginCommand() *cobra.Command {
 	}
 	noBrowser := command.Flags().Bool("no-browser", false, "only print the URL to open")
 	bounded := timeoutFlag(command, 5*time.Minute, "how long the login may take")
-	command.RunE = func(command *cobra.Command, args []string) error {
+	command.RunE = func(_ *cobra.Command, args []string) error {
 		logins, peer, err := a.remotePeer(args[0])
 		if err != nil {
 			return err
