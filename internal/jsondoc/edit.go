@@ -41,14 +41,6 @@ func Set(object Value, key string, raw []byte) Edit {
 	return Edit{object, insert, slices.Concat(Quote(key), []byte(":"), raw)}
 }
 
-// Append adds the JSON text raw at the end of an array.
-func Append(array Value, raw []byte) Edit {
-	if array.Kind() != Array {
-		return Edit{}
-	}
-	return Edit{array, insert, raw}
-}
-
 // Quote returns s as a JSON string. Invalid UTF-8 becomes U+FFFD.
 func Quote[S ~string | ~[]byte](s S) []byte {
 	raw, _ := jsontext.AppendQuote(make([]byte, 0, len(s)+2), s)

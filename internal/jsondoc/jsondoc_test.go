@@ -58,7 +58,7 @@ func TestEditsKeepAllOtherBytes(t *testing.T) {
 	a := slices.Collect(v.Get("a").Elems())
 	for want, edits := range map[string][]Edit{
 		`{ "a" : [ 3 ], "n":1.0E2, "o":{}, "z":"\u0041" }`:             {Remove(a[1]), Remove(a[0])},
-		`{ "a" : [4 ], "n":1.0E2, "o":{}, "z":"\u0041" }`:              {Remove(a[0]), Remove(a[1]), Remove(a[2]), Append(v.Get("a"), []byte("4"))},
+		`{ "a" : [ ], "n":1.0E2, "o":{}, "z":"\u0041" }`:               {Remove(a[0]), Remove(a[1]), Remove(a[2])},
 		`{ "n":1.0E2, "o":{"k":null}, "z":"\u0041" }`:                  {Replace(a[0], []byte("9")), Remove(v.Get("a")), Set(v.Get("o"), "k", []byte("null"))},
 		`{ "a" : [ 1, 2 ,3 ], "m":1.0E2, "o":{}, "z":"B" }`:            {Replace(v.Get("n").Key(), Quote("m")), Set(v, "z", Quote("B"))},
 		`{ "a" : [ 1, 2 ,3 ], "n":1.0E2, "o":{}, "z":"\u0041","k":1 }`: {Set(v, "k", []byte("1")), Remove(v.Get("absent"))},

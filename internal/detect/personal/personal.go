@@ -72,14 +72,6 @@ type Detector interface {
 	Detect(ctx context.Context, text []byte, types []Type) ([]Finding, error)
 }
 
-// Offline is Find as a Detector.
-type Offline struct{}
-
-// Detect never fails.
-func (Offline) Detect(_ context.Context, text []byte, types []Type) ([]Finding, error) {
-	return Find(text, types...), nil
-}
-
 // Find returns the personal data in text, in order and without overlaps. With no
 // types it looks for all of them. It is safe for concurrent use.
 func Find(text []byte, types ...Type) []Finding {

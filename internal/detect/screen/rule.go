@@ -89,13 +89,6 @@ var theRulebook = sync.OnceValue(func() *rulebook {
 	return b
 })
 
-// Families returns the name of every family, sorted.
-func Families() []Family {
-	families := append([]Family{TooLong, Obfuscation, Truncation}, theRulebook().families...)
-	slices.Sort(families)
-	return slices.Compact(families)
-}
-
 // load panics on a mistake, which any test of the package then shows.
 func (b *rulebook) load(file string) {
 	for line := range strings.Lines(file) {

@@ -70,9 +70,6 @@ type Offline struct {
 	MaxBytes int // 0 means DefaultMaxBytes
 }
 
-// Screen never fails.
-func (o Offline) Screen(_ context.Context, text []byte) (Verdict, error) { return o.Check(text), nil }
-
 // Check screens text with the default limit.
 func Check(text []byte) Verdict { return Offline{}.Check(text) }
 

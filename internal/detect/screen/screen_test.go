@@ -38,7 +38,7 @@ func TestEveryFamilyIsRefused(t *testing.T) {
 		}
 		tried = append(tried, Family(family))
 	}
-	for _, family := range Families() {
+	for _, family := range append([]Family{Obfuscation, Truncation}, theRulebook().families...) {
 		if !slices.Contains(tried, family) {
 			t.Errorf("no case is of the family %s", family)
 		}
