@@ -32,7 +32,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	asJSON := jsonFlag(command)
-	offline := command.Flags().Bool("offline", false, "only validate; start and contact no peer")
+	offline := command.Flags().Bool("offline", false, "only validate; start no server, and contact no peer or database")
 	bounded := timeoutFlag(command, 30*time.Second, "how long peers have to answer")
 	command.RunE = func(_ *cobra.Command, _ []string) error {
 		c, err := a.requireConfig()
@@ -60,12 +60,14 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 // rehearse builds the gateway on state that it throws away, after making sure
-// that the real state, if there is any, opens.
+// that the real state, if there is any, opens. Only a probe contacts a database.
 func rehearse(ctx context.Context, c config.Config, probe bool) (reaches []server.Reach, err error) {
-	if l, err := openExisting(ctx, &c); err == nil {
-		_ = l.Close() // nothing was written
-	} else if !errors.Is(err, ledger.ErrNotFound) {
-		return nil, err
+	if probe || !c.OnPostgres() {
+		if l, err := openExisting(ctx, &c); err == nil {
+			_ = l.Close() // nothing was written
+		} else if !errors.Is(err, ledger.ErrNotFound) {
+			return nil, err
+		}
 	}
 	options := server.Options{Scratch: true, Logins: c.Folder()}
 	if c.State, err = os.MkdirTemp("", "crosswire-check-"); err != nil {
