@@ -159,7 +159,7 @@ func encodeHeader(value string) string {
 func decodeHeader(value string) (string, bool) {
 	inner, ok := cutEncoded(value)
 	if !ok {
-		return value, true
+		return value, utf8.ValidString(value)
 	}
 	decoded, err := base64.StdEncoding.DecodeString(inner)
 	return string(decoded), err == nil && utf8.Valid(decoded)

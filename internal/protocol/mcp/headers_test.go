@@ -28,6 +28,7 @@ func FuzzHeadersAgreeWithTheBody(f *testing.F) {
 	)
 	f.Add(start+"Mcp-Name: =?base64?w6k=?=\r\nMcp-Param-A: =?base64?IHg=?=\r\nMcp-Param-N: 10\r\nMcp-Param-Other: v\r\nTraceparent: t\r\n", call, tools)
 	f.Add(start+"Mcp-Name: other\r\n", call, tools)
+	f.Add(start+"Mcp-Name: =?base64?w6k=?=\r\nMcp-Param-Latin-1: \xef\r\n", call, "[]")
 	f.Add("Mcp-Protocol-Version: 2025-11-25\r\nMcp-Session-Id: s\r\n", `{"jsonrpc":"2.0","id":1,"method":"resources/read","params":{"uri":"u"}}`, "[]")
 	f.Fuzz(func(t *testing.T, lines, body, listing string) {
 		header, badHeader := overTheWire(lines)
