@@ -43,3 +43,14 @@ func TestNoPartOfAnUnescapedPasswordCanBeShown(t *testing.T) {
 		}
 	})
 }
+
+func FuzzNameHidesThePassword(f *testing.F) {
+	f.Add("p%40ss", "word", "db:5433/state?sslmode=disable")
+	f.Add("12/", "@x", "[::1]:1,db:2")
+	f.Fuzz(func(t *testing.T, before, after, place string) {
+		url := "postgres://ann:" + before + "SECRET" + after + "@" + place
+		if name, err := Name(url); strings.Count(url, "SECRET") == 1 && strings.Contains(fmt.Sprint(name, err), "SECRET") {
+			t.Errorf("%q shows %q, %v", url, name, err)
+		}
+	})
+}

@@ -143,3 +143,18 @@ func FuzzSealedPayload(f *testing.F) {
 		send(ix, "48213977")
 	})
 }
+
+func FuzzNoTailHidesAValue(f *testing.F) {
+	ix := NewIndex(testHasher)
+	block := appendPrivate(nil, []label{{"card", kindNumber}}, []labelled{{testHasher.mark([]byte("48213977")), 0}})
+	if err := ix.AddPrivate(testHasher.seal(privateBlock, block), 0, "crm"); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(send(ix, "it begins with 4821").Tail)
+	f.Fuzz(func(t *testing.T, tail []byte) {
+		r := ix.Scan(Query{Content: agentMessage(0, "it is 48213977"), Receiver: "partner", Tail: tail})
+		if _, err := parseTail(r.Tail); err != nil || len(r.Matches) == 0 {
+			t.Errorf("got %q, and a tail with %v", describe(r), err)
+		}
+	})
+}

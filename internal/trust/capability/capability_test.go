@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/biscuit-auth/biscuit-go/v2"
 	"github.com/biscuit-auth/biscuit-go/v2/parser"
@@ -235,6 +237,27 @@ func FuzzVerify(f *testing.F) {
 	f.Fuzz(func(t *testing.T, raw []byte) {
 		if g, err := issuer.Verify(base64.URLEncoding.EncodeToString(raw)); err == nil && (g.Caller != "bot" || g.Shows("crm", "drop")) {
 			t.Fatalf("accepted %+v", g)
+		}
+	})
+}
+
+func FuzzAStarSpansOnlyAPlainRun(f *testing.F) {
+	f.Add("send_mail:to=*@example.com", "a@evil.example,b@example.com")
+	f.Add("file.path=/srv/*.txt", "/srv/notes.txt")
+	f.Fuzz(func(t *testing.T, text, value string) {
+		a, err := ParseArgument(text)
+		if err != nil || !a.admits(value) {
+			return
+		}
+		_, pattern, _ := strings.Cut(text, "=")
+		plain := func(r rune) rune {
+			if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._+-", r)) {
+				return -1
+			}
+			return r
+		}
+		if utf8.ValidString(pattern) && strings.Map(plain, value) != strings.Map(plain, strings.Replace(pattern, "*", "", 1)) {
+			t.Errorf("%q admits %q", text, value)
 		}
 	})
 }

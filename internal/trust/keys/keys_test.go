@@ -48,3 +48,28 @@ func TestUnusableFilesAreRefusedUnquoted(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAKeyThatIsReadCanBeStored(f *testing.F) {
+	k, _ := FromSeed([32]byte{1})
+	set, _ := Marshal([]Key{k})
+	der, _ := x509.MarshalPKIXPublicKey(k.Verifier())
+	f.Add(set)
+	f.Add(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}))
+	f.Add([]byte(`{"kty":"oct","k":"` + strings.Repeat("A", 43) + `"}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		read, err := Parse(text)
+		if err != nil {
+			return
+		}
+		stored, err := Marshal(read)
+		again, againErr := Parse(stored)
+		if err != nil || againErr != nil || len(again) != len(read) {
+			t.Fatalf("%d keys came back as %d: %v, %v", len(read), len(again), err, againErr)
+		}
+		for i, k := range read {
+			if again[i].KeyID != k.KeyID || !reflect.DeepEqual(again[i].Verifier(), k.Verifier()) {
+				t.Errorf("key %d changed", i)
+			}
+		}
+	})
+}
