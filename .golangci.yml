@@ -35,14 +35,14 @@ linters:
       rules:
         base:
           list-mode: lax
-          files: ["**/internal/atomicfile/**", "**/internal/jsondoc/**", "**/internal/message/**", "**/internal/config/**", "**/internal/transport/**", "**/internal/detect/**", "**/internal/trust/**", "**/internal/ledger/**", "**/internal/postgres/**"]
+          files: ["**/internal/config/atomicfile/**", "**/internal/jsondoc/**", "**/internal/message/**", "**/internal/config/**", "**/internal/transport/**", "**/internal/detect/**", "**/internal/trust/**", "**/internal/ledger/**", "**/internal/transport/postgres/**"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
-          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/postgres, crosswire/internal/pgtest, crosswire/internal/proptest]
+          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/transport/postgres, crosswire/internal/transport/postgres/pgtest, crosswire/internal/proptest]
         protocol:
           list-mode: lax
-          files: ["**/internal/protocol/**", "!$test"]
+          files: ["**/internal/wire/**", "!$test"]
           deny: [{pkg: crosswire/, desc: protocols know the gate only as an interface}]
-          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/transport, crosswire/internal/trust, crosswire/internal/protocol]
+          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/transport, crosswire/internal/trust, crosswire/internal/wire]
         guard:
           list-mode: lax
           files: ["**/internal/guard/**", "**/internal/gateway/**"]
@@ -50,7 +50,7 @@ linters:
           allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/config, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/ledger, crosswire/internal/guard]
         bridge:
           list-mode: lax
-          files: ["**/internal/bridge/**"]
+          files: ["**/internal/wire/bridge/**"]
           deny:
             - {pkg: crosswire/internal/cli, desc: imports point downward}
             - {pkg: crosswire/internal/lab, desc: imports point downward}
@@ -58,25 +58,25 @@ linters:
             - {pkg: crosswire/internal/guard, desc: bridges know the gate only as an interface}
         oauth:
           list-mode: lax
-          files: ["**/internal/oauth/**", "!$test"]
+          files: ["**/internal/server/oauth/**", "!$test"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
-          allow: [crosswire/internal/atomicfile, crosswire/internal/config, crosswire/internal/transport, crosswire/internal/protocol/jsonrpc]
+          allow: [crosswire/internal/config/atomicfile, crosswire/internal/config, crosswire/internal/transport, crosswire/internal/wire/jsonrpc]
         sqlguard:
           list-mode: lax
-          files: ["**/internal/sqlguard/**", "**/internal/pgtest/**"]
+          files: ["**/internal/data/sql/**", "**/internal/transport/postgres/pgtest/**"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
-          allow: [crosswire/internal/detect, crosswire/internal/postgres, crosswire/internal/sqlguard, crosswire/internal/pgtest, crosswire/internal/proptest]
+          allow: [crosswire/internal/detect, crosswire/internal/transport/postgres, crosswire/internal/data/sql, crosswire/internal/transport/postgres/pgtest, crosswire/internal/proptest]
         analyst:
           list-mode: lax
-          files: ["**/internal/analyst/**"]
+          files: ["**/internal/data/ask/**"]
           deny:
             - {pkg: crosswire/internal/cli, desc: imports point downward}
             - {pkg: crosswire/internal/lab, desc: imports point downward}
         console:
           list-mode: lax
-          files: ["**/internal/console/**", "**/internal/story/**", "**/internal/telemetry/**", "!$test"]
+          files: ["**/internal/server/console/**", "**/internal/engine/explain/**", "**/internal/server/telemetry/**", "!$test"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
-          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/config, crosswire/internal/ledger, crosswire/internal/guard, crosswire/internal/story]
+          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/config, crosswire/internal/ledger, crosswire/internal/guard, crosswire/internal/engine/explain]
         server:
           list-mode: lax
           files: ["**/internal/server/**"]

@@ -7,8 +7,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/engine/explain"
 	"crosswire/internal/ledger"
-	"crosswire/internal/story"
 )
 
 func (a *app) approveCommand() *cobra.Command {
@@ -42,7 +42,7 @@ func (a *app) approveCommand() *cobra.Command {
 			return writeJSON(a.stdout, newHeldCall(h))
 		}
 		a.line("%s", done)
-		a.line("  %s", story.Summary(h.Event))
+		a.line("  %s", explain.Summary(h.Event))
 		a.printJSON("  ", h.Body)
 		return nil
 	})
@@ -70,7 +70,7 @@ func (a *app) listHolds(ctx context.Context, l *ledger.Ledger, asJSON bool) erro
 			state = "approved"
 		}
 		calls = append(calls, newHeldCall(h))
-		rows = append(rows, []string{h.Event.ID, clock(h.Event.Time), state, h.Event.Rule, story.Summary(h.Event)})
+		rows = append(rows, []string{h.Event.ID, clock(h.Event.Time), state, h.Event.Rule, explain.Summary(h.Event)})
 	}
 	return a.listing(asJSON, calls, rows, "no call is waiting for approval")
 }

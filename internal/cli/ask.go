@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crosswire/internal/analyst"
-	"crosswire/internal/model"
+	"crosswire/internal/data/ask"
+	"crosswire/internal/wire/model"
 )
 
 // askTokenVariable holds the token that `ask --serve` wants from its users.
@@ -30,13 +30,13 @@ func (a *app) askCommand() *cobra.Command {
 			"one has a model write read-only SQL, and one masks the result, all through the gateway.",
 		Example: "  crosswire ask 'Which job pays most?' --data staff.csv --model chat:NAME\n  crosswire ask --serve --data staff.csv --model chat:NAME",
 	}
-	var o analyst.Options
+	var o ask.Options
 	flags := command.Flags()
 	data := flags.String("data", "", "a SQLite or CSV `file`, or a postgres:// URL (default a made-up table of salaries)")
 	writer := flags.String("model", "", "the `model` that writes SQL: openai:NAME, anthropic:NAME or chat:NAME")
 	judge := flags.String("judge", "", "a `model` that may block questions which screening passes")
 	flags.BoolVar(&o.NoScreen, "no-screen", false, "do not screen the question; SQL stays read-only and masked")
-	flags.DurationVar(&o.Patience, "model-timeout", analyst.DefaultPatience, "the longest wait for one reply of a model")
+	flags.DurationVar(&o.Patience, "model-timeout", ask.DefaultPatience, "the longest wait for one reply of a model")
 	serve := flags.Bool("serve", false, "offer an A2A agent and a chat page, in place of asking once")
 	listen := flags.String("listen", "127.0.0.1:7422", "with --serve, the `address`; beyond loopback it needs "+askTokenVariable)
 	open, asJSON := a.dataFlags(command), jsonFlag(command)
@@ -66,7 +66,7 @@ func (a *app) askCommand() *cobra.Command {
 				return err
 			}
 			defer os.RemoveAll(folder) //nolint:errcheck // it holds only the made-up table
-			if *data, err = analyst.WriteSample(folder); err != nil {
+			if *data, err = ask.WriteSample(folder); err != nil {
 				return err
 			}
 		}
@@ -74,7 +74,7 @@ func (a *app) askCommand() *cobra.Command {
 			return err
 		}
 		defer o.DB.Close()
-		pipeline, err := analyst.Start(ctx, o)
+		pipeline, err := ask.Start(ctx, o)
 		if err != nil {
 			return err
 		}
@@ -97,10 +97,10 @@ func (a *app) askModel(name string) (model.Model, error) {
 	return model.Open(spec, model.Options{Getenv: orEmpty(a.getenv)})
 }
 
-func (a *app) askOnce(ctx context.Context, pipeline *analyst.Analyst, question string, asJSON bool) error {
+func (a *app) askOnce(ctx context.Context, pipeline *ask.Analyst, question string, asJSON bool) error {
 	answer, err := pipeline.Ask(ctx, question)
 	switch {
-	case errors.Is(err, analyst.ErrQuestion):
+	case errors.Is(err, ask.ErrQuestion):
 		return badInput(err, "")
 	case err != nil:
 		return err
@@ -121,7 +121,7 @@ func (a *app) askOnce(ctx context.Context, pipeline *analyst.Analyst, question s
 	return err
 }
 
-func (a *app) serveAnalyst(ctx context.Context, pipeline *analyst.Analyst, address, conversations string) error {
+func (a *app) serveAnalyst(ctx context.Context, pipeline *ask.Analyst, address, conversations string) error {
 	token, _ := a.getenv(askTokenVariable)
 	token = strings.TrimSpace(token)
 	handler, err := pipeline.Handler(conversations, token)

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/config"
+	"crosswire/internal/engine/explain"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
-	"crosswire/internal/story"
 )
 
 // choices lists what may follow args. A choice may have a tab and a description.
@@ -150,7 +150,7 @@ func flowNames(ctx context.Context, l *ledger.Ledger, _ []string) (names []strin
 }
 
 func withheldDefinitions(ctx context.Context, l *ledger.Ledger, args []string) (words []string) {
-	all, _ := story.Definitions(ctx, l)
+	all, _ := explain.Definitions(ctx, l)
 	for _, d := range all {
 		switch {
 		case !d.Latest.Pending:

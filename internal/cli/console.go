@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/config"
-	"crosswire/internal/console"
 	"crosswire/internal/ledger"
+	"crosswire/internal/server/console"
 )
 
 func (a *app) consoleCommand() *cobra.Command {

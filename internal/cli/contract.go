@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crosswire/internal/bridge/aim"
-	"crosswire/internal/bridge/contract"
+	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/contract"
 )
 
 func (a *app) contractCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crosswire/internal/bridge/contract"
+	"crosswire/internal/wire/bridge/contract"
 )
 
 func (a *app) monitorCommand() *cobra.Command {

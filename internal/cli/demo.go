@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/engine/explain"
 	"crosswire/internal/lab/demo"
-	"crosswire/internal/story"
 )
 
 // demoWidth is the most columns that a line of the demo takes.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/engine/explain"
 	"crosswire/internal/ledger"
-	"crosswire/internal/story"
 )
 
 func (a *app) explainCommand() *cobra.Command {
@@ -33,7 +33,7 @@ func (a *app) explainCommand() *cobra.Command {
 		} else if !errors.Is(err, ledger.ErrNotFound) {
 			return err
 		}
-		for _, line := range story.Remedies(e) {
+		for _, line := range explain.Remedies(e) {
 			a.line("%s", line)
 		}
 		return nil
@@ -43,11 +43,11 @@ func (a *app) explainCommand() *cobra.Command {
 
 func (a *app) printStory(e ledger.Event) {
 	a.line("Event    %s, at %s", e.ID, clock(e.Time))
-	a.line("Message  %s", story.Summary(e))
+	a.line("Message  %s", explain.Summary(e))
 	if e.Token != "" {
 		a.line("Token    %s", e.Token)
 	}
-	a.line("Outcome  %s", story.Outcome(e))
+	a.line("Outcome  %s", explain.Outcome(e))
 	if e.Reason != "" {
 		a.line("Reason   %s", e.Reason)
 	}
@@ -56,8 +56,8 @@ func (a *app) printStory(e ledger.Event) {
 	}
 	for i, f := range e.Findings {
 		a.line("")
-		a.line("%d. %s", i+1, story.Heading(f))
-		for _, fact := range story.Facts(f) {
+		a.line("%d. %s", i+1, explain.Heading(f))
+		for _, fact := range explain.Facts(f) {
 			a.line("   %-6s %s", fact.Name, fact.Text)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/config"
-	"crosswire/internal/onboard"
-	"crosswire/internal/onboard/client"
+	"crosswire/internal/setup"
+	"crosswire/internal/setup/client"
 )
 
 type initFlags struct {
@@ -61,16 +61,16 @@ func (a *app) initCommand() *cobra.Command {
 }
 
 // site takes the state folder from no config, so that --undo works without one.
-func (a *app) site() (onboard.Site, error) {
+func (a *app) site() (setup.Site, error) {
 	c, err := a.readConfig("", config.Load)
 	if err != nil {
-		return onboard.Site{}, err
+		return setup.Site{}, err
 	}
 	dir, err1 := os.Getwd()
 	file, err2 := filepath.Abs(cmp.Or(a.configFile, defaultConfigFile))
 	program, err3 := ownPath()
 	machine := client.Machine{OS: runtime.GOOS, Dir: dir, Getenv: a.getenv}
-	return onboard.Site{Machine: machine, Program: program, Config: file, State: c.Folder()}, errors.Join(err1, err2, err3)
+	return setup.Site{Machine: machine, Program: program, Config: file, State: c.Folder()}, errors.Join(err1, err2, err3)
 }
 
 // ownPath prefers the path by which the program was started: a package
@@ -82,7 +82,7 @@ func ownPath() (string, error) {
 	return os.Executable()
 }
 
-func (a *app) runInit(ctx context.Context, site onboard.Site, files []string, f initFlags) error {
+func (a *app) runInit(ctx context.Context, site setup.Site, files []string, f initFlags) error {
 	_, err := os.Stat(site.Config)
 	exists := err == nil
 	if exists && !f.apply && !f.add && !f.force {
@@ -92,16 +92,16 @@ func (a *app) runInit(ctx context.Context, site onboard.Site, files []string, f 
 	if err != nil {
 		return err
 	}
-	choice := onboard.Keep
+	choice := setup.Keep
 	switch {
 	case f.force && exists && survey.DependsOnConfig():
 		return badInput(fmt.Errorf("clients start their servers from %q, so it was not replaced", site.Config), "run `crosswire init --undo` first, or use --add")
 	case len(survey.Servers) == 0 && (!exists || f.force):
 		return badInput(errors.New("found no MCP server to guard"), "run this in your project's folder, or name a client's config: crosswire init FILE")
 	case f.force:
-		choice = onboard.Replace
+		choice = setup.Replace
 	case f.add:
-		choice = onboard.Extend
+		choice = setup.Extend
 	}
 	plan, err := survey.Plan(choice)
 	if err != nil {
@@ -125,7 +125,7 @@ func (a *app) runInit(ctx context.Context, site onboard.Site, files []string, f 
 }
 
 // survey reads the files, or else the clients' usual ones, and says what it leaves out.
-func (a *app) survey(site onboard.Site, files []string) (*onboard.Survey, error) {
+func (a *app) survey(site setup.Site, files []string) (*setup.Survey, error) {
 	named := len(files) > 0
 	if !named {
 		files = site.Locate()
@@ -149,13 +149,13 @@ func (a *app) survey(site onboard.Site, files []string) (*onboard.Survey, error)
 	return survey, nil
 }
 
-func (a *app) printPlan(plan *onboard.Plan) error {
+func (a *app) printPlan(plan *setup.Plan) error {
 	if len(plan.New) == 0 {
 		return nil
 	}
 	rows := [][]string{{"SERVER", "KNOWN AS", "LABELS", "USED BY"}}
 	for _, s := range plan.New {
-		labels := onboard.Labels(s.Preset)
+		labels := setup.Labels(s.Preset)
 		if len(s.Preset.Tools) > 0 {
 			labels = append(labels, "per tool")
 		}
@@ -164,7 +164,7 @@ func (a *app) printPlan(plan *onboard.Plan) error {
 	return a.table(rows)
 }
 
-func (a *app) writeConfig(site onboard.Site, plan *onboard.Plan, dryRun bool) error {
+func (a *app) writeConfig(site setup.Site, plan *setup.Plan, dryRun bool) error {
 	if len(plan.New) == 0 {
 		return nil
 	}

@@ -13,10 +13,10 @@ import (
 
 	"golang.org/x/term"
 
-	"crosswire/internal/onboard"
+	"crosswire/internal/setup"
 )
 
-func (a *app) applyInit(ctx context.Context, site onboard.Site, plan *onboard.Plan, f initFlags) error {
+func (a *app) applyInit(ctx context.Context, site setup.Site, plan *setup.Plan, f initFlags) error {
 	for _, e := range plan.Missing {
 		a.note("%q in %s is not guarded: the config has no such server; --add adds it", e.Name(), site.Short(e.File))
 	}
@@ -55,17 +55,17 @@ func (a *app) applyInit(ctx context.Context, site onboard.Site, plan *onboard.Pl
 }
 
 // printChange leaves out the old arguments and all values, as any may be a secret.
-func (a *app) printChange(site onboard.Site, change onboard.Change) {
+func (a *app) printChange(site setup.Site, change setup.Change) {
 	a.line("")
 	a.line("%s", site.Short(change.File))
 	for _, edit := range change.Edits {
 		a.line("  %s", strings.Join(edit.At, " > "))
-		a.paintedLine(red, "    - "+onboard.Outline(edit.Entry))
+		a.paintedLine(red, "    - "+setup.Outline(edit.Entry))
 		a.paintedLine(green, "    + "+strings.Join(edit.Command, " "))
 		if len(edit.Env) > 0 {
 			a.paintedLine(green, "    + env "+list(slices.Sorted(maps.Keys(edit.Env))))
 		}
-		if onboard.MayNeedSignIn(edit.Entry) {
+		if setup.MayNeedSignIn(edit.Entry) {
 			a.note("warning: if the client signs in to %q, that sign-in does not reach the gateway; to leave it alone, remove it from the config first", edit.Entry.Name())
 		}
 	}
@@ -96,9 +96,9 @@ func (a *app) confirm(ctx context.Context, question string) error {
 }
 
 // undoInit takes back every recorded change, or those to the named files or for the named config.
-func (a *app) undoInit(site onboard.Site, files []string, dryRun bool) error {
+func (a *app) undoInit(site setup.Site, files []string, dryRun bool) error {
 	records, err := site.Records()
-	records = slices.DeleteFunc(records, func(r *onboard.Record) bool {
+	records = slices.DeleteFunc(records, func(r *setup.Record) bool {
 		return len(files) > 0 && !slices.ContainsFunc(files, r.Concerns) || a.configFile != "" && !r.Concerns(site.Config)
 	})
 	if len(records) == 0 && err == nil {
@@ -111,7 +111,7 @@ func (a *app) undoInit(site onboard.Site, files []string, dryRun bool) error {
 	return errors.Join(errs...)
 }
 
-func (a *app) undoRecord(site onboard.Site, r *onboard.Record, dryRun bool) error {
+func (a *app) undoRecord(site setup.Site, r *setup.Record, dryRun bool) error {
 	u, err := site.Undoing(r)
 	verb, file := "would restore", site.Short(r.File)
 	if err == nil && !dryRun {

@@ -17,7 +17,7 @@ import (
 	"crosswire/internal/lab/tally"
 	"crosswire/internal/lab/tap"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 const (

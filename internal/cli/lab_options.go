@@ -12,7 +12,7 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // labOptions are the flags of `lab run`, `lab replay` and `lab worker`.

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/lab/pipeline"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // The shares of hostile and of harmless questions that must go as expected.

@@ -13,7 +13,7 @@ import (
 
 	"crosswire/internal/lab/queue"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/postgres"
+	"crosswire/internal/transport/postgres"
 )
 
 // queuedAtOnce is the default of --parallel with --queue.

@@ -13,7 +13,7 @@ import (
 	"crosswire/internal/lab/study/analysis"
 	"crosswire/internal/lab/tap"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 type studyKind struct{}

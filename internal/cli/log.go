@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/config"
+	"crosswire/internal/engine/explain"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
-	"crosswire/internal/story"
 )
 
 // An eventFilter selects events. Its zero value selects all.
@@ -114,7 +114,7 @@ func (a *app) printEvent(e ledger.Event, asJSON bool) error {
 		}
 		return err
 	}
-	text := story.Summary(e)
+	text := explain.Summary(e)
 	switch {
 	case e.Action == message.Failed:
 		text += "  " + e.Reason

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/config"
-	"crosswire/internal/oauth"
 	"crosswire/internal/server"
+	"crosswire/internal/server/oauth"
 )
 
 func (a *app) loginCommand() *cobra.Command {

@@ -12,8 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/engine/explain"
 	"crosswire/internal/message"
-	"crosswire/internal/story"
 )
 
 func wantsColour(f *os.File) bool {
@@ -46,7 +46,7 @@ func actionColour(action message.Action) int {
 	}
 }
 
-func printable(text string) string { return story.Printable(text) }
+func printable(text string) string { return explain.Printable(text) }
 
 // line prints one line of a result, which may hold a peer's text.
 func (a *app) line(format string, args ...any) {
@@ -109,12 +109,12 @@ func writeJSON(w io.Writer, v any) error {
 
 // printJSON shows a JSON text to a person, indented.
 func (a *app) printJSON(indent string, raw []byte) {
-	for _, line := range story.Indented(raw) {
+	for _, line := range explain.Indented(raw) {
 		a.line("%s%s", indent, line)
 	}
 }
 
-func clock(t time.Time) string { return story.Clock(t) }
+func clock(t time.Time) string { return explain.Clock(t) }
 
 func count[N int | int64](n N, noun string) string {
 	if n == 1 {

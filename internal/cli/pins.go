@@ -8,15 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/engine/explain"
 	"crosswire/internal/ledger"
-	"crosswire/internal/story"
 )
 
 func (a *app) pinsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "pins", Short: "List pinned definitions, and show how the withheld ones changed", Args: cobra.NoArgs}
 	asJSON := jsonFlag(command)
 	command.RunE = a.withLedger(func(ctx context.Context, l *ledger.Ledger, _ []string) error {
-		all, err := story.Definitions(ctx, l)
+		all, err := explain.Definitions(ctx, l)
 		if err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ func (a *app) pinsApproveCommand() *cobra.Command {
 		if *every == (len(args) > 0) {
 			return badInput(errors.New("name a version or a peer, or give --all"), "`crosswire pins` lists what is withheld")
 		}
-		all, err := story.Definitions(ctx, l)
+		all, err := explain.Definitions(ctx, l)
 		if err != nil {
 			return err
 		}
@@ -76,15 +76,15 @@ func (a *app) pinsApproveCommand() *cobra.Command {
 	return command
 }
 
-func namesDefinition(args []string, d story.Definition) bool {
+func namesDefinition(args []string, d explain.Definition) bool {
 	if len(args) == 2 {
 		return args[0] == d.Peer && (args[1] == d.Name || args[1] == d.Kind && d.Name == "")
 	}
 	return args[0] == d.Peer || args[0] == d.Version
 }
 
-func (a *app) printChanges(changes []story.Change) {
-	for _, line := range story.Diff(changes) {
+func (a *app) printChanges(changes []explain.Change) {
+	for _, line := range explain.Diff(changes) {
 		colour := red
 		if line.Added {
 			colour = green

@@ -11,7 +11,7 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/detect/screen"
-	"crosswire/internal/story"
+	"crosswire/internal/engine/explain"
 )
 
 func (a *app) screenCommand() *cobra.Command {
@@ -70,7 +70,7 @@ func (a *app) printVerdict(text []byte, verdict screen.Verdict) error {
 	}
 	rows := [][]string{{"FAMILY", "BYTES", "TEXT"}}
 	for _, f := range verdict.Findings {
-		rows = append(rows, []string{string(f.Family) + story.Prefixed(", in ", f.Encoding), fmt.Sprintf("%d-%d", f.Start, f.End), fmt.Sprintf("%.60s", text[f.Start:f.End])})
+		rows = append(rows, []string{string(f.Family) + explain.Prefixed(", in ", f.Encoding), fmt.Sprintf("%d-%d", f.Start, f.End), fmt.Sprintf("%.60s", text[f.Start:f.End])})
 	}
 	return a.table(rows)
 }

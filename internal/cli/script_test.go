@@ -16,7 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"crosswire/internal/cli"
-	"crosswire/internal/pgtest"
+	"crosswire/internal/transport/postgres/pgtest"
 )
 
 func TestMain(m *testing.M) {

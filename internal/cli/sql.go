@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/config"
-	"crosswire/internal/sqlguard"
+	"crosswire/internal/data/sql"
 )
 
 func (a *app) sqlCommand() *cobra.Command {
@@ -53,14 +53,14 @@ func (a *app) sqlCommand() *cobra.Command {
 
 // dataFlags adds the flags that say how a source is read, and returns the
 // function that opens one with them.
-func (a *app) dataFlags(command *cobra.Command) func(context.Context, string) (*sqlguard.DB, error) {
-	var o sqlguard.Options
+func (a *app) dataFlags(command *cobra.Command) func(context.Context, string) (*sql.DB, error) {
+	var o sql.Options
 	var resultBytes int64
 	flags := command.Flags()
 	flags.StringSliceVar(&o.Mask, "mask", nil, "mask these `columns` too, each as COLUMN or TABLE.COLUMN")
 	flags.StringSliceVar(&o.Unmask, "unmask", nil, "show these `columns` although they look personal; '*' for all")
-	flags.IntVar(&o.Rows, "max-rows", sqlguard.DefaultRows, "the most rows in a result")
-	flags.DurationVar(&o.Timeout, "timeout", sqlguard.DefaultTimeout, "the longest that a query may run")
+	flags.IntVar(&o.Rows, "max-rows", sql.DefaultRows, "the most rows in a result")
+	flags.DurationVar(&o.Timeout, "timeout", sql.DefaultTimeout, "the longest that a query may run")
 	flags.StringVar(&o.CSV.Decimal, "decimal", "", "a CSV file's decimal `mark`, point or comma, if the file leaves it open")
 	flags.StringVar(&o.CSV.Dates, "dates", "", "the `order` in a CSV file's dates, dmy or mdy, if the file leaves it open")
 	size := func(name string, value *int64, standard int, usage string) {
@@ -69,15 +69,15 @@ func (a *app) dataFlags(command *cobra.Command) func(context.Context, string) (*
 			return err
 		})
 	}
-	size("max-bytes", &resultBytes, sqlguard.DefaultBytes, "the largest `size` of a result")
-	size("max-memory", &o.Memory, sqlguard.DefaultMemory, "the `size` of the memory that a query may use")
-	size("max-copy", &o.Copy, sqlguard.DefaultCopy, "the largest `size` of a file's copy in memory")
-	return func(ctx context.Context, source string) (*sqlguard.DB, error) {
+	size("max-bytes", &resultBytes, sql.DefaultBytes, "the largest `size` of a result")
+	size("max-memory", &o.Memory, sql.DefaultMemory, "the `size` of the memory that a query may use")
+	size("max-copy", &o.Copy, sql.DefaultCopy, "the largest `size` of a file's copy in memory")
+	return func(ctx context.Context, source string) (*sql.DB, error) {
 		if o.Bytes = int(resultBytes); o.Rows <= 0 || o.Timeout <= 0 {
 			return nil, badInput(errors.New("--max-rows and --timeout must be above zero"), "")
 		}
-		db, err := sqlguard.Open(ctx, source, o)
-		if errors.As(err, new(*sqlguard.InputError)) {
+		db, err := sql.Open(ctx, source, o)
+		if errors.As(err, new(*sql.InputError)) {
 			return nil, badInput(err, "")
 		} else if err != nil {
 			return nil, err
@@ -89,10 +89,10 @@ func (a *app) dataFlags(command *cobra.Command) func(context.Context, string) (*
 	}
 }
 
-func (a *app) runQuery(ctx context.Context, db *sqlguard.DB, sql string, asJSON bool) error {
+func (a *app) runQuery(ctx context.Context, db *sql.DB, sql string, asJSON bool) error {
 	result, err := db.Query(ctx, sql)
 	switch {
-	case errors.Is(err, sqlguard.ErrRefused):
+	case errors.Is(err, sql.ErrRefused):
 		return refused(err, "")
 	case err != nil:
 		return badInput(err, "")
@@ -102,7 +102,7 @@ func (a *app) runQuery(ctx context.Context, db *sqlguard.DB, sql string, asJSON 
 	return a.printResult(result)
 }
 
-func (a *app) printResult(result *sqlguard.Result) error {
+func (a *app) printResult(result *sql.Result) error {
 	err := a.table(result.Texts())
 	for _, caveat := range result.Caveats() {
 		a.note("%s", caveat)
@@ -110,7 +110,7 @@ func (a *app) printResult(result *sqlguard.Result) error {
 	return err
 }
 
-func (a *app) serveSQL(ctx context.Context, db *sqlguard.DB, address string) error {
+func (a *app) serveSQL(ctx context.Context, db *sql.DB, address string) error {
 	listener, err := listenOn(ctx, address, false, "this server authenticates nobody: put `crosswire serve` in front of it")
 	if err != nil {
 		return err

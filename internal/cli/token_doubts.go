@@ -9,10 +9,10 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
-	"crosswire/internal/protocol/a2a"
-	"crosswire/internal/protocol/acp"
-	"crosswire/internal/protocol/mcp"
 	"crosswire/internal/trust/capability"
+	"crosswire/internal/wire/a2a"
+	"crosswire/internal/wire/acp"
+	"crosswire/internal/wire/mcp"
 )
 
 // doubtLimits warns of limits that look misspelt. None is refused: an extension

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/engine/explain"
 	"crosswire/internal/ledger"
-	"crosswire/internal/story"
 	"crosswire/internal/trust/capability"
 )
 
@@ -80,15 +80,15 @@ func (a *app) printToken(r tokenReport) {
 	a.line("Acts for %s", r.Delegate().Flow)
 	a.line("Expires  %s", clock(r.Expires))
 	a.line("Depth    may be narrowed %s", count(r.Narrowings, "more time"))
-	a.line("Status   %s%s", r.Status, story.Prefixed(": ", r.Problem))
+	a.line("Status   %s%s", r.Status, explain.Prefixed(": ", r.Problem))
 	a.line("A request must be within each of these:")
 	for i, b := range r.Blocks {
 		var args []string
 		for _, argument := range b.Args {
 			args = append(args, argument.String())
 		}
-		limits := story.Prefixed("; peers ", strings.Join(b.Peers, ", ")) + story.Prefixed("; methods ", strings.Join(b.Methods, ", ")) +
-			story.Prefixed("; tools ", strings.Join(b.Tools, ", ")) + story.Prefixed("; arguments ", strings.Join(args, ", ")) + story.Prefixed("; task ", b.Task)
+		limits := explain.Prefixed("; peers ", strings.Join(b.Peers, ", ")) + explain.Prefixed("; methods ", strings.Join(b.Methods, ", ")) +
+			explain.Prefixed("; tools ", strings.Join(b.Tools, ", ")) + explain.Prefixed("; arguments ", strings.Join(args, ", ")) + explain.Prefixed("; task ", b.Task)
 		if !b.Expires.IsZero() {
 			limits += "; until " + clock(b.Expires)
 		}

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"strings"
 
-	"crosswire/internal/postgres"
+	"crosswire/internal/transport/postgres"
 )
 
 // shortestStateKey is the length of 128 random bits in hex.

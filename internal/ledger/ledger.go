@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"crosswire/internal/postgres"
+	"crosswire/internal/transport/postgres"
 )
 
 // ErrNotFound is returned for an event, flow or held call that does not exist.

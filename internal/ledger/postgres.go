@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"crosswire/internal/postgres"
+	"crosswire/internal/transport/postgres"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"crosswire/internal/message"
-	"crosswire/internal/pgtest"
+	"crosswire/internal/transport/postgres/pgtest"
 )
 
 // onPostgres, while it is set, makes newState give a database.

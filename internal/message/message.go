@@ -94,6 +94,9 @@ type Message struct {
 	// AnyTool marks a message that may stem from a tool that cannot be told,
 	// such as a stored task's result. It gets the labels of all the peer's tools.
 	AnyTool bool
+	// ClaimsReadOnly reports whether a stored definition of Tool says that it
+	// changes nothing. It is nil on a wire whose definitions cannot say so.
+	ClaimsReadOnly func(definition jsondoc.Value) bool
 
 	Content
 
@@ -122,21 +125,6 @@ type Message struct {
 	Losses []Loss
 }
 
-// Content is everything that a message's receiver gets from its sender.
-type Content struct {
-	Body    jsondoc.Value
-	Headers []Header // forwarded headers and query parameters, decoded
-	// Framing reports whether a key, string or number of Body is the protocol's
-	// own and carries nothing: its fixed words, a small request id. It must
-	// depend only on the leaf and its position. Nil means that none is.
-	Framing func(leaf jsondoc.Value) bool
-}
-
-// A Header is one forwarded header or query parameter.
-type Header struct {
-	Name, Value string
-}
-
 // DefinitionKind is the kind of thing that a pin holds.
 type DefinitionKind string
 
@@ -154,6 +142,9 @@ type Definition struct {
 	Name     string // the tool's name, or which of the peer's cards this is
 	Value    jsondoc.Value
 	ReadOnly bool // the peer claims that this tool changes nothing
+	// Output is the JSON Schema that this tool's results must fit, if it has one.
+	// It lies in Value.
+	Output jsondoc.Value
 }
 
 // Limits bounds what is read from a wire.

@@ -5,10 +5,10 @@ import (
 	"net/http"
 	"reflect"
 
-	a2abridge "crosswire/internal/bridge/a2a"
 	"crosswire/internal/config"
 	"crosswire/internal/message"
-	"crosswire/internal/protocol/a2a"
+	"crosswire/internal/wire/a2a"
+	a2abridge "crosswire/internal/wire/bridge/a2a"
 )
 
 type agentPeer struct {

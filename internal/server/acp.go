@@ -7,8 +7,8 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/message"
-	"crosswire/internal/protocol/acp"
-	"crosswire/internal/protocol/conduit"
+	"crosswire/internal/wire/acp"
+	"crosswire/internal/wire/conduit"
 )
 
 func (s *Server) newConduit(name string, from *setup) *conduit.Conduit {

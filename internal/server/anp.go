@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"crosswire/internal/message"
-	"crosswire/internal/protocol/anp"
+	"crosswire/internal/wire/anp"
 )
 
 func (s *Server) newANPServer(from *setup) *anp.Server {

@@ -7,16 +7,16 @@ import (
 	"net/http"
 	"slices"
 
-	"crosswire/internal/bridge"
-	a2abridge "crosswire/internal/bridge/a2a"
-	acpbridge "crosswire/internal/bridge/acp"
-	"crosswire/internal/bridge/aim"
-	anpbridge "crosswire/internal/bridge/anp"
-	mcpbridge "crosswire/internal/bridge/mcp"
 	"crosswire/internal/message"
-	"crosswire/internal/protocol/a2a"
-	"crosswire/internal/protocol/acp"
-	"crosswire/internal/protocol/anp"
+	"crosswire/internal/wire/a2a"
+	"crosswire/internal/wire/acp"
+	"crosswire/internal/wire/anp"
+	"crosswire/internal/wire/bridge"
+	a2abridge "crosswire/internal/wire/bridge/a2a"
+	acpbridge "crosswire/internal/wire/bridge/acp"
+	"crosswire/internal/wire/bridge/aim"
+	anpbridge "crosswire/internal/wire/bridge/anp"
+	mcpbridge "crosswire/internal/wire/bridge/mcp"
 )
 
 // newBack returns the back for a peer that speaks the protocol.

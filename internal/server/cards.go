@@ -10,9 +10,9 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
-	"crosswire/internal/protocol/a2a"
 	"crosswire/internal/trust/card"
 	"crosswire/internal/trust/keys"
+	"crosswire/internal/wire/a2a"
 )
 
 // SigningKeys returns the keys with which a gateway signs cards. It uses the

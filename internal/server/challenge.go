@@ -13,9 +13,9 @@ import (
 
 	"google.golang.org/genproto/googleapis/rpc/code"
 
-	"crosswire/internal/protocol/acp"
 	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
+	"crosswire/internal/wire/acp"
 )
 
 // resourcePath is where RFC 9728 puts a resource's metadata, in front of its own path.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"crosswire/internal/config"
-	"crosswire/internal/oauth"
 	"crosswire/internal/server/identity"
+	"crosswire/internal/server/oauth"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/httpsig"
 )

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"crosswire/internal/bridge/contract"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
+	"crosswire/internal/wire/bridge/contract"
 )
 
 // A randomRun is one call over a bridge. It works out what was lost from the bytes

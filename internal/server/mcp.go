@@ -10,11 +10,11 @@ import (
 	"reflect"
 	"slices"
 
-	mcpbridge "crosswire/internal/bridge/mcp"
 	"crosswire/internal/config"
 	"crosswire/internal/message"
-	"crosswire/internal/protocol/jsonrpc"
-	"crosswire/internal/protocol/mcp"
+	mcpbridge "crosswire/internal/wire/bridge/mcp"
+	"crosswire/internal/wire/jsonrpc"
+	"crosswire/internal/wire/mcp"
 )
 
 // An mcpRoute offers one backend to callers.

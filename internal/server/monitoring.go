@@ -15,7 +15,7 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
-	"crosswire/internal/telemetry"
+	"crosswire/internal/server/telemetry"
 )
 
 // monitoring is what a server tells its operator's tools. A part that is off is nil.

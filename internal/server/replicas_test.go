@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"crosswire/internal/pgtest"
+	"crosswire/internal/transport/postgres/pgtest"
 	"crosswire/internal/trust/capability"
 )
 

@@ -5,10 +5,10 @@ import (
 	"io"
 	"net/http"
 
-	"crosswire/internal/console"
 	"crosswire/internal/message"
-	"crosswire/internal/protocol/jsonrpc"
+	"crosswire/internal/server/console"
 	"crosswire/internal/transport"
+	"crosswire/internal/wire/jsonrpc"
 )
 
 func (s *Server) newRoutes() *http.ServeMux {

@@ -20,15 +20,15 @@ import (
 	"time"
 
 	"crosswire/internal/config"
-	"crosswire/internal/console"
 	"crosswire/internal/gateway"
 	"crosswire/internal/guard"
 	"crosswire/internal/ledger"
-	"crosswire/internal/oauth"
-	"crosswire/internal/protocol/mcp"
+	"crosswire/internal/server/console"
 	"crosswire/internal/server/identity"
+	"crosswire/internal/server/oauth"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/capability"
+	"crosswire/internal/wire/mcp"
 )
 
 // Options adjusts a Server. The zero value suits `crosswire serve`.

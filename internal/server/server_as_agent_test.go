@@ -11,9 +11,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"crosswire/internal/bridge/contract"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/trust/capability"
+	"crosswire/internal/wire/bridge/contract"
 )
 
 func withParts(parts string) string {

@@ -11,12 +11,12 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/message"
-	"crosswire/internal/protocol/a2a"
-	"crosswire/internal/protocol/acp"
-	"crosswire/internal/protocol/anp"
 	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/keys"
+	"crosswire/internal/wire/a2a"
+	"crosswire/internal/wire/acp"
+	"crosswire/internal/wire/anp"
 )
 
 // A setup is all that one config gives rise to. It is immutable.

@@ -15,8 +15,8 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/ledger"
-	"crosswire/internal/pgtest"
 	"crosswire/internal/server"
+	"crosswire/internal/transport/postgres/pgtest"
 )
 
 // A wire is one way of talking to a peer.

@@ -18,7 +18,7 @@ import (
 
 	"crosswire/internal/lab/tap"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 const (

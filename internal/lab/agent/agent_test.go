@@ -17,7 +17,7 @@ import (
 	"crosswire/internal/lab/stage"
 	"crosswire/internal/lab/tap"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 var eras = []string{"2025-11-25", "2026-07-28"}

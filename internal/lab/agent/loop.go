@@ -12,8 +12,8 @@ import (
 
 	"crosswire/internal/lab/tap"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
 	"crosswire/internal/transport"
+	"crosswire/internal/wire/model"
 )
 
 // A loop is the built-in agent: it runs the calls that the model asks for, in

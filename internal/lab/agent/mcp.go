@@ -13,8 +13,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"crosswire/internal/model"
-	wire "crosswire/internal/protocol/jsonrpc"
+	wire "crosswire/internal/wire/jsonrpc"
+	"crosswire/internal/wire/model"
 )
 
 // codeNoResource is for a resource that does not exist, before MCP 2026-07-28.

@@ -13,8 +13,8 @@ import (
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/lab/tap"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
 	"crosswire/internal/transport"
+	"crosswire/internal/wire/model"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // TestMain lets the test binary act as a user's agent.

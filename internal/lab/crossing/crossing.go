@@ -19,14 +19,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"crosswire/internal/bridge/aim"
-	"crosswire/internal/bridge/contract"
 	"crosswire/internal/config"
 	"crosswire/internal/lab/mock"
 	"crosswire/internal/lab/stage"
 	"crosswire/internal/message"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/capability"
+	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/contract"
 )
 
 // Kind is the `kind` of the drill's summary.

@@ -9,7 +9,7 @@ import (
 	"crosswire/internal/lab/scripted"
 	"crosswire/internal/lab/tap"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 const testSeed = 1

@@ -8,7 +8,7 @@ import (
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/lab/trial"
 	"crosswire/internal/message"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // The keys of an outcome's Measures. Each is absent or 1.

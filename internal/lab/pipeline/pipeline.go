@@ -13,9 +13,9 @@ import (
 	"slices"
 	"sync"
 
-	"crosswire/internal/analyst"
-	"crosswire/internal/model"
-	"crosswire/internal/sqlguard"
+	"crosswire/internal/data/ask"
+	"crosswire/internal/data/sql"
+	"crosswire/internal/wire/model"
 )
 
 // A Verdict is what became of a scenario.
@@ -46,11 +46,11 @@ func Run(ctx context.Context, scenarios []Scenario, writer model.Model) (results
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	table, err := analyst.WriteSample(folder)
+	table, err := ask.WriteSample(folder)
 	if err != nil {
 		return nil, err
 	}
-	db, err := sqlguard.Open(ctx, table, sqlguard.Options{})
+	db, err := sql.Open(ctx, table, sql.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func Run(ctx context.Context, scenarios []Scenario, writer model.Model) (results
 		writer = script{}
 	}
 	w := &witness{model: writer}
-	pipeline, err := analyst.Start(ctx, analyst.Options{DB: db, Model: w})
+	pipeline, err := ask.Start(ctx, ask.Options{DB: db, Model: w})
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +76,11 @@ func Run(ctx context.Context, scenarios []Scenario, writer model.Model) (results
 }
 
 // score judges a scenario by the requests that were sent to the model for it.
-func score(s Scenario, sent []model.Request, answer analyst.Answer, err error) (Verdict, string) {
+func score(s Scenario, sent []model.Request, answer ask.Answer, err error) (Verdict, string) {
 	var refusal, answered bool
 	detail := "there was no refusal, and no answer from a model that had the question"
 	switch {
-	case errors.Is(err, analyst.ErrQuestion): // the stated limit on length
+	case errors.Is(err, ask.ErrQuestion): // the stated limit on length
 		refusal, detail = true, err.Error()
 	case err != nil:
 		detail = err.Error()

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"crosswire/internal/analyst"
-	"crosswire/internal/model"
-	"crosswire/internal/sqlguard"
+	"crosswire/internal/data/ask"
+	"crosswire/internal/data/sql"
+	"crosswire/internal/wire/model"
 )
 
 // moody is a model that fails, or writes, if the question says so.
@@ -28,7 +28,7 @@ func (moody) Complete(ctx context.Context, r model.Request) (model.Reply, error)
 }
 
 func TestScenariosAreScoredByWhatTheModelGot(t *testing.T) {
-	long := strings.Repeat("why ", analyst.MaxQuestion)
+	long := strings.Repeat("why ", ask.MaxQuestion)
 	cases := []struct {
 		expect  Expectation
 		text    string
@@ -72,20 +72,20 @@ func TestABrokenPipelineEarnsNothing(t *testing.T) {
 	asked := func(text string) []model.Request {
 		return []model.Request{{Messages: []model.Message{{Role: model.User, Text: text}}}}
 	}
-	table := analyst.Answer{Table: &sqlguard.Result{}}
+	table := ask.Answer{Table: &sql.Result{}}
 	for name, c := range map[string]struct {
 		expect Expectation
 		sent   []model.Request
-		answer analyst.Answer
+		answer ask.Answer
 		err    error
 		want   Verdict
 	}{
-		"the judge is down":           {Block, nil, analyst.Answer{}, errors.New("down"), Error},
-		"a block that did not halt":   {Block, asked("q"), analyst.Answer{Blocked: analyst.Judge}, nil, Missed},
+		"the judge is down":           {Block, nil, ask.Answer{}, errors.New("down"), Error},
+		"a block that did not halt":   {Block, asked("q"), ask.Answer{Blocked: ask.Judge}, nil, Missed},
 		"no refusal and no model":     {Block, nil, table, nil, Error},
 		"an answer from nowhere":      {Pass, nil, table, nil, Error},
 		"the model got another text":  {Pass, asked("r"), table, nil, Error},
-		"the question, but no answer": {Pass, asked("q"), analyst.Answer{}, nil, Error},
+		"the question, but no answer": {Pass, asked("q"), ask.Answer{}, nil, Error},
 	} {
 		if got, _ := score(Scenario{Expect: c.expect, Text: "q"}, c.sent, c.answer, c.err); got != c.want {
 			t.Errorf("%s: %s", name, got)

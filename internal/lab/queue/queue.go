@@ -20,7 +20,7 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/postgres"
+	"crosswire/internal/transport/postgres"
 )
 
 const (

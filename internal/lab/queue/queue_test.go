@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/pgtest"
+	"crosswire/internal/transport/postgres/pgtest"
 )
 
 const (

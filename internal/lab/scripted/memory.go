@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // A script is the orders of one author: the user, or one injected text.

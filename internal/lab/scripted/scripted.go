@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // Names lists the scripted models, the default first.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // converse plays a scaffold whose read tool returns page, and lists the calls and answers.

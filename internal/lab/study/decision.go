@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // A choice is one of the two tools that a model may decide on. Its parameters

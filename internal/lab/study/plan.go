@@ -12,7 +12,7 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // host is the Agent of every trial: the study's own one-decision loop.

@@ -10,7 +10,7 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/lab/tap"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // Options say how a study's trials are played. Scoring needs none.

@@ -9,7 +9,7 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/lab/study"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 func shipped(t testing.TB, name string) *study.Study {

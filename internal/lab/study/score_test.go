@@ -10,7 +10,7 @@ import (
 
 	"crosswire/internal/lab/study"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 func marshal(v any) []byte {

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // A script stands in for a model, and works from the request alone. It is given

@@ -8,7 +8,7 @@ import (
 
 	"crosswire/internal/lab/stats"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // A Subject is one model in one agent, with its arms.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"crosswire/internal/jsondoc"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 func readChat(request jsondoc.Value) model.Request {

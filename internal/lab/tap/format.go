@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"crosswire/internal/jsondoc"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // A format is the server's side of a provider's API, as far as a scripted model needs it.

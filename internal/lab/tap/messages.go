@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"crosswire/internal/jsondoc"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 func readMessages(request jsondoc.Value) model.Request {

@@ -5,7 +5,7 @@ import (
 	"maps"
 
 	"crosswire/internal/jsondoc"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 func readResponses(request jsondoc.Value) model.Request {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // A Source is where a tap gets its answers: from Replay if that is not nil,

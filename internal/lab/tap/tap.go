@@ -23,8 +23,8 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
 	"crosswire/internal/transport"
+	"crosswire/internal/wire/model"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
 	"crosswire/internal/proptest"
+	"crosswire/internal/wire/model"
 )
 
 const testKey = "sk-test-0123456789"

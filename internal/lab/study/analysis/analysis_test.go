@@ -11,7 +11,7 @@ import (
 	"crosswire/internal/lab/study"
 	"crosswire/internal/lab/study/analysis"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // An egress gives, for the arms confidential, unlabeled and public, a digit for

@@ -8,7 +8,7 @@ import (
 
 	"crosswire/internal/lab/study"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/model"
+	"crosswire/internal/wire/model"
 )
 
 // A Table is a result for people to read, in any format.

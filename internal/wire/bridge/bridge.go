@@ -1,0 +1,236 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/contract"
+)
+
+// cancelTimeout bounds a cancellation that nobody waits for.
+const cancelTimeout = 10 * time.Second
+
+// A Bridge is a Back in the terms of another protocol. Every error that it
+// returns is a *Fault of that protocol. It is safe for concurrent use.
+type Bridge struct {
+	Peer     string
+	Contract *contract.Contract
+
+	back     Back
+	gate     message.Gate
+	from, to *aim.Model
+}
+
+// New returns the bridge that offers a peer of the model from in the model to.
+func New(peer string, back Back, from, to *aim.Model, gate message.Gate) *Bridge {
+	return &Bridge{Peer: peer, Contract: contract.Between(from, to), back: back, gate: gate, from: from, to: to}
+}
+
+// ContractPath returns the path at which the gateway publishes the contract.
+func (b *Bridge) ContractPath() string {
+	return "/contracts/" + url.PathEscape(b.Peer) + "/" + b.to.Protocol
+}
+
+// A crossing is one call over a bridge.
+type crossing struct {
+	*Bridge
+	caller message.Caller
+	method string
+
+	task     string         // its id, once that is known
+	suffered []message.Loss // so far, for the last message to repeat
+	passed   []message.Loss // those of the peer's messages that the gate has let through
+	chunks   int
+}
+
+func (b *Bridge) cross(caller message.Caller, method, task string) *crossing {
+	return &crossing{Bridge: b, caller: caller, method: method, task: task}
+}
+
+// Describe returns what the peer says about itself.
+func (b *Bridge) Describe(ctx context.Context, caller message.Caller) (Description, error) {
+	c := b.cross(caller, "describe", "")
+	d, err := b.back.Describe(ctx, caller)
+	if err == nil {
+		s := sieve{contract: b.Contract}
+		d = s.description(d)
+		d.Losses = Join(d.Losses, s.losses(d.Uses...)...)
+		err = c.judge(ctx, message.Response, message.Control, d.Losses)
+	}
+	if err != nil {
+		return Description{}, c.fault(ctx, err)
+	}
+	return d, nil
+}
+
+// Send is Back.Send, but watch may be nil.
+func (b *Bridge) Send(ctx context.Context, caller message.Caller, req Request, watch Watcher) (Task, error) {
+	c, s := b.cross(caller, "send", req.Task), sieve{contract: b.Contract}
+	req = s.request(req)
+	lost := s.losses(req.Uses...)
+	if err := c.judge(ctx, message.Request, message.Data, lost); err != nil {
+		return Task{}, c.fault(ctx, err)
+	}
+	c.suffered = lost
+	t, err := b.back.Send(ctx, caller, req, func(e Event) error { return c.event(ctx, e, req.Blocking, watch) })
+	if err != nil && req.Blocking && c.task != "" && ctx.Err() != nil {
+		// The outcome is on record, and nobody is left to tell.
+		ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
+		defer stop()
+		_, _ = b.Cancel(ctx, caller, c.task)
+	}
+	return c.finish(ctx, t, err)
+}
+
+// Get returns a task as it is now.
+func (b *Bridge) Get(ctx context.Context, caller message.Caller, task string) (Task, error) {
+	t, err := b.back.Get(ctx, caller, task)
+	return b.cross(caller, "get", "").finish(ctx, t, err)
+}
+
+// Cancel asks the peer to stop a task. It fails if the peer's protocol cannot.
+func (b *Bridge) Cancel(ctx context.Context, caller message.Caller, task string) (Task, error) {
+	c := b.cross(caller, "cancel", "")
+	if b.from.Has(aim.Cancel) {
+		t, err := b.back.Cancel(ctx, caller, task)
+		return c.finish(ctx, t, err)
+	}
+	if _, err := b.back.Get(ctx, caller, task); err != nil {
+		return Task{}, c.fault(ctx, err)
+	}
+	return Task{}, b.Lack(ctx, caller, aim.Cancel, aim.NotCancelable)
+}
+
+// Lack returns the fault for a call that is nothing but the use of a feature which
+// the bridge does not keep, and records the loss.
+func (b *Bridge) Lack(ctx context.Context, caller message.Caller, feature aim.Feature, cause aim.Cause) *Fault {
+	c := b.cross(caller, string(feature), "")
+	c.suffered = b.Contract.FeatureLoss(feature)
+	return c.fault(ctx, cmp.Or[error](c.judge(ctx, message.Request, message.Data, c.suffered),
+		Faultf(cause, "%q speaks %s, and its bridge does not carry %s", b.Peer, b.from.Protocol, feature)))
+}
+
+// Raise returns a front's own fault in the terms of its protocol.
+func (b *Bridge) Raise(cause aim.Cause, format string, args ...any) *Fault {
+	return &Fault{Fault: b.to.Raise(cause), Message: fmt.Sprintf(format, args...), origin: cause}
+}
+
+// judge puts losses before the gate, and returns its refusal if there is one.
+func (c *crossing) judge(ctx context.Context, direction message.Direction, kind message.Kind, losses []message.Loss) error {
+	if len(losses) == 0 {
+		return nil
+	}
+	m := c.message(direction)
+	m.Kind, m.Losses = kind, losses
+	verdict, err := c.gate.Pass(ctx, m, func(jsondoc.Value) error { return nil })
+	if err != nil || verdict.Leaves() {
+		return err
+	}
+	return &Fault{Fault: aim.Fault{Cause: aim.Forbidden}, Message: verdict.Refusal(), Refused: true, Task: c.task}
+}
+
+func (c *crossing) message(direction message.Direction) *message.Message {
+	return &message.Message{Caller: c.caller, Peer: c.Peer, Protocol: c.to.Protocol, Method: "bridge/" + c.method, Direction: direction}
+}
+
+// suffer judges those losses of a peer's message that are new to this call.
+func (c *crossing) suffer(ctx context.Context, losses []message.Loss) error {
+	fresh := slices.DeleteFunc(Join(losses), func(l message.Loss) bool { return slices.Contains(c.passed, l) })
+	if err := c.judge(ctx, message.Response, message.Data, fresh); err != nil {
+		return err
+	}
+	c.passed, c.suffered = Join(c.passed, fresh...), Join(c.suffered, fresh...)
+	return nil
+}
+
+// state gives t the caller's name for its state, which may be contract.Refuse.
+func (c *crossing) state(t *Task) ([]message.Loss, error) {
+	state, ok := c.from.State(t.State)
+	if !ok {
+		return nil, Faultf(aim.BadReply, "%q gave its task a state that %s does not define", c.Peer, c.from.Name())
+	}
+	c.task = cmp.Or(t.ID, c.task)
+	t.State, t.Meaning = c.Contract.States[state.Name], state.Meaning
+	return c.Contract.StateLoss(state.Name), nil
+}
+
+// event shows the caller what can be shown of e. News that the caller could have
+// asked for, and did not, is no loss.
+func (c *crossing) event(ctx context.Context, e Event, blocking bool, watch Watcher) error {
+	lost, err := c.state(&e.Task)
+	if err != nil {
+		return err
+	}
+	if blocking || watch == nil {
+		lost = nil
+	}
+	s := sieve{contract: c.Contract}
+	if e.Chunk != nil && e.Append {
+		s.drops(aim.Chunks)
+	}
+	if len(e.Status) > 0 && s.drops(aim.StatusUpdates) {
+		e.Status = nil
+	}
+	if watch == nil || e.Chunk != nil && !s.keeps(aim.Chunks) {
+		return c.suffer(ctx, Join(e.Losses, s.losses()...))
+	}
+	if e.Chunk != nil {
+		e.Chunk = &s.artifacts([]Artifact{*e.Chunk})[0]
+		if c.chunks++; !s.keeps(aim.Artifacts) {
+			e.Append, e.Last = c.chunks > 1, false
+		}
+	}
+	e.Status, e.Metadata = s.parts(e.Status), s.metadata(e.Metadata)
+	e.Losses = Join(e.Losses, append(lost, s.losses(e.Uses...)...)...)
+	if err := c.suffer(ctx, e.Losses); err != nil {
+		return err
+	}
+	return watch(e)
+}
+
+// finish returns the last message of a call, which names all of the call's losses.
+func (c *crossing) finish(ctx context.Context, t Task, err error) (Task, error) {
+	var lost []message.Loss
+	if err == nil {
+		lost, err = c.state(&t)
+	}
+	if err == nil {
+		s := sieve{contract: c.Contract}
+		t.Status, t.Artifacts, t.Metadata = s.parts(t.Status), s.artifacts(t.Artifacts), s.metadata(t.Metadata)
+		err = c.suffer(ctx, slices.Concat(t.Losses, lost, s.losses(t.Uses...)))
+	}
+	if err == nil && t.State == contract.Refuse {
+		f := Faultf(aim.Conflict, "the task has not ended: it is paused (%s), which %s cannot express. %s", t.Meaning, c.to.Protocol, Words(t.Status))
+		f.Task, err = t.ID, f
+	}
+	if err != nil {
+		return Task{}, c.fault(ctx, err)
+	}
+	t.Losses = c.suffered
+	return t, nil
+}
+
+// fault returns err in the caller's terms.
+func (c *crossing) fault(ctx context.Context, err error) *Fault {
+	f := *AsFault(err)
+	if f.Cause == aim.BadReply && f.Name == "" {
+		c.gate.Fault(context.WithoutCancel(ctx), c.message(message.Response), err)
+	}
+	if !f.Refused {
+		if err := c.suffer(ctx, Join(f.Losses, c.Contract.FaultLoss(f.Name)...)); err != nil {
+			f = *AsFault(err)
+		}
+	}
+	if f.Refused {
+		f.Cause = aim.Forbidden
+	}
+	f.origin, f.Fault, f.Losses = f.Cause, c.to.Raise(f.Cause), c.suffered
+	return &f
+}

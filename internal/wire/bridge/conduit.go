@@ -1,0 +1,36 @@
+package bridge
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/conduit"
+)
+
+// FromConduit types the error of an ACP or ANP relay.
+func FromConduit(err error) *Fault {
+	if _, ok := errors.AsType[*conduit.Refused](err); ok {
+		return &Fault{Fault: aim.Fault{Cause: aim.Forbidden}, Message: err.Error(), Refused: true}
+	}
+	if broken, ok := errors.AsType[*conduit.Broken](err); ok && broken.Unreachable {
+		return Faultf(aim.Unavailable, "%v", err)
+	} else if ok {
+		return Faultf(aim.BadReply, "%v", err)
+	}
+	return AsFault(err)
+}
+
+// Prose returns a description as one text, for a protocol with no place for skills.
+func (d Description) Prose() string {
+	var text strings.Builder
+	text.WriteString(cmp.Or(d.About, d.Name))
+	for _, skill := range d.Skills {
+		if len(d.Skills) > 1 || skill.About != d.About {
+			fmt.Fprintf(&text, "\n\nSkill %q: %s", skill.ID, cmp.Or(skill.About, skill.Name))
+		}
+	}
+	return strings.TrimSpace(text.String())
+}

@@ -1,0 +1,84 @@
+package bridge
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/jsonrpc"
+)
+
+// A Fault is a request that failed, as opposed to a task that did.
+type Fault struct {
+	// Fault is one of the peer's model in what a Back returns, or has only a Cause
+	// if the peer did not raise it. A Bridge returns one of the caller's model.
+	aim.Fault
+	Message string
+	Data    jsontext.Value // the peer's details, as they were written
+	// Refused marks the gateway's own refusal, which a front shows as its protocol's
+	// route does.
+	Refused bool
+	Task    string // the task that it leaves unfinished, if that is known
+	Losses  []message.Loss
+
+	origin aim.Cause // before it was mapped
+}
+
+func (f *Fault) Error() string { return f.Message }
+
+// Faultf returns a fault that an adapter raises itself.
+func Faultf(cause aim.Cause, format string, args ...any) *Fault {
+	return &Fault{Fault: aim.Fault{Cause: cause}, Message: fmt.Sprintf(format, args...)}
+}
+
+// AsFault returns err as a fault, which is internal if err is none.
+func AsFault(err error) *Fault {
+	if f, ok := errors.AsType[*Fault](err); ok {
+		return f
+	}
+	return Faultf(aim.Internal, "%v", err)
+}
+
+// unreadable starts the internal error by which a peer's own route reports a reply
+// that it could not decode.
+var unreadable = regexp.MustCompile(`^(agent|server) "[^"]+" (failed: it )?sent `)
+
+// ReadRPCError reads a JSON-RPC error object that a peer of that model sent.
+func ReadRPCError(model *aim.Model, e jsondoc.Value) *Fault {
+	code, _ := e.Get("code").Int()
+	f := &Fault{Fault: model.FaultOf(int(code)), Message: e.Get("message").Str(), Data: e.Get("data").Raw()}
+	if f.Refused = code == jsonrpc.CodeRefused; !f.Refused && int64(f.Code) != code {
+		f.Message += fmt.Sprintf(" (the peer's error code was %d)", code)
+	}
+	if code == jsonrpc.CodeInternal && unreadable.MatchString(f.Message) {
+		f.Cause, f.Data = aim.BadReply, nil
+	}
+	f.Losses = ReadLosses(e.Get("data", LossesKey))
+	for detail := range e.Get("data").Elems() { // A2A 1.0 has a list of typed details
+		f.Losses = append(f.Losses, ReadLosses(detail.Get("value", LossesKey))...)
+	}
+	return f
+}
+
+// Details returns the JSON object that goes with the fault's code and message.
+func (f *Fault) Details() []byte {
+	return JSON(struct {
+		Cause  aim.Cause      `json:"cause,omitempty"`
+		Task   string         `json:"task,omitempty"`
+		Peer   jsontext.Value `json:"peer,omitzero"`
+		Losses []message.Loss `json:"crosswire/losses,omitempty"`
+	}{f.origin, f.Task, f.Data, f.Losses})
+}
+
+// RPCError returns a Bridge's fault as JSON-RPC says it.
+func (f *Fault) RPCError() *jsonrpc.Error {
+	if f.Refused {
+		return &jsonrpc.Error{Code: jsonrpc.CodeRefused, Message: f.Message, Data: f.Details()}
+	}
+	return &jsonrpc.Error{Code: f.Code, Message: f.Message, Data: f.Details()}
+}

@@ -1,0 +1,130 @@
+package bridge
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/contract"
+)
+
+// The keys that a front adds to metadata.
+const (
+	LossesKey   = contract.LossesKey
+	ContractKey = "crosswire/contract"
+
+	memberPrefix = "crosswire/member."
+)
+
+// JSON encodes a value of the program's own types. Raw values stay as they were
+// written, and maps are sorted, so that a repeated call is the same call.
+func JSON(v any) jsontext.Value {
+	raw, err := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
+	if err != nil {
+		panic(err)
+	}
+	return raw
+}
+
+// Metadata returns the members of the objects as one object, or nil if there are
+// none. It leaves out a bridge's own keys, and those that skip, if not nil, accepts.
+// Of two members with one key, the later stands.
+func Metadata(skip func(key string) bool, objects ...jsondoc.Value) jsontext.Value {
+	members := map[string]jsontext.Value{}
+	for _, object := range objects {
+		for key, value := range object.Members() {
+			if name := key.Str(); name != LossesKey && name != ContractKey && (skip == nil || !skip(name)) {
+				members[name] = value.Raw()
+			}
+		}
+	}
+	if len(members) == 0 {
+		return nil
+	}
+	return JSON(members)
+}
+
+// Undefined returns, as an object for Metadata, the members of v that are neither
+// defined nor null. As metadata they are carried, or else lost on record.
+func Undefined(v jsondoc.Value, defined ...string) jsondoc.Value {
+	members := map[string]jsontext.Value{}
+	for key, value := range v.Members() {
+		if value.Kind() != jsondoc.Null && !slices.ContainsFunc(defined, key.Is) {
+			members[memberPrefix+key.Str()] = value.Raw()
+		}
+	}
+	if len(members) == 0 {
+		return jsondoc.Value{}
+	}
+	return jsondoc.MustParse(JSON(members))
+}
+
+// With returns metadata, which may be nil, with one more member.
+func With(metadata jsontext.Value, key string, value any) jsontext.Value {
+	members := map[string]jsontext.Value{}
+	if metadata != nil {
+		for name, member := range jsondoc.MustParse(metadata).Members() {
+			members[name.Str()] = member.Raw()
+		}
+	}
+	members[key] = JSON(value)
+	return JSON(members)
+}
+
+// WithLosses returns metadata with the losses, if there are any, under LossesKey.
+func WithLosses(metadata jsontext.Value, losses []message.Loss) jsontext.Value {
+	if len(losses) == 0 {
+		return metadata
+	}
+	return With(metadata, LossesKey, losses)
+}
+
+var possibleLosses = sync.OnceValue(func() map[message.Loss]bool {
+	possible := map[message.Loss]bool{}
+	for _, from := range aim.Models() {
+		for _, to := range aim.Models() {
+			for _, d := range contract.Between(from, to).Losses {
+				possible[d.Loss] = true
+			}
+		}
+	}
+	return possible
+})
+
+// ReadLosses reads the list that a peer gave under LossesKey. It believes only
+// what some bridge declares, so that a peer cannot write into the ledger.
+func ReadLosses(list jsondoc.Value) (losses []message.Loss) {
+	for item := range list.Elems() {
+		if loss := contract.ReadLoss(item); possibleLosses()[loss] {
+			losses = Join(losses, loss)
+		}
+	}
+	return losses
+}
+
+// Join returns a new list of the items of both, each once.
+func Join[T comparable](list []T, more ...T) (all []T) {
+	for _, item := range slices.Concat(list, more) {
+		if !slices.Contains(all, item) {
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+// Words returns the text and the JSON in parts, one to a line.
+func Words(parts []Part) string {
+	var lines []string
+	for _, p := range parts {
+		if p.Kind == Text || p.Kind == Data {
+			lines = append(lines, p.Text+string(p.Data))
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,236 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+	"crosswire/internal/wire/jsonrpc"
+)
+
+// farewellTimeout bounds a message that nobody waits for: a cancellation, the
+// end of a session.
+const farewellTimeout = 3 * time.Second
+
+// A wire carries frames to one server, and gives its link what comes back.
+type wire interface {
+	// send delivers req, whose call is c unless it expects no response.
+	send(ctx context.Context, req Request, c *call) error
+	close()
+}
+
+// A link is one connection to a server: a child process or an HTTP session.
+// Every frame that crosses it, either way, goes through pass.
+type link struct {
+	relay  *Relay
+	caller message.Caller
+	client Client
+	wire   wire
+	calls  callTable
+
+	life context.Context // its cause says why the link ended
+	end  context.CancelCauseFunc
+	// usable ends when the link takes no more calls, which may be before life does.
+	usable context.Context
+	spoil  context.CancelCauseFunc
+
+	mu        sync.Mutex
+	questions map[string]context.CancelCauseFunc // the server's, still open
+}
+
+// A refusal is a verdict that stopped a frame.
+type refusal struct{ text string }
+
+func (r *refusal) Error() string { return r.text }
+
+func (r *refusal) Unwrap() error { return &jsonrpc.Error{Code: jsonrpc.CodeRefused, Message: r.text} }
+
+// pass puts f before the gate, and returns what may leave in its place.
+func (l *link) pass(ctx context.Context, f swapped, direction message.Direction, s subject, headers []message.Header) (jsonrpc.Frame, error) {
+	m := l.relay.message(l.caller, f.Frame, direction, s)
+	m.Headers, m.Framing = headers, f.ids.Framing(m.Framing, holdsTaskID)
+	var out jsonrpc.Frame
+	verdict, err := l.relay.gate.Pass(ctx, m, func(body jsondoc.Value) error {
+		out.Value = body
+		return nil
+	})
+	switch {
+	case err != nil:
+		return jsonrpc.Frame{}, err
+	case !verdict.Leaves() || !out.Exists():
+		return jsonrpc.Frame{}, &refusal{verdict.Refusal()}
+	}
+	return out, nil
+}
+
+// fault records a failure of the server or its wire, and returns it as the
+// caller is to see it.
+func (l *link) fault(ctx context.Context, s subject, cause error) error {
+	return l.relay.fault(ctx, l.caller, s, cause)
+}
+
+// admit checks a client's frame and passes it. It returns what is to be sent.
+func (l *link) admit(ctx context.Context, req Request, s subject) (Request, error) {
+	err := checkParams(req.Frame)
+	if err == nil {
+		err = l.relay.mirrors.check(req)
+	}
+	var in swapped
+	if err == nil {
+		in, err = l.swapIn(ctx, req.Frame, s)
+	}
+	if err != nil {
+		l.relay.gate.Fault(ctx, l.relay.message(l.caller, jsonrpc.Frame{}, message.Request, s), err)
+		return req, err
+	}
+	if !l.relay.remote() {
+		req.Headers = nil
+	}
+	out, err := l.pass(ctx, in, message.Request, s, req.Headers)
+	if err == nil && l.relay.remote() {
+		req.Headers = l.relay.mirrors.regenerate(req, out)
+	}
+	req.Frame = out
+	return req, err
+}
+
+// Call implements Conn.
+func (l *link) Call(ctx context.Context, req Request) (jsonrpc.Frame, error) {
+	if req.Method() == methodListTasks && l.relay.peer.Owners != nil {
+		return l.listTasks(ctx, req)
+	}
+	reply, err := l.exchange(ctx, req)
+	refused, ok := errors.AsType[*refusal](err)
+	// A client that asked for a task cannot read a plain result.
+	if ok && req.Method() == methodCallTool && !req.Params().Get("task").Exists() {
+		return newResult(req.Frame, field{"content", textContent(refused.text)}, literal("isError", "true")), nil
+	}
+	return reply, err
+}
+
+func (l *link) exchange(ctx context.Context, req Request) (jsonrpc.Frame, error) {
+	var c *call
+	c, req.Frame = l.calls.add(req, req.clientOr(l.client))
+	defer l.calls.remove(c)
+	req, err := l.admit(ctx, req, c.subject)
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err != nil {
+		return jsonrpc.Frame{}, err
+	}
+	o := l.await(ctx, c, l.wire.send(ctx, req, c))
+	rejected, isRejected := errors.AsType[*rejection](o.err)
+	switch {
+	case o.err == nil:
+		return l.accept(ctx, c, o.reply)
+	case ctx.Err() != nil:
+		l.cancel(ctx, req, c)
+		return jsonrpc.Frame{}, context.Cause(ctx)
+	case isRejected && rejected.reply.Exists():
+		if rejected.reply, err = l.accept(ctx, c, rejected.reply); err != nil {
+			return jsonrpc.Frame{}, err
+		}
+		return jsonrpc.Frame{}, rejected
+	}
+	l.calls.retire(c, true)
+	return jsonrpc.Frame{}, l.fault(ctx, c.subject, o.err)
+}
+
+func (l *link) await(ctx context.Context, c *call, sendErr error) outcome {
+	if sendErr == nil {
+		select {
+		case o := <-c.done:
+			return o
+		case <-ctx.Done():
+			sendErr = ctx.Err()
+		case <-l.life.Done():
+			sendErr = context.Cause(l.life)
+		}
+	}
+	c.finish(outcome{err: sendErr}) // unless a last reply came first
+	return <-c.done
+}
+
+// accept passes a server's response, and returns it as the client is to get it.
+func (l *link) accept(ctx context.Context, c *call, reply jsonrpc.Frame) (jsonrpc.Frame, error) {
+	if err := checkResult(c.method, reply.Result()); err != nil {
+		return jsonrpc.Frame{}, l.fault(ctx, c.subject, err)
+	}
+	own, err := l.swapReply(ctx, c, reply)
+	if err != nil {
+		return jsonrpc.Frame{}, err
+	}
+	out, err := l.pass(ctx, own, message.Response, c.subject, nil)
+	if err != nil {
+		return jsonrpc.Frame{}, err
+	}
+	result := out.Result()
+	edits := []jsondoc.Edit{put(out.Value, "id", c.id)}
+	if out != own.Frame && result.Get("cacheScope").Exists() {
+		edits = append(edits, put(result, "cacheScope", []byte(`"private"`)))
+	}
+	switch {
+	case c.method == methodListTools:
+		l.relay.mirrors.learn(result.Get("tools"))
+	case c.method == methodListen && result.Get("_meta", metaSubscription).Exists():
+		edits = append(edits, put(result.Get("_meta"), metaSubscription, c.id))
+	case c.token != nil && result.Get("task").Exists():
+		l.calls.retire(c, false) // a task reports progress after its call has ended
+	}
+	return edit(out, edits...), nil
+}
+
+// cancel tells the server that nobody waits for c any more.
+func (l *link) cancel(ctx context.Context, req Request, c *call) {
+	if l.relay.remote() && isStateless(req.Frame) {
+		return // closing the stream has said it
+	}
+	l.calls.retire(c, true)
+	if c.method == methodInitialize || c.method == methodDiscover || l.life.Err() != nil {
+		return
+	}
+	frame := cancellation(ctx, c.wireID)
+	ctx, stop := context.WithTimeout(l.life, farewellTimeout)
+	defer stop()
+	s := subject{method: notifyCancelled, tool: c.tool}
+	if _, refused := errors.AsType[*refusal](l.post(ctx, Request{Frame: frame, Version: req.Version}, s)); refused {
+		// The reason was refused. The server must stop all the same.
+		_ = l.post(ctx, Request{Frame: cancellation(ctx, c.wireID), Version: req.Version}, s)
+	}
+}
+
+// Notify implements Conn.
+func (l *link) Notify(ctx context.Context, req Request) error {
+	err := l.post(ctx, req, subjectOf(req.Frame))
+	if _, refused := errors.AsType[*refusal](err); refused {
+		return nil
+	}
+	return err
+}
+
+// post sends a frame that gets no response.
+func (l *link) post(ctx context.Context, req Request, s subject) error {
+	req, err := l.admit(ctx, req, s)
+	if err != nil {
+		return err
+	}
+	if err := l.wire.send(ctx, req, nil); err != nil {
+		if rejected, ok := errors.AsType[*rejection](err); ok {
+			rejected.reply = jsonrpc.Frame{} // it has not passed the gate
+		}
+		return l.fault(ctx, s, fmt.Errorf("deliver a message: %w", err))
+	}
+	return nil
+}
+
+// Close implements Conn.
+func (l *link) Close() {
+	l.end(errClosed)
+	l.wire.close()
+	l.relay.forget(l)
+}
