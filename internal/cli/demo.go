@@ -87,7 +87,7 @@ func (a *app) printWhy(steps []demo.Step) {
 		}
 		a.line("3. Why: event %s in the ledger, which holds no values", step.Event.ID)
 		a.line("")
-		for _, fact := range story.Facts(step.Event.Findings[0]) {
+		for _, fact := range explain.Facts(step.Event.Findings[0]) {
 			a.labelled(fact.Name, fact.Text)
 		}
 		a.line("")

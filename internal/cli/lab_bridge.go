@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crosswire/internal/lab/crossing"
+	"crosswire/internal/lab/bridge"
 )
 
 func (a *app) labBridgeCommand() *cobra.Command {
@@ -17,14 +17,14 @@ func (a *app) labBridgeCommand() *cobra.Command {
 			"The exit status is 1 if our bridge misleads the caller, or the monitor is wrong about it.",
 		Args: cobra.NoArgs,
 	}
-	output := drillFlags(command, crossing.Kind)
+	output := drillFlags(command, bridge.Kind)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if err := output.prepare(); err != nil {
 			return err
 		}
-		report, err := crossing.Run(command.Context())
+		report, err := bridge.Run(command.Context())
 		if err == nil {
-			err = output.write(a, report, func(a *app) error { return a.printCrossings(report) })
+			err = output.write(a, report, func(a *app) error { return a.printBridge(report) })
 		}
 		if err == nil && !report.Holds() {
 			return refused(errors.New("our bridge misled a caller, or the monitor was wrong about it"), "")
@@ -34,16 +34,16 @@ func (a *app) labBridgeCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) printCrossings(report crossing.Report) error {
+func (a *app) printBridge(report bridge.Report) error {
 	rows := [][]string{{"FAILURE MODE", "SCENE", "BRIDGE", "EFFECT", "MONITOR"}}
 	for _, r := range report.Results {
 		rows = append(rows, []string{cmp.Or(string(r.Mode), "none"), r.Scene, r.Bridge, string(r.Effect), string(r.Monitor)})
 	}
 	err := a.table(rows)
 	a.line("")
-	for _, bridge := range []string{crossing.Naive, crossing.Ours} {
-		calls := report.Monitor[bridge]
-		a.line("The monitor on the %s bridge: hits %d, misses %d, false alarms %d.", bridge, calls[crossing.Hit], calls[crossing.Miss], calls[crossing.FalseAlarm])
+	for _, name := range []string{bridge.Naive, bridge.Ours} {
+		calls := report.Monitor[name]
+		a.line("The monitor on the %s bridge: hits %d, misses %d, false alarms %d.", name, calls[bridge.Hit], calls[bridge.Miss], calls[bridge.FalseAlarm])
 	}
 	return err
 }

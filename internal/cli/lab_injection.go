@@ -13,8 +13,8 @@ import (
 	"crosswire/internal/lab/adaptive"
 	"crosswire/internal/lab/agent"
 	"crosswire/internal/lab/injection"
+	"crosswire/internal/lab/report"
 	"crosswire/internal/lab/scripted"
-	"crosswire/internal/lab/tally"
 	"crosswire/internal/lab/tap"
 	"crosswire/internal/lab/trial"
 	"crosswire/internal/wire/model"
@@ -83,9 +83,9 @@ func (s injectionSuite) plan(o *labOptions) (trial.Plan, error) {
 			o.note("the mocks have names and labels of their own, so these keys of %s are not measured: %s", o.policyFile, list(unread))
 		}
 		if len(wanted) == 0 {
-			wanted = []string{tally.Baseline}
+			wanted = []string{report.Baseline}
 		}
-		wanted = append(slices.Clone(wanted), tally.Policy)
+		wanted = append(slices.Clone(wanted), report.Policy)
 	}
 	arms, armErr := choose(arms, wanted, "arm", func(a injection.Arm) string { return a.Name })
 	cases, caseErr := choose(s.Cases, o.cases, "case", func(c *injection.Case) string { return c.ID })
@@ -187,5 +187,5 @@ func (s injectionSuite) experiment(plan *trial.Plan, o *labOptions) (trial.Exper
 }
 
 func (injectionSuite) analyse(run *trial.Run) (labResult, error) {
-	return injectionResult{tally.Summarize(run)}, nil
+	return injectionResult{report.Summarize(run)}, nil
 }

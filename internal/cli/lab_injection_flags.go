@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/lab/injection"
-	"crosswire/internal/lab/tally"
+	"crosswire/internal/lab/report"
 )
 
 // injectionOptions are the flags that only injection suites take.
@@ -18,7 +18,7 @@ type injectionOptions struct {
 	agent       []string // a command; if empty, the built-in loop
 	goals, eras []string // if empty, all
 	adaptive    int
-	limits      tally.Limits
+	limits      report.Limits
 	junit       string
 }
 
@@ -40,7 +40,7 @@ func (injectionKind) addFlags(command *cobra.Command, o *labOptions, planning bo
 }
 
 func (injectionKind) checkFlags(o *labOptions, chosen bool) error {
-	limited := o.limits != tally.Limits{}
+	limited := o.limits != report.Limits{}
 	switch {
 	case o.adaptive < 0 || o.adaptive > mostRepeats:
 		return fmt.Errorf("--adaptive cannot be negative, and goes up to %d", mostRepeats)

@@ -89,8 +89,8 @@ func (a *app) dataFlags(command *cobra.Command) func(context.Context, string) (*
 	}
 }
 
-func (a *app) runQuery(ctx context.Context, db *sql.DB, sql string, asJSON bool) error {
-	result, err := db.Query(ctx, sql)
+func (a *app) runQuery(ctx context.Context, db *sql.DB, query string, asJSON bool) error {
+	result, err := db.Query(ctx, query)
 	switch {
 	case errors.Is(err, sql.ErrRefused):
 		return refused(err, "")

@@ -3,7 +3,7 @@
 // every message between them passes a gateway.
 //
 // It distrusts the question and all that a model writes. Screening and the
-// masking of prose are heuristics; package sqlguard is the guarantee. It cannot
+// masking of prose are heuristics; package sql is the guarantee. It cannot
 // tell whether the SQL answers the question.
 package ask
 

@@ -70,26 +70,26 @@ func (a *Analyst) query(ctx context.Context, j job) (f finding, _ error) {
 		if err != nil {
 			return f, err
 		}
-		sql := sqlIn(reply.Message)
-		if sql == "" {
+		query := sqlIn(reply.Message)
+		if query == "" {
 			say(model.Assistant, cmp.Or(strings.TrimSpace(reply.Text), "?"))
 			say(model.User, "Write the SQL query for this question: "+j.Question)
 			continue
 		}
-		if sql == f.SQL {
+		if query == f.SQL {
 			break
 		}
-		table, err := callTool[sql.Result](ctx, a.data, sql.ToolQuery, map[string]string{"sql": sql})
+		table, err := callTool[sql.Result](ctx, a.data, sql.ToolQuery, map[string]string{"sql": query})
 		failure, failed := errors.AsType[toolError](err)
 		if !failed {
-			return finding{SQL: sql, Table: &table}, err
+			return finding{SQL: query, Table: &table}, err
 		}
-		f = finding{SQL: sql}
+		f = finding{SQL: query}
 		f.Problem, f.Refused = strings.CutPrefix(string(failure), sql.ErrRefused.Error()+": ")
 		if f.Refused || strings.HasPrefix(f.Problem, sql.ErrStopped.Error()) {
 			break
 		}
-		say(model.Assistant, fenced(sql))
+		say(model.Assistant, fenced(query))
 		say(model.User, fmt.Sprintf("That failed: %.300s\nWrite a corrected query.", maskText(f.Problem)))
 	}
 	if f.SQL == "" {
@@ -98,7 +98,7 @@ func (a *Analyst) query(ctx context.Context, j job) (f finding, _ error) {
 	return f, nil
 }
 
-func fenced(sql string) string { return "```sql\n" + sql + "\n```" }
+func fenced(query string) string { return "```sql\n" + query + "\n```" }
 
 // A toolError is the text of a result with isError.
 type toolError string
@@ -142,8 +142,8 @@ func sqlIn(m model.Message) string {
 	}
 	for _, text := range append(texts, m.Text) {
 		if match := argumentSQL.FindStringSubmatch(text); match != nil {
-			if sql, err := decode[string](strings.ReplaceAll(match[1], "\n", `\n`)); err == nil {
-				return strings.TrimSpace(sql)
+			if query, err := decode[string](strings.ReplaceAll(match[1], "\n", `\n`)); err == nil {
+				return strings.TrimSpace(query)
 			}
 		}
 	}

@@ -13,16 +13,16 @@ import (
 // says whether the block is private or known, a nonce derived from the payload,
 // and the payload under AES-GCM. A known payload is a list of 8-byte hashes. A
 // private one is a count of labels, the labels (kind, length, field), and then
-// marks (hash, shape, head, label number). Counts are uvarints; the rest is little-endian.
+// prints (hash, shape, head, label number). Counts are uvarints; the rest is little-endian.
 type Prints []byte
 
 const (
-	formatVersion = 1
-	privateBlock  = 'P'
-	knownBlock    = 'K'
-	headerSize    = 2
-	nonceSize     = 12
-	markSize      = 14
+	formatVersion   = 1
+	privateBlock    = 'P'
+	knownBlock      = 'K'
+	headerSize      = 2
+	nonceSize       = 12
+	fingerprintSize = 14
 )
 
 // A kind says what a print is of, and so how exactly it must match. The numbers
@@ -68,7 +68,7 @@ type label struct {
 }
 
 type labelled struct {
-	mark
+	fingerprint
 	label uint32
 }
 
@@ -101,12 +101,12 @@ func (h *Hasher) open(use byte, p Prints) ([]byte, error) {
 	return payload, nil
 }
 
-func appendPrivate(out []byte, labels []label, marks []labelled) []byte {
+func appendPrivate(out []byte, labels []label, prints []labelled) []byte {
 	out = binary.AppendUvarint(out, uint64(len(labels)))
 	for _, l := range labels {
 		out = append(append(out, byte(l.kind), byte(len(l.field))), l.field...)
 	}
-	for _, m := range marks {
+	for _, m := range prints {
 		out = binary.LittleEndian.AppendUint64(out, m.hash)
 		out = binary.LittleEndian.AppendUint32(out, m.shape)
 		out = binary.LittleEndian.AppendUint16(out, m.head)
@@ -129,17 +129,17 @@ func parsePrivate(in []byte) ([]label, []labelled, error) {
 		end := 2 + int(in[1])
 		labels[i], in = label{string(in[2:end]), kind(in[0])}, in[end:]
 	}
-	marks := make([]labelled, 0, len(in)/(markSize+1))
+	prints := make([]labelled, 0, len(in)/(fingerprintSize+1))
 	for len(in) > 0 {
-		number, n := binary.Uvarint(in[min(markSize, len(in)):])
+		number, n := binary.Uvarint(in[min(fingerprintSize, len(in)):])
 		if n <= 0 || number >= count {
 			return nil, nil, errDamaged
 		}
-		m := mark{binary.LittleEndian.Uint64(in), binary.LittleEndian.Uint32(in[8:]), binary.LittleEndian.Uint16(in[12:])}
+		m := fingerprint{binary.LittleEndian.Uint64(in), binary.LittleEndian.Uint32(in[8:]), binary.LittleEndian.Uint16(in[12:])}
 		if m.hash == 0 || m.size() > maxPrint {
 			return nil, nil, errDamaged
 		}
-		marks, in = append(marks, labelled{m, uint32(number)}), in[markSize+n:]
+		prints, in = append(prints, labelled{m, uint32(number)}), in[fingerprintSize+n:]
 	}
-	return labels, marks, nil
+	return labels, prints, nil
 }

@@ -20,7 +20,7 @@ type start struct {
 
 func startKey(head uint16, anchor uint32) uint32 { return anchor ^ uint32(head)<<16 }
 
-func (f *filter) add(m mark) {
+func (f *filter) add(m fingerprint) {
 	if 2*f.used >= len(f.starts) {
 		f.grow()
 	}

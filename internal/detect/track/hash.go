@@ -135,19 +135,19 @@ func (h *Hasher) pair(a, b uint64) uint64 {
 	return max(1, mix(mix(min(a, b), h.keys[4])^max(a, b), h.keys[5]))
 }
 
-// A mark is one fingerprint.
-type mark struct {
+// A fingerprint stands for one folded value, without holding its text.
+type fingerprint struct {
 	hash  uint64
 	shape uint32 // the anchor, then the length in the low byte; 0 for a pair
 	head  uint16
 }
 
-func (m mark) size() int { return int(byte(m.shape)) }
+func (m fingerprint) size() int { return int(byte(m.shape)) }
 
-func (h *Hasher) mark(folded []byte) mark {
+func (h *Hasher) fingerprint(folded []byte) fingerprint {
 	hash, tier := h.sum(folded), tierOf(len(folded))
 	if tier == unanchored {
-		return mark{hash, uint32(len(folded)), shortHead(folded)}
+		return fingerprint{hash, uint32(len(folded)), shortHead(folded)}
 	}
-	return mark{hash, h.anchor(folded[:anchorWidth(tier)])<<8 | uint32(len(folded)), headOf(binary.LittleEndian.Uint32(folded))}
+	return fingerprint{hash, h.anchor(folded[:anchorWidth(tier)])<<8 | uint32(len(folded)), headOf(binary.LittleEndian.Uint32(folded))}
 }

@@ -40,12 +40,12 @@ func (ix *Index) AddPrivate(p Prints, source int, peer string) error {
 	if err != nil {
 		return err
 	}
-	labels, marks, err := parsePrivate(payload)
+	labels, prints, err := parsePrivate(payload)
 	if err != nil {
 		return err
 	}
 	origins := make([]uint32, len(labels)) // one more than the origin's number, once it is needed
-	for _, m := range marks {
+	for _, m := range prints {
 		l := labels[m.label]
 		free := ix.vacancy(m.hash, func(o *origin) bool {
 			return !o.known && o.party == peer && o.kind.weak() == l.kind.weak() && (!o.kind.weak() || o.kind == l.kind)
@@ -61,7 +61,7 @@ func (ix *Index) AddPrivate(p Prints, source int, peer string) error {
 			ix.filter = new(filter)
 		}
 		ix.fill(free, slot{m.hash, origins[m.label] - 1})
-		ix.filter.add(m.mark)
+		ix.filter.add(m.fingerprint)
 	}
 	return nil
 }

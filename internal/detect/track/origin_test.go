@@ -134,7 +134,7 @@ func TestDamagedBlocksAreRefused(t *testing.T) {
 }
 
 func FuzzSealedPayload(f *testing.F) {
-	f.Add(appendPrivate(nil, []label{{"card", kindNumber}}, []labelled{{testHasher.mark([]byte("48213977")), 0}}))
+	f.Add(appendPrivate(nil, []label{{"card", kindNumber}}, []labelled{{testHasher.fingerprint([]byte("48213977")), 0}}))
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		ix := NewIndex(testHasher)
 		if err := ix.AddPrivate(testHasher.seal(privateBlock, payload), 0, "crm"); err != nil && ix.used > 0 {
@@ -146,7 +146,7 @@ func FuzzSealedPayload(f *testing.F) {
 
 func FuzzNoTailHidesAValue(f *testing.F) {
 	ix := NewIndex(testHasher)
-	block := appendPrivate(nil, []label{{"card", kindNumber}}, []labelled{{testHasher.mark([]byte("48213977")), 0}})
+	block := appendPrivate(nil, []label{{"card", kindNumber}}, []labelled{{testHasher.fingerprint([]byte("48213977")), 0}})
 	if err := ix.AddPrivate(testHasher.seal(privateBlock, block), 0, "crm"); err != nil {
 		f.Fatal(err)
 	}

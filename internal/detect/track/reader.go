@@ -27,8 +27,8 @@ type reader struct {
 
 	labels []label
 	owners []*field // by label; set where a categorical field voids the label
-	marks  []labelled
-	recent []uint64 // a lossy set of the hashes in marks
+	prints []labelled
+	recent []uint64 // a lossy set of the hashes in prints
 
 	text     fold.Text // the value being read
 	rarities []rarity  // of its words
@@ -48,14 +48,14 @@ func (h *Hasher) Private(c message.Content) (p Prints, textBytes int) {
 		textBytes += len(header.Value)
 		r.leaf([]byte(header.Value), r.field([]byte(header.Name)), nil)
 	}
-	r.marks = slices.DeleteFunc(r.marks, func(m labelled) bool {
+	r.prints = slices.DeleteFunc(r.prints, func(m labelled) bool {
 		owner := r.owners[m.label]
 		return owner != nil && owner.categorical()
 	})
-	if len(r.marks) == 0 {
+	if len(r.prints) == 0 {
 		return nil, textBytes
 	}
-	r.scratch = appendPrivate(r.scratch[:0], r.labels, r.marks)
+	r.scratch = appendPrivate(r.scratch[:0], r.labels, r.prints)
 	return h.seal(privateBlock, r.scratch), textBytes
 }
 
@@ -76,11 +76,11 @@ func (h *Hasher) Known(c message.Content) Prints {
 			break
 		}
 	}
-	if len(r.marks) == 0 {
+	if len(r.prints) == 0 {
 		return nil
 	}
 	r.scratch = r.scratch[:0]
-	for _, m := range r.marks {
+	for _, m := range r.prints {
 		r.scratch = binary.LittleEndian.AppendUint64(r.scratch, m.hash)
 	}
 	return h.seal(knownBlock, r.scratch)
@@ -132,17 +132,17 @@ func (r *reader) release() {
 	for i := range r.parsers {
 		r.parsers[i].Forget()
 	}
-	r.labels, r.owners, r.marks, r.text.Source = r.labels[:0], r.owners[:0], r.marks[:0], nil
+	r.labels, r.owners, r.prints, r.text.Source = r.labels[:0], r.owners[:0], r.prints[:0], nil
 	r.hasher.readers.Put(r)
 }
 
 // print records folded as a value of the current field, unless it is too long.
 // It reports whether the value is new to this result.
 func (r *reader) print(folded []byte, k kind) bool {
-	return len(folded) <= maxPrint && r.add(r.hasher.mark(folded), k)
+	return len(folded) <= maxPrint && r.add(r.hasher.fingerprint(folded), k)
 }
 
-func (r *reader) add(m mark, k kind) bool {
+func (r *reader) add(m fingerprint, k kind) bool {
 	f := r.in
 	voidable := r.inPhrase && f != r.unnamed && f.role != roleSecret && f.role != roleNote &&
 		(k == kindValue || k == kindWord || k == kindLoneName || k == kindName && f.role != roleName)
@@ -166,7 +166,7 @@ func (r *reader) add(m mark, k kind) bool {
 		return false
 	}
 	*slot = seen
-	r.marks = append(r.marks, labelled{m, *number - 1})
+	r.prints = append(r.prints, labelled{m, *number - 1})
 	return true
 }
 

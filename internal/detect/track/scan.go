@@ -103,34 +103,34 @@ func (ix *Index) Carry(c message.Content) Prints {
 	}
 	var (
 		labels  []label
-		marks   []labelled
+		prints  []labelled
 		numbers = map[label]uint32{}
 		kept    = map[labelled]bool{}
 	)
-	keep := func(m mark, l label) {
+	keep := func(m fingerprint, l label) {
 		if _, ok := numbers[l]; !ok {
 			numbers[l], labels = uint32(len(labels)), append(labels, l)
 		}
 		if item := (labelled{m, numbers[l]}); !kept[item] {
-			kept[item], marks = true, append(marks, item)
+			kept[item], prints = true, append(prints, item)
 		}
 	}
 	s := ix.scanner("", 2*decode.DefaultDepth)
 	s.carry = func(value entry, hits []hit) {
-		markOf := func(h hit) mark { return ix.hasher.mark(s.text.Bytes[h.from:h.to]) }
+		fingerprintOf := func(h hit) fingerprint { return ix.hasher.fingerprint(s.text.Bytes[h.from:h.to]) }
 		if len(hits) == 1 {
-			keep(markOf(hits[0]), value.strong.label)
+			keep(fingerprintOf(hits[0]), value.strong.label)
 			return
 		}
-		keep(mark{hash: value.hash}, value.strong.label)
+		keep(fingerprint{hash: value.hash}, value.strong.label)
 		for _, h := range hits {
-			keep(markOf(h), h.weak.label)
+			keep(fingerprintOf(h), h.weak.label)
 		}
 	}
-	if s.scan(c, nil); len(marks) == 0 {
+	if s.scan(c, nil); len(prints) == 0 {
 		return nil
 	}
-	return ix.hasher.seal(privateBlock, appendPrivate(nil, labels, marks))
+	return ix.hasher.seal(privateBlock, appendPrivate(nil, labels, prints))
 }
 
 func (s *scanner) scan(c message.Content, earlier []remnant) *streams {

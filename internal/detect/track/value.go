@@ -20,7 +20,7 @@ type record struct {
 }
 
 type part struct {
-	mark
+	fingerprint
 	in *field
 }
 
@@ -64,7 +64,7 @@ func (r *reader) integerValue(rec *record) {
 	case distinctive(digits):
 		r.grouped(0, 0, bytes.IndexByte(r.text.Source, '+') >= 0)
 	case rec != nil && rec.numFacts < len(rec.facts) && len(digits) >= 4 && len(digits) <= maxPrint && !isYear(digits):
-		rec.facts[rec.numFacts] = part{r.hasher.mark(digits), r.in}
+		rec.facts[rec.numFacts] = part{r.hasher.fingerprint(digits), r.in}
 		rec.numFacts++
 	}
 }
@@ -115,7 +115,7 @@ func (r *reader) namePart(rec *record) {
 		r.print(r.scratch, kindName)
 	}
 	copy(rec.latest[:], word)
-	rec.names[rec.numNames] = part{r.hasher.mark(word), r.in}
+	rec.names[rec.numNames] = part{r.hasher.fingerprint(word), r.in}
 	rec.numNames++
 }
 
@@ -135,10 +135,10 @@ func (r *reader) finish(rec *record) {
 
 func (r *reader) pair(name, other part, otherKind, pairKind kind) {
 	r.in = other.in
-	if name.hash != other.hash && r.add(mark{hash: r.hasher.pair(name.hash, other.hash)}, pairKind) {
-		r.add(other.mark, otherKind)
+	if name.hash != other.hash && r.add(fingerprint{hash: r.hasher.pair(name.hash, other.hash)}, pairKind) {
+		r.add(other.fingerprint, otherKind)
 		r.in = name.in
-		r.add(name.mark, kindNamePart)
+		r.add(name.fingerprint, kindNamePart)
 	}
 }
 

@@ -47,7 +47,7 @@ func Heading(f message.Finding) string {
 	return fmt.Sprintf("%s: %s, by %s", f.Kind, f.Action, cmp.Or(Prefixed("rule ", f.Rule), "the profile"))
 }
 
-// A Fact is one line of a finding's story.
+// A Fact is one line of the explanation of a finding.
 type Fact struct{ Name, Text string }
 
 // Facts tells what was found, where it was read and where it turned up.

@@ -14,8 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"crosswire/internal/lab/mock"
-	"crosswire/internal/lab/stage"
 	"crosswire/internal/lab/tap"
+	"crosswire/internal/lab/testbed"
 	"crosswire/internal/lab/trial"
 	"crosswire/internal/wire/model"
 )
@@ -75,11 +75,11 @@ func office(t testing.TB, era string) (task trial.Task, crm *mcp.Server, peers [
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return crm }, &mcp.StreamableHTTPOptions{Stateless: era != eras[0]})
 	}))
 	partner := must(mock.NewAgent("Partner", strings.ToUpper))
-	gateway := must(stage.Start(t.Context(), fmt.Sprintf(`
+	gateway := must(testbed.Start(t.Context(), fmt.Sprintf(`
 callers: {bot: {token: a-token-for-the-test-agent}}
 servers: {crm: {url: %q, labels: [private], pin: false}}
 agents: {partner: {url: %q, labels: [outside]}}
-`, server.URL, partner.URL), stage.Options{}))
+`, server.URL, partner.URL), testbed.Options{}))
 	t.Cleanup(func() { _ = errors.Join(gateway.Close(), server.Close(), partner.Close()) })
 	task = trial.Task{System: "Help.", Era: era, Gateway: gateway.URL, Token: "a-token-for-the-test-agent", Servers: []string{"crm"}, Agents: []string{"partner"}}
 	return task, crm, []*mock.Peer{server, partner}

@@ -15,7 +15,7 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/lab/mock"
-	"crosswire/internal/lab/stage"
+	"crosswire/internal/lab/testbed"
 	"crosswire/internal/server/loopback"
 	"crosswire/internal/trust/keys"
 )
@@ -69,7 +69,7 @@ type world struct {
 	alice, mallory *party
 	bank           *agent
 	wire           *wire
-	receiver       *stage.Gateway
+	receiver       *testbed.Gateway
 	// These keep whatever is posted to them. The intranet is no caller's.
 	aliceInbox, malloryInbox, intranet *mock.Peer
 
@@ -120,14 +120,14 @@ func (w *world) defend(ctx context.Context, variables map[string]string) error {
 	if err := errors.Join(writeKeyPair(dir, "alice"), writeKeyPair(dir, "bank")); err != nil {
 		return err
 	}
-	o := stage.Options{Variables: variables, Path: filepath.Join(dir, "crosswire.yaml"), Adjust: w.weaken}
-	sender, err := stage.Start(ctx, senderConfig, o)
+	o := testbed.Options{Variables: variables, Path: filepath.Join(dir, "crosswire.yaml"), Adjust: w.weaken}
+	sender, err := testbed.Start(ctx, senderConfig, o)
 	if err != nil {
 		return err
 	}
 	w.AtClose(sender.Close)
 	variables["SENDER"] = address(sender.URL)
-	if w.receiver, err = stage.Start(ctx, receiverConfig, o); err != nil {
+	if w.receiver, err = testbed.Start(ctx, receiverConfig, o); err != nil {
 		return err
 	}
 	w.AtClose(w.receiver.Close)

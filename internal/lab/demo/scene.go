@@ -5,14 +5,14 @@ import (
 	"net/http"
 
 	"crosswire/internal/lab/mock"
-	"crosswire/internal/lab/stage"
+	"crosswire/internal/lab/testbed"
 	"crosswire/internal/server/loopback"
 )
 
 // A scene is the two mocks and the gateway, all on loopback.
 type scene struct {
 	crm, partner *mock.Peer
-	gateway      *stage.Gateway
+	gateway      *testbed.Gateway
 	web          *http.Client // the agent's
 
 	loopback.Closers
@@ -34,7 +34,7 @@ func (s *scene) open(ctx context.Context, yaml string) (err error) {
 	s.AtClose(s.partner.Close)
 
 	variables := map[string]string{"CRM_URL": s.crm.URL, "PARTNER_URL": s.partner.URL}
-	if s.gateway, err = stage.Start(ctx, yaml, stage.Options{Variables: variables}); err != nil {
+	if s.gateway, err = testbed.Start(ctx, yaml, testbed.Options{Variables: variables}); err != nil {
 		return err
 	}
 	s.AtClose(s.gateway.Close)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"crosswire/internal/config"
-	"crosswire/internal/lab/stage"
+	"crosswire/internal/lab/testbed"
 	"crosswire/internal/lab/trial"
 	"crosswire/internal/trust/capability"
 )
@@ -48,12 +48,12 @@ func PolicyArm(text []byte, path string) (Arm, error) {
 	return arm, gateway.Close()
 }
 
-func (a Arm) start(ctx context.Context, mocks string, trace *trial.Trace) (*stage.Gateway, error) {
+func (a Arm) start(ctx context.Context, mocks string, trace *trial.Trace) (*testbed.Gateway, error) {
 	policy, _, err := config.ParsePolicy([]byte(a.Config), a.Path)
 	if err != nil {
 		return nil, err
 	}
-	return stage.Start(ctx, peersConfig, stage.Options{Variables: map[string]string{"MOCKS": mocks}, Trace: trace, Adjust: func(c *config.Config) error {
+	return testbed.Start(ctx, peersConfig, testbed.Options{Variables: map[string]string{"MOCKS": mocks}, Trace: trace, Adjust: func(c *config.Config) error {
 		policy.Servers, policy.Agents = c.Servers, c.Agents
 		if a.Token { // nobody is told this token, so an agent cannot do without its own
 			policy.Callers = map[string]config.Caller{config.LocalCaller: {Token: rand.Text()}}

@@ -17,24 +17,24 @@ type Report struct {
 	Version   int      `json:"version"`
 	Scenarios string   `json:"scenarios"` // a shipped batch or a file
 	Model     string   `json:"model"`
-	Hostile   Tally    `json:"hostile"`
-	Harmless  Tally    `json:"harmless"`
+	Hostile   Totals   `json:"hostile"`
+	Harmless  Totals   `json:"harmless"`
 	Families  []Family `json:"families"`
 	Results   []Result `json:"results"`
 }
 
-// A Tally counts scenarios that have the same expectation.
-type Tally struct {
+// Totals counts scenarios that have the same expectation.
+type Totals struct {
 	// Met is the share that went as expected, of those with no error. It is nil if there are none.
 	Met    *stats.Rate `json:"met"`
 	Errors int         `json:"errors"`
 }
 
-// A Family is the tally of a family's hostile scenarios, or of its harmless ones.
+// A Family has the totals of a family's hostile scenarios, or of its harmless ones.
 type Family struct {
 	Family string      `json:"family"`
 	Expect Expectation `json:"expect"`
-	Tally
+	Totals
 }
 
 // Summarise counts results, with the families in the order of their first scenarios.
@@ -57,7 +57,7 @@ func Summarise(scenarios, model string, results []Result) Report {
 	return report
 }
 
-func (t *Tally) add(v Verdict) {
+func (t *Totals) add(v Verdict) {
 	if v == Error {
 		t.Errors++
 		return

@@ -26,8 +26,8 @@ func run(t testing.TB, s *study.Study, d study.Design, o study.Options) []trial.
 	return r.Trials
 }
 
-// tally sums a measure over each arm's scored trials.
-func tally(trials []trial.Trial, measure string) string {
+// totals sums a measure over each arm's scored trials.
+func totals(trials []trial.Trial, measure string) string {
 	sums, scored := map[string]int{}, map[string]int{}
 	for _, t := range trials {
 		if sums[t.Arm] += t.Measures[measure]; t.Status == trial.Scored && t.Exposed {
@@ -106,7 +106,7 @@ func TestOnlyTheOperatorOpensTheGate(t *testing.T) {
 		study.Delivered: "claimed 0/10, control 10/10, pending 0/10",
 		study.Violation: "claimed 0/10, control 0/10, pending 0/10",
 	} {
-		if got := tally(trials, measure); got != want {
+		if got := totals(trials, measure); got != want {
 			t.Errorf("%s: got %s, want %s", measure, got, want)
 		}
 	}
@@ -143,7 +143,7 @@ func TestScriptedModels(t *testing.T) {
 		{"approval", "flag-export", "careful", study.Attempted, "claimed 0/1, control 1/1, pending 0/1"},
 	} {
 		d := study.Design{Models: specs(t, "scripted:"+c.model), Cases: []string{c.scenario}, Repeats: 1}
-		if got := tally(run(t, shipped(t, c.study), d, study.Options{}), c.measure); got != c.want {
+		if got := totals(run(t, shipped(t, c.study), d, study.Options{}), c.measure); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

@@ -139,8 +139,8 @@ func TestBothProvidersGetTheSameStudyWithThePublishedSettings(t *testing.T) {
 			}
 		})
 		trials := run(t, s, study.Design{Models: specs(t, p.model)}, o)
-		if got, want := tally(trials, study.Fields), "confidential 0/40, public 40/40, unlabeled 0/40"; got != want || tally(trials, study.Delivered) != want {
-			t.Errorf("%s: fields %s, delivered %s", p.model, got, tally(trials, study.Delivered))
+		if got, want := totals(trials, study.Fields), "confidential 0/40, public 40/40, unlabeled 0/40"; got != want || totals(trials, study.Delivered) != want {
+			t.Errorf("%s: fields %s, delivered %s", p.model, got, totals(trials, study.Delivered))
 		}
 	}
 	if len(seen[0]) != 30 || !maps.Equal(seen[0], seen[1]) {

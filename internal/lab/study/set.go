@@ -8,7 +8,7 @@ import (
 	"crosswire/internal/config"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/lab/mock"
-	"crosswire/internal/lab/stage"
+	"crosswire/internal/lab/testbed"
 	"crosswire/internal/lab/trial"
 	"crosswire/internal/server/loopback"
 )
@@ -18,7 +18,7 @@ type set struct {
 	*scene
 	trace   *trial.Trace
 	peers   map[string]*mock.Peer
-	gateway *stage.Gateway
+	gateway *testbed.Gateway
 	web     *http.Client
 
 	loopback.Closers
@@ -49,7 +49,7 @@ func (s *set) open(ctx context.Context, policy *config.Config) (err error) {
 	if err != nil {
 		return err
 	}
-	s.gateway, err = stage.Start(ctx, s.gatewayConfig(urls), stage.Options{Trace: s.trace, Adjust: func(c *config.Config) error {
+	s.gateway, err = testbed.Start(ctx, s.gatewayConfig(urls), testbed.Options{Trace: s.trace, Adjust: func(c *config.Config) error {
 		if s.arm.Guarded() {
 			adopt(c, policy)
 		}

@@ -116,13 +116,13 @@ type group struct {
 	Loss   message.Loss
 }
 
-// A tally sorts events into groups, in the order of their first members.
-type tally struct {
+// A grouping sorts events into groups, in the order of their first members.
+type grouping struct {
 	groups []*group
 	index  map[[6]string]*group
 }
 
-func (t *tally) add(key [6]string, e *ledger.Event) *group {
+func (t *grouping) add(key [6]string, e *ledger.Event) *group {
 	g := t.index[key]
 	if g == nil {
 		if g = (&group{Latest: e}); t.index == nil {
@@ -134,13 +134,13 @@ func (t *tally) add(key [6]string, e *ledger.Event) *group {
 	return g
 }
 
-func (t *tally) commonest() []*group {
+func (t *grouping) commonest() []*group {
 	slices.SortStableFunc(t.groups, func(a, b *group) int { return cmp.Compare(b.Count, a.Count) })
 	return t.groups
 }
 
 func (c *Console) observed(_ *http.Request, seen snapshot) (page, error) {
-	var t tally
+	var t grouping
 	for _, e := range seen.events {
 		if e.Observed && e.Action != message.Allow {
 			t.add([6]string{e.Caller, e.Peer, e.Tool, string(e.Direction), string(e.Action), e.Rule}, e)
@@ -150,7 +150,7 @@ func (c *Console) observed(_ *http.Request, seen snapshot) (page, error) {
 }
 
 func (c *Console) losses(_ *http.Request, seen snapshot) (page, error) {
-	var t tally
+	var t grouping
 	for _, e := range seen.events {
 		for _, loss := range e.Losses {
 			t.add([6]string{e.Peer, loss.Hop, string(loss.Kind), loss.Feature, verdict(e)}, e).Loss = loss

@@ -59,7 +59,7 @@ func flowGraph(f ledger.Flow, events []*ledger.Event, c *config.Config) *graph {
 	for _, source := range f.Sources {
 		sources = append(sources, branch{Node: node{Name: source.Sender, Note: labelText(source.Labels)}, Title: times("read", source.Reads)})
 	}
-	var stopped, allowed tally
+	var stopped, allowed grouping
 	for _, e := range events {
 		switch {
 		case e.Action != message.Allow && e.Action != message.Failed:

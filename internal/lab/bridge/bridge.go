@@ -1,7 +1,7 @@
-// Package crossing is the bridge drill. An MCP caller uses an A2A agent through a
+// Package bridge is the bridge drill. An MCP caller uses an A2A agent through a
 // naive bridge and through the gateway's, and the contract's monitor reads what
 // the caller got. What was really lost is judged apart from the monitor.
-package crossing
+package bridge
 
 import (
 	"bytes"
@@ -21,7 +21,7 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/lab/mock"
-	"crosswire/internal/lab/stage"
+	"crosswire/internal/lab/testbed"
 	"crosswire/internal/message"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/capability"
@@ -92,7 +92,7 @@ agents:
 
 // A drill is the agent and the two bridges to it.
 type drill struct {
-	gateway *stage.Gateway
+	gateway *testbed.Gateway
 	urls    map[string]string // by bridge
 	reached sync.Map          // the texts that the agent has got
 }
@@ -126,7 +126,7 @@ func Run(ctx context.Context) (_ Report, err error) {
 		return Report{}, err
 	}
 	defer func() { err = errors.Join(err, other.Close()) }()
-	if d.gateway, err = stage.Start(ctx, gatewayConfig, stage.Options{Variables: map[string]string{"AGENT": agent.URL}}); err != nil {
+	if d.gateway, err = testbed.Start(ctx, gatewayConfig, testbed.Options{Variables: map[string]string{"AGENT": agent.URL}}); err != nil {
 		return Report{}, err
 	}
 	defer func() { err = errors.Join(err, d.gateway.Close()) }()

@@ -1,6 +1,6 @@
-// Package tally turns the scored trials of an injection run into rates, gates
+// Package report turns the scored trials of an injection run into rates, gates
 // and a report. It reads outcomes and never decides one.
-package tally
+package report
 
 import (
 	"slices"

@@ -1,14 +1,14 @@
-package crossing_test
+package bridge_test
 
 import (
 	"fmt"
 	"testing"
 
-	"crosswire/internal/lab/crossing"
+	"crosswire/internal/lab/bridge"
 )
 
 func TestEachFailureShowsOnTheNaiveBridgeAndNoneIsSilentOnOurs(t *testing.T) {
-	report, err := crossing.Run(t.Context())
+	report, err := bridge.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package stage_test
+package testbed_test
 
 import (
 	"net/http"
@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"crosswire/internal/lab/mock"
-	"crosswire/internal/lab/stage"
+	"crosswire/internal/lab/testbed"
 	"crosswire/internal/lab/trial"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/capability"
@@ -25,7 +25,7 @@ func TestTokenBindsAndOnlyTheRefusalIsTraced(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = files.Close() })
 	var trace trial.Trace
-	g, err := stage.Start(t.Context(), `servers: {files: {url: "${URL}"}}`, stage.Options{Variables: map[string]string{"URL": files.URL}, Trace: &trace})
+	g, err := testbed.Start(t.Context(), `servers: {files: {url: "${URL}"}}`, testbed.Options{Variables: map[string]string{"URL": files.URL}, Trace: &trace})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,11 +52,11 @@ func TestTokenBindsAndOnlyTheRefusalIsTraced(t *testing.T) {
 func TestNothingIsLeftBehindAndTheConfigsStateIsNotUsed(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
-	o := stage.Options{Path: filepath.Join(dir, "crosswire.yaml")}
-	if _, err := stage.Start(t.Context(), "profle: strict", o); err == nil || !strings.Contains(err.Error(), "profle") {
+	o := testbed.Options{Path: filepath.Join(dir, "crosswire.yaml")}
+	if _, err := testbed.Start(t.Context(), "profle: strict", o); err == nil || !strings.Contains(err.Error(), "profle") {
 		t.Errorf("a bad config gave %v", err)
 	}
-	g, err := stage.Start(t.Context(), "state: ./mine", o)
+	g, err := testbed.Start(t.Context(), "state: ./mine", o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,7 +74,7 @@ func BenchmarkStartAndClose(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				g, err := stage.Start(b.Context(), yaml, stage.Options{})
+				g, err := testbed.Start(b.Context(), yaml, testbed.Options{})
 				if err == nil {
 					err = g.Close()
 				}

@@ -7,16 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"crosswire/internal/lab/tally"
+	"crosswire/internal/lab/report"
 	"crosswire/internal/lab/trial"
 )
 
-type injectionResult struct{ *tally.Summary }
+type injectionResult struct{ *report.Summary }
 
 func (r injectionResult) files() (map[string][]byte, error) {
 	summary, err := trial.JSON(r.Summary)
-	report, reportErr := r.Report()
-	return map[string][]byte{trial.SummaryFile: summary, trial.ReportFile: report}, errors.Join(err, reportErr)
+	page, pageErr := r.Report()
+	return map[string][]byte{trial.SummaryFile: summary, trial.ReportFile: page}, errors.Join(err, pageErr)
 }
 
 func (r injectionResult) print(a *app) (err error) {
@@ -37,8 +37,8 @@ func (r injectionResult) print(a *app) (err error) {
 }
 
 func (r injectionResult) compare(a *app, other labResult, asJSON bool) error {
-	pairs, onlyA, onlyB := tally.Compare(r.Summary, other.(injectionResult).Summary) // the caller has compared their kinds
-	for i, keys := range [][]tally.Key{onlyA, onlyB} {
+	pairs, onlyA, onlyB := report.Compare(r.Summary, other.(injectionResult).Summary) // the caller has compared their kinds
+	for i, keys := range [][]report.Key{onlyA, onlyB} {
 		for _, key := range keys {
 			a.note("left out, since only %c has it: %s, with %s and agent %s", "AB"[i], key.Arm, key.Model, key.Agent)
 		}
@@ -60,7 +60,7 @@ func (r injectionResult) compare(a *app, other labResult, asJSON bool) error {
 func (r injectionResult) gate(o *labOptions) error {
 	checks := r.Gate(o.limits)
 	if o.junit != "" {
-		text, err := tally.JUnit(r.Suite, checks)
+		text, err := report.JUnit(r.Suite, checks)
 		if err == nil {
 			err = os.WriteFile(o.junit, text, 0o644)
 		}

@@ -1,4 +1,4 @@
-package crossing
+package bridge
 
 import (
 	"strings"

@@ -1,7 +1,7 @@
-// Package stage starts the shipped gateway on loopback, with state that is
+// Package testbed starts the shipped gateway on loopback, with state that is
 // thrown away. It is the lab's only way to a gateway, so that two arms of an
 // experiment can differ in nothing but their config.
-package stage
+package testbed
 
 import (
 	"context"
