@@ -2,6 +2,7 @@ package message
 
 import (
 	"iter"
+	"slices"
 
 	"crosswire/internal/jsondoc"
 )
@@ -71,4 +72,15 @@ func (c Content) Parts(within jsondoc.Value) iter.Seq[Part] {
 			}
 		}
 	}
+}
+
+// Under reports whether v, or anything that holds it, stands under one of the
+// keys. A wire's Role uses it to tell the protocol's places from a sender's data.
+func Under(v jsondoc.Value, keys ...string) bool {
+	for ; v.Exists(); v = v.Parent() {
+		if slices.ContainsFunc(keys, v.Key().Is) {
+			return true
+		}
+	}
+	return false
 }

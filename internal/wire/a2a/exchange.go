@@ -159,9 +159,6 @@ func (r *Relay) deliver(ctx context.Context, c *call, from *endpoint, rep reply,
 // admit is the one place where anything from an agent passes the gate: cards,
 // results, errors, stream events and push notifications.
 func (r *Relay) admit(ctx context.Context, m *message.Message, send func(jsondoc.Value) error) error {
-	if m.Framing == nil {
-		m.Framing = isFraming
-	}
 	return outcome(r.opts.Gate.Pass(ctx, m, send))
 }
 
@@ -179,12 +176,13 @@ func (r *Relay) fault(ctx context.Context, m *message.Message, cause error) {
 }
 
 func (r *Relay) describe(caller message.Caller, method string, d message.Direction) *message.Message {
-	return &message.Message{Caller: caller, Peer: r.peer.Name, Protocol: "a2a", Method: method, Direction: d}
+	return &message.Message{Caller: caller, Peer: r.peer.Name, Protocol: "a2a", Method: method, Direction: d,
+		Content: message.Content{Framing: isFraming, Role: roleOf}}
 }
 
 func (r *Relay) describeRequest(c *call, to *endpoint, body jsondoc.Value) *message.Message {
 	m := r.describe(c.caller, c.methodIn(to.version), message.Request)
-	m.Kind, m.Body, m.Framing = c.op.kind(), body, isFraming
+	m.Kind, m.Body = c.op.kind(), body
 	m.Tasks, m.Synonym = c.tasks, c.op.name(otherVersion(to.version))
 	if c.tenure != nil {
 		m.Framing = c.tenure.request.Framing(isFraming, holdsID)

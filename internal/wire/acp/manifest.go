@@ -31,7 +31,7 @@ func (r *Relay) list(ctx context.Context, caller message.Caller, anew bool) (lis
 			l.manifest, err = l.manifest.With(jsondoc.Remove(l.manifest.Get("status")))
 		}
 		if err == nil {
-			l.manifest, err = r.to.Admit(ctx, caller, string(GetAgent), "manifest", l.manifest)
+			l.manifest, err = r.to.Admit(ctx, caller, string(GetAgent), "manifest", message.Content{Body: l.manifest, Role: roleOf})
 		}
 		return l, err
 	})

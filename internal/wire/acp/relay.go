@@ -65,7 +65,7 @@ func (r *Relay) Answer(ctx context.Context, req *Request, each func(Reply) error
 		return r.to.Reject(ctx, req.Caller, m.Method, err)
 	}
 	c.describe(m)
-	m.Headers, m.Framing = c.trace, swapped.Framing(framing(l.agent), holdsID)
+	m.Headers, m.Framing, m.Role = c.trace, swapped.Framing(framing(l.agent), holdsID), roleOf
 	err = r.to.Pass(ctx, m, func(body jsondoc.Value) error { return c.send(ctx, body) })
 	return r.to.Note(ctx, req.Caller, m.Method, err)
 }
@@ -160,7 +160,8 @@ func (c *call) deliver(ctx context.Context, piece chunk) error {
 	if err != nil {
 		return err
 	}
-	m.Framing, m.Before, m.After = swapped.Framing(framing(c.agent), holdsID), piece.before, piece.after
+	m.Framing, m.Role = swapped.Framing(framing(c.agent), holdsID), roleOf
+	m.Before, m.After = piece.before, piece.after
 	return c.to.Pass(ctx, m, func(body jsondoc.Value) error {
 		piece.Body = body
 		return c.each(piece.Reply)
@@ -209,7 +210,7 @@ func (c *call) leaveEvent(ctx context.Context, event jsondoc.Value, swapped *own
 // which can be any bytes, as a part.
 func (c *call) deliverResource(ctx context.Context, raw []byte) error {
 	m := c.to.Describe(c.Caller, string(c.Op), message.Response)
-	m.Framing = framing(c.agent)
+	m.Framing, m.Role = framing(c.agent), roleOf
 	body, err := c.to.Object(raw)
 	unwrap, binary := jsondoc.Value.Raw, false
 	switch {

@@ -53,7 +53,7 @@ func (r *Relay) list(ctx context.Context, caller message.Caller, anew bool) (lis
 			description, err = r.gather(ctx, description, at)
 		}
 		if err == nil {
-			l.description, err = r.to.Admit(ctx, caller, describeMethod, "description", description)
+			l.description, err = r.to.Admit(ctx, caller, describeMethod, "description", message.Content{Body: description, Role: roleOf})
 		}
 		l.endpoints = map[string]*url.URL{}
 		for _, method := range Methods(l.description) {

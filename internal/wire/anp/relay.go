@@ -58,7 +58,7 @@ func (r *Relay) Call(ctx context.Context, caller message.Caller, request jsonrpc
 
 func (r *Relay) describe(caller message.Caller, method string, d message.Direction, f jsonrpc.Frame) *message.Message {
 	m := r.to.Describe(caller, method, d)
-	m.Tool, m.Body, m.Framing = method, f.Value, isFraming
+	m.Tool, m.Body, m.Framing, m.Role = method, f.Value, isFraming, roleOf
 	return m
 }
 

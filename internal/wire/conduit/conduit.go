@@ -87,10 +87,10 @@ func (c *Conduit) Pass(ctx context.Context, m *message.Message, send func(jsondo
 
 // Admit passes something that the agent says about itself, under the pin of
 // that name, and returns what may be used of it.
-func (c *Conduit) Admit(ctx context.Context, caller message.Caller, method, pin string, document jsondoc.Value) (passed jsondoc.Value, err error) {
+func (c *Conduit) Admit(ctx context.Context, caller message.Caller, method, pin string, document message.Content) (passed jsondoc.Value, err error) {
 	m := c.Describe(caller, method, message.Response)
-	m.Kind, m.Body = message.Control, document
-	m.Definitions = []message.Definition{{Kind: message.Card, Name: pin, Value: document}}
+	m.Kind, m.Content = message.Control, document
+	m.Definitions = []message.Definition{{Kind: message.Card, Name: pin, Value: document.Body}}
 	err = c.Pass(ctx, m, func(body jsondoc.Value) error {
 		passed = body
 		return nil

@@ -34,11 +34,11 @@ func subjectOf(req jsonrpc.Frame) subject {
 
 // describe puts a frame in the gate's terms, apart from its caller and peer.
 func describe(f jsonrpc.Frame, direction message.Direction, s subject) *message.Message {
-	m := &message.Message{Protocol: "mcp", Method: s.method, Direction: direction, Tool: s.tool, AnyTool: s.anyTool}
+	m := &message.Message{Protocol: "mcp", Method: s.method, Direction: direction, Tool: s.tool, AnyTool: s.anyTool, ClaimsReadOnly: claimsReadOnly}
 	if !f.Exists() {
 		return m
 	}
-	m.Body, m.Framing, m.Volatile = f.Value, framing(f, direction), volatile(f)
+	m.Body, m.Framing, m.Role, m.Volatile = f.Value, framing(f, direction), roleOf, volatile(f)
 	switch {
 	case f.IsResponse():
 		m.Kind = responseKind(f, s.method)
@@ -146,11 +146,15 @@ func describeDefinitions(m *message.Message, result jsondoc.Value) {
 		for tool := range result.Get("tools").Elems() {
 			m.Definitions = append(m.Definitions, message.Definition{
 				Kind: message.ToolDefinition, Name: tool.Get("name").Str(), Value: tool,
-				ReadOnly: tool.Get("annotations", "readOnlyHint").Kind() == jsondoc.True,
+				ReadOnly: claimsReadOnly(tool), Output: tool.Get("outputSchema"),
 			})
 		}
 		m.LastPage = result.Exists() && result.Get("nextCursor").Str() == ""
 	}
+}
+
+func claimsReadOnly(tool jsondoc.Value) bool {
+	return tool.Get("annotations", "readOnlyHint").Kind() == jsondoc.True
 }
 
 // checkParams refuses params that a server could read otherwise than the gate.
