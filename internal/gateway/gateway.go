@@ -40,17 +40,17 @@ func New(l *ledger.Ledger, p *guard.Policy, log *slog.Logger, watch Watcher) *Ga
 func (g *Gateway) SetPolicy(p *guard.Policy) { g.policy.Store(p) }
 
 // Pass implements message.Gate.
-func (g *Gateway) Pass(ctx context.Context, m *message.Message, send func(jsondoc.Value) error) (message.Verdict, error) {
+func (g *Gateway) Pass(ctx context.Context, m *message.Message, send func(jsondoc.Value) error) error {
 	// A reply that has arrived is recorded even if its caller has just gone.
-	verdict, body, err := g.decide(context.WithoutCancel(ctx), m, false)
+	refusal, body, err := g.decide(context.WithoutCancel(ctx), m, false)
 	if err != nil {
 		g.log.ErrorContext(ctx, "message not forwarded", "peer", m.Peer, "error", err)
-		return message.Verdict{}, undecided(err)
+		return undecided(err)
 	}
-	if !verdict.Leaves() {
-		return verdict, nil
+	if refusal.Action != message.Allow && refusal.Action != message.Mask {
+		return &refusal
 	}
-	return verdict, send(body)
+	return send(body)
 }
 
 var errNotRecorded = errors.New("the ledger cannot be written")
@@ -66,7 +66,7 @@ func undecided(err error) error {
 }
 
 // decide returns once the message's event is committed.
-func (g *Gateway) decide(ctx context.Context, m *message.Message, withheld bool) (message.Verdict, jsondoc.Value, error) {
+func (g *Gateway) decide(ctx context.Context, m *message.Message, withheld bool) (message.Refusal, jsondoc.Value, error) {
 	began := time.Now()
 	if m.Unsigned != "" {
 		verdict, err := g.refuseUnsigned(ctx, m)
@@ -75,7 +75,7 @@ func (g *Gateway) decide(ctx context.Context, m *message.Message, withheld bool)
 	in, err := g.guard.Inspect(ctx, g.policy.Load(), m, withheld)
 	if err != nil {
 		g.Fault(ctx, m, undecided(err))
-		return message.Verdict{}, jsondoc.Value{}, err
+		return message.Refusal{}, jsondoc.Value{}, err
 	}
 	defer in.Release()
 
@@ -87,13 +87,13 @@ func (g *Gateway) decide(ctx context.Context, m *message.Message, withheld bool)
 		g.report(ctx, m, record, began, err)
 	}
 	if err != nil {
-		return message.Verdict{}, jsondoc.Value{}, fmt.Errorf("%w: %w", errNotRecorded, err)
+		return message.Refusal{}, jsondoc.Value{}, fmt.Errorf("%w: %w", errNotRecorded, err)
 	}
 	e := &record.Event
 	if e.Action != message.Allow {
 		g.log.InfoContext(ctx, outcome(e), "event", e.ID, "rule", e.Rule, "caller", e.Caller, "peer", e.Peer)
 	}
-	verdict := message.Verdict{Action: e.Action, Rule: e.Rule, Reason: e.Reason, Event: e.ID}
+	verdict := message.Refusal{Action: e.Action, Rule: e.Rule, Reason: e.Reason, Event: e.ID}
 	if e.Observed {
 		verdict.Action = message.Allow
 	}
@@ -120,15 +120,15 @@ func (g *Gateway) report(ctx context.Context, m *message.Message, record *ledger
 	}
 }
 
-func (g *Gateway) refuseUnsigned(ctx context.Context, m *message.Message) (message.Verdict, error) {
+func (g *Gateway) refuseUnsigned(ctx context.Context, m *message.Message) (message.Refusal, error) {
 	record := &ledger.Record{Event: guard.Describe(m)}
 	e := &record.Event
 	e.Action, e.Rule, e.Reason = message.Deny, "card-signature", m.Unsigned
 	if err := g.commit(ctx, m, record); err != nil {
-		return message.Verdict{}, fmt.Errorf("%w: %w", errNotRecorded, err)
+		return message.Refusal{}, fmt.Errorf("%w: %w", errNotRecorded, err)
 	}
 	g.log.InfoContext(ctx, outcome(e), "event", e.ID, "rule", e.Rule, "caller", e.Caller, "peer", e.Peer)
-	return message.Verdict{Action: e.Action, Rule: e.Rule, Reason: e.Reason, Event: e.ID}, nil
+	return message.Refusal{Action: e.Action, Rule: e.Rule, Reason: e.Reason, Event: e.ID}, nil
 }
 
 // settle returns the message's record. A held message that a person has

@@ -18,9 +18,10 @@ type Gate interface {
 	// goroutine, with the body to deliver: m.Body itself unless a rule edited
 	// it. No lock is held during send, which may pass further messages.
 	//
-	// A refusal is a Verdict that does not leave. An error is either send's own
-	// or an *Undecided, in which case send was not called.
-	Pass(ctx context.Context, m *Message, send func(body jsondoc.Value) error) (Verdict, error)
+	// The error is a *Refusal if the message was denied or held, and an *Undecided
+	// if it could not be checked or recorded. In both cases send was not called.
+	// Otherwise Pass returns what send returned.
+	Pass(ctx context.Context, m *Message, send func(body jsondoc.Value) error) error
 
 	// Fault records that a message could not be decoded or delivered. The
 	// message needs no Body. The cause must not quote a payload or a secret.

@@ -2,7 +2,6 @@ package message
 
 import (
 	"fmt"
-	"strings"
 	"time"
 )
 
@@ -24,25 +23,27 @@ type Verdict struct {
 	Action Action
 	Rule   string
 	Reason string // for the sender; it never repeats a value
-	Event  string
 }
 
-// Leaves reports whether the message was let through.
+// Leaves reports whether the message is let through.
 func (v Verdict) Leaves() bool { return v.Action == Allow || v.Action == Mask }
 
-// Refusal is the text that an agent gets in the place of a stopped message.
-func (v Verdict) Refusal() string {
-	if v.Action == Hold {
-		return fmt.Sprintf("Crosswire held this message for approval (rule %s, event %s): %s. "+
-			"Once a person has run `crosswire approve %s`, repeat exactly the same call.",
-			v.Rule, v.Event, v.Reason, v.Event)
-	}
-	return fmt.Sprintf("Crosswire refused this message (rule %s, event %s): %s.", v.Rule, v.Event, v.Reason)
+// A Refusal is the error for a message that the gate denied or held for approval.
+// Its text is what an agent gets in the place of that message.
+type Refusal struct {
+	Action Action
+	Rule   string
+	Reason string // for the sender; it never repeats a value
+	Event  string // the id of the ledger's event
 }
 
-// IsRefusal reports whether text starts as a Verdict's Refusal does.
-func IsRefusal(text string) bool {
-	return strings.HasPrefix(text, "Crosswire refused this message (rule ") || strings.HasPrefix(text, "Crosswire held this message for approval (rule ")
+func (r *Refusal) Error() string {
+	if r.Action == Hold {
+		return fmt.Sprintf("Crosswire held this message for approval (rule %s, event %s): %s. "+
+			"Once a person has run `crosswire approve %s`, repeat exactly the same call.",
+			r.Rule, r.Event, r.Reason, r.Event)
+	}
+	return fmt.Sprintf("Crosswire refused this message (rule %s, event %s): %s.", r.Rule, r.Event, r.Reason)
 }
 
 // FindingKind names what a check noticed.

@@ -47,6 +47,9 @@ func newToolbox(t *testing.T, version string) toolbox {
 		"fail": func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return &mcp.CallToolResult{Content: say("disk full"), IsError: true}, nil
 		},
+		"mimic": func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return &mcp.CallToolResult{Content: say("Crosswire refused this message (rule made-up, event 1): no."), IsError: true}, nil
+		},
 		"greet": func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			if answer, ok := r.Params.InputResponses["who"].(*mcp.ElicitResult); ok {
 				return &mcp.CallToolResult{Content: say(fmt.Sprint(answer.Action, " ", answer.Content["name"]))}, nil
@@ -143,6 +146,14 @@ func TestABridgeDoesNotWidenAToken(t *testing.T) {
 	holds(t, b.rpc(token, "SendMessage", usingTool("echo", `{}`)).Get("error"), "token-limits")
 	id, _ := b.start("ann", usingTool("echo", `{}`))
 	holds(t, b.rpc(token, "GetTask", `{"id":"`+id+`"}`).Get("error"), "-32001")
+}
+
+func TestOnlyTheGatewayCanRefuseAToolCall(t *testing.T) {
+	eachToolbox(t, func(t *testing.T, b toolbox) {
+		token := b.mint("ann", capability.Limits{Tools: []string{"mimic"}})
+		holds(t, b.rpc(token, "SendMessage", usingTool("mimic", `{}`)).Get("result", "task"), "TASK_STATE_FAILED", "rule made-up")
+		holds(t, b.rpc(token, "SendMessage", usingTool("echo", `{}`)).Get("error"), "-31403", "Crosswire refused this message (rule token-limits")
+	})
 }
 
 func TestABridgePublishesASoundContract(t *testing.T) {

@@ -105,7 +105,7 @@ func (r *Relay) admitCard(ctx context.Context, m *message.Message, name string, 
 	m.Kind = message.Control
 	m.Body, m.Unsigned = r.believe(card)
 	m.Definitions = []message.Definition{{Kind: message.Card, Name: name, Value: m.Body}}
-	return r.admit(ctx, m, use)
+	return r.opts.Gate.Pass(ctx, m, use)
 }
 
 // findCard returns the agent's card, if it has one, and its configured address.

@@ -100,7 +100,7 @@ func (r *Relay) failure(c *call, err error) reply {
 }
 
 func asProtocolError(err error) *jsonrpc.Error {
-	if e, ok := errors.AsType[*jsonrpc.Error](err); ok {
+	if e, ok := jsonrpc.AsError(err); ok {
 		return e
 	}
 	return jsonrpc.Errorf(jsonrpc.CodeInternal, "%v", err)

@@ -90,7 +90,7 @@ func (r *Relay) exchange(ctx context.Context, c *call, out responder) error {
 	// more than the refusal of a reply.
 	var broke error
 	m := r.describeRequest(c, to, body)
-	verdict, err := r.opts.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
+	err = r.opts.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		var req *http.Request
 		if c.tenure != nil && c.op == opListTasks {
 			broke = r.list(ctx, c, to, body, out)
@@ -105,7 +105,7 @@ func (r *Relay) exchange(ctx context.Context, c *call, out responder) error {
 		r.listing.Store(nil)
 		r.fault(ctx, r.describe(c.caller, c.methodIn(to.version), message.Response), broke)
 	}
-	return cmp.Or(broke, outcome(verdict, err))
+	return cmp.Or(broke, err)
 }
 
 // prepare picks the agent's interface for a call, and writes the body for it.
@@ -150,24 +150,10 @@ func (r *Relay) deliver(ctx context.Context, c *call, from *endpoint, rep reply,
 		return err
 	}
 	m.Body = r.revealHooks(c, m.Body)
-	return r.admit(ctx, m, func(body jsondoc.Value) error {
+	return r.opts.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		rep.body = body
 		return out.write(rep)
 	})
-}
-
-// admit is the one place where anything from an agent passes the gate: cards,
-// results, errors, stream events and push notifications.
-func (r *Relay) admit(ctx context.Context, m *message.Message, send func(jsondoc.Value) error) error {
-	return outcome(r.opts.Gate.Pass(ctx, m, send))
-}
-
-// outcome turns a refusal into an error.
-func outcome(v message.Verdict, err error) error {
-	if err == nil && !v.Leaves() {
-		return &jsonrpc.Error{Code: jsonrpc.CodeRefused, Message: v.Refusal()}
-	}
-	return err
 }
 
 // fault records a failure, even if the caller has left.

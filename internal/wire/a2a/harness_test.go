@@ -29,21 +29,21 @@ type testGate struct {
 	err    error
 }
 
-func (g *testGate) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) (message.Verdict, error) {
+func (g *testGate) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) error {
 	g.mu.Lock()
 	g.passed = append(g.passed, m)
 	edit, err := g.edit, g.err
 	g.mu.Unlock()
 	if err != nil {
-		return message.Verdict{}, err
+		return err
 	}
 	if slices.ContainsFunc(content(m), func(s string) bool { return strings.Contains(s, secret) }) {
-		return message.Verdict{Action: message.Deny, Rule: "no-canary", Event: "e1", Reason: "it holds the canary"}, nil
+		return &message.Refusal{Action: message.Deny, Rule: "no-canary", Event: "e1", Reason: "it holds the canary"}
 	}
 	if edit != nil {
-		return message.Verdict{Action: message.Mask}, send(edit(m))
+		return send(edit(m))
 	}
-	return message.Verdict{Action: message.Allow}, send(m.Body)
+	return send(m.Body)
 }
 
 func (g *testGate) Fault(_ context.Context, _ *message.Message, cause error) {

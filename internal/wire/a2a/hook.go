@@ -64,7 +64,7 @@ func (r *Relay) relayHook(ctx context.Context, c *call, h hook, req *http.Reques
 		return r.failure(c, err)
 	}
 	var rep reply
-	err = r.admit(ctx, m, func(body jsondoc.Value) error {
+	err = r.opts.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		status, err := r.notify(ctx, h.Target, body, headers, req.Header)
 		rep.status = status
 		if err != nil {

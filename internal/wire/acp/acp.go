@@ -120,7 +120,7 @@ func asError(err error) *Error {
 		return e
 	}
 	status, reason := http.StatusServiceUnavailable, "undecided"
-	if _, ok := errors.AsType[*conduit.Refused](err); ok {
+	if _, ok := errors.AsType[*message.Refusal](err); ok {
 		status, reason = http.StatusForbidden, "refused"
 	} else if broken, ok := errors.AsType[*conduit.Broken](err); ok {
 		status, reason = http.StatusBadGateway, broken.Reason()

@@ -66,7 +66,7 @@ func (r *Relay) Answer(ctx context.Context, req *Request, each func(Reply) error
 	}
 	c.describe(m)
 	m.Headers, m.Framing, m.Role = c.trace, swapped.Framing(framing(l.agent), holdsID), roleOf
-	err = r.to.Pass(ctx, m, func(body jsondoc.Value) error { return c.send(ctx, body) })
+	err = r.to.Gate.Pass(ctx, m, func(body jsondoc.Value) error { return c.send(ctx, body) })
 	return r.to.Note(ctx, req.Caller, m.Method, err)
 }
 
@@ -162,7 +162,7 @@ func (c *call) deliver(ctx context.Context, piece chunk) error {
 	}
 	m.Framing, m.Role = swapped.Framing(framing(c.agent), holdsID), roleOf
 	m.Before, m.After = piece.before, piece.after
-	return c.to.Pass(ctx, m, func(body jsondoc.Value) error {
+	return c.to.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		piece.Body = body
 		return c.each(piece.Reply)
 	})
@@ -223,7 +223,7 @@ func (c *call) deliverResource(ctx context.Context, raw []byte) error {
 		m.Body = jsondoc.MustParse(fmt.Appendf(nil, `{"content_encoding":"base64","content":%q}`, base64.StdEncoding.EncodeToString(raw)))
 		binary = true
 	}
-	return c.to.Pass(ctx, m, func(body jsondoc.Value) error {
+	return c.to.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		content := unwrap(body)
 		if binary {
 			var err error

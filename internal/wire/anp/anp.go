@@ -34,7 +34,7 @@ func asError(err error) *jsonrpc.Error {
 		return e
 	}
 	code, reason := jsonrpc.CodeInternal, "undecided"
-	if _, ok := errors.AsType[*conduit.Refused](err); ok {
+	if _, ok := errors.AsType[*message.Refusal](err); ok {
 		code, reason = jsonrpc.CodeRefused, "refused"
 	} else if broken, ok := errors.AsType[*conduit.Broken](err); ok {
 		if reason = broken.Reason(); broken.Unreachable {

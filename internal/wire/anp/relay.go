@@ -40,7 +40,7 @@ func (r *Relay) Call(ctx context.Context, caller message.Caller, request jsonrpc
 	if request.IsRequest() {
 		m.Volatile = []jsondoc.Value{request.ID()}
 	}
-	err = r.to.Pass(ctx, m, func(body jsondoc.Value) error {
+	err = r.to.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		reply, err := r.send(ctx, endpoint, jsonrpc.Frame{Value: body}, m.Headers)
 		if err != nil || !request.IsRequest() {
 			return err
@@ -48,7 +48,7 @@ func (r *Relay) Call(ctx context.Context, caller message.Caller, request jsonrpc
 		// The id goes back to whoever made it, and is no value of the agent's.
 		m := r.describe(caller, method, message.Response, reply)
 		m.Framing = func(leaf jsondoc.Value) bool { return leaf == reply.ID() || isFraming(leaf) }
-		return r.to.Pass(ctx, m, func(body jsondoc.Value) error {
+		return r.to.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 			response.Value = body
 			return nil
 		})

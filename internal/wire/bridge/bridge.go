@@ -3,6 +3,7 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -129,11 +130,13 @@ func (c *crossing) judge(ctx context.Context, direction message.Direction, kind 
 	}
 	m := c.message(direction)
 	m.Kind, m.Losses = kind, losses
-	verdict, err := c.gate.Pass(ctx, m, func(jsondoc.Value) error { return nil })
-	if err != nil || verdict.Leaves() {
-		return err
+	err := c.gate.Pass(ctx, m, func(jsondoc.Value) error { return nil })
+	if _, refused := errors.AsType[*message.Refusal](err); refused {
+		f := AsFault(err)
+		f.Task = c.task
+		return f
 	}
-	return &Fault{Fault: aim.Fault{Cause: aim.Forbidden}, Message: verdict.Refusal(), Refused: true, Task: c.task}
+	return err
 }
 
 func (c *crossing) message(direction message.Direction) *message.Message {

@@ -12,9 +12,6 @@ import (
 
 // FromConduit types the error of an ACP or ANP relay.
 func FromConduit(err error) *Fault {
-	if _, ok := errors.AsType[*conduit.Refused](err); ok {
-		return &Fault{Fault: aim.Fault{Cause: aim.Forbidden}, Message: err.Error(), Refused: true}
-	}
 	if broken, ok := errors.AsType[*conduit.Broken](err); ok && broken.Unreachable {
 		return Faultf(aim.Unavailable, "%v", err)
 	} else if ok {

@@ -36,10 +36,14 @@ func Faultf(cause aim.Cause, format string, args ...any) *Fault {
 	return &Fault{Fault: aim.Fault{Cause: cause}, Message: fmt.Sprintf(format, args...)}
 }
 
-// AsFault returns err as a fault, which is internal if err is none.
+// AsFault returns err as a fault. Any error but a fault or the gate's refusal becomes
+// an internal one.
 func AsFault(err error) *Fault {
 	if f, ok := errors.AsType[*Fault](err); ok {
 		return f
+	}
+	if refusal, ok := errors.AsType[*message.Refusal](err); ok {
+		return &Fault{Fault: aim.Fault{Cause: aim.Forbidden}, Message: refusal.Error(), Refused: true}
 	}
 	return Faultf(aim.Internal, "%v", err)
 }

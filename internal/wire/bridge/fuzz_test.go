@@ -45,11 +45,11 @@ type rig struct {
 	succeeded      bool // the back has said so
 }
 
-func (r *rig) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) (message.Verdict, error) {
+func (r *rig) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) error {
 	if len(m.Losses) > 0 && !slices.Equal(bridge.ReadLosses(jsondoc.MustParse(bridge.JSON(m.Losses))), bridge.Join(m.Losses)) {
 		r.t.Errorf("no contract declares %v", m.Losses)
 	}
-	return message.Verdict{Action: message.Allow}, send(m.Body)
+	return send(m.Body)
 }
 
 func (r *rig) Fault(_ context.Context, _ *message.Message, cause error) { r.noPanic(cause.Error()) }

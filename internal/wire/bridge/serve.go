@@ -16,8 +16,8 @@ func Behind(gate message.Gate) message.Gate { return behind{gate} }
 
 type behind struct{ message.Gate }
 
-func (behind) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) (message.Verdict, error) {
-	return message.Verdict{Action: message.Allow}, send(m.Body)
+func (behind) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) error {
+	return send(m.Body)
 }
 
 // An Answer writes the answer to one JSON-RPC request, as an event stream if more

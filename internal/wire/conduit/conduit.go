@@ -33,13 +33,6 @@ type Conduit struct {
 	Log    *slog.Logger
 }
 
-// Refused is the error for a message that the gate stopped.
-type Refused struct {
-	message.Verdict
-}
-
-func (r *Refused) Error() string { return r.Refusal() }
-
 // Broken is the error for an agent that cannot be reached or understood. Its
 // text quotes nothing that the agent sent.
 type Broken struct {
@@ -76,22 +69,13 @@ func (c *Conduit) Describe(caller message.Caller, method string, d message.Direc
 	return &message.Message{Caller: caller, Peer: c.Name, Protocol: c.Protocol, Method: method, Direction: d}
 }
 
-// Pass is message.Gate's, with a refusal as a *Refused.
-func (c *Conduit) Pass(ctx context.Context, m *message.Message, send func(jsondoc.Value) error) error {
-	verdict, err := c.Gate.Pass(ctx, m, send)
-	if err == nil && !verdict.Leaves() {
-		return &Refused{verdict}
-	}
-	return err
-}
-
 // Admit passes something that the agent says about itself, under the pin of
 // that name, and returns what may be used of it.
 func (c *Conduit) Admit(ctx context.Context, caller message.Caller, method, pin string, document message.Content) (passed jsondoc.Value, err error) {
 	m := c.Describe(caller, method, message.Response)
 	m.Kind, m.Content = message.Control, document
 	m.Definitions = []message.Definition{{Kind: message.Card, Name: pin, Value: document.Body}}
-	err = c.Pass(ctx, m, func(body jsondoc.Value) error {
+	err = c.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		passed = body
 		return nil
 	})

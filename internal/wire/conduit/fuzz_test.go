@@ -35,17 +35,17 @@ type world struct {
 	got            []string // the URLs and bodies that reached the agent
 }
 
-func (w *world) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) (message.Verdict, error) {
+func (w *world) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) error {
 	for leaf := range m.Body.Leaves() {
 		decoded, _ := base64.StdEncoding.DecodeString(leaf.Str()) // as a resource that is not text comes
 		if (m.Framing == nil || !m.Framing(leaf)) && strings.Contains(string(leaf.Text())+" "+string(decoded), secrets[m.Direction]) {
-			return message.Verdict{Action: message.Deny, Rule: "no-secret"}, nil
+			return &message.Refusal{Action: message.Deny, Rule: "no-secret"}
 		}
 	}
 	if m.Direction == message.Request {
 		w.passed = append(w.passed, string(m.Body.Raw()))
 	}
-	return message.Verdict{Action: message.Allow}, send(m.Body)
+	return send(m.Body)
 }
 
 func (*world) Fault(context.Context, *message.Message, error) {}

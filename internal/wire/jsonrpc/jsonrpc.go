@@ -4,11 +4,13 @@
 package jsonrpc
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
 )
 
 // The standard error codes, and Crosswire's own, which lie outside the range
@@ -40,6 +42,14 @@ func (e *Error) Error() string { return e.Message }
 // Errorf returns an Error with a formatted message.
 func Errorf(code int, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// AsError returns the error object for err, if err is an *Error or the gate's refusal.
+func AsError(err error) (*Error, bool) {
+	if refusal, ok := errors.AsType[*message.Refusal](err); ok {
+		return &Error{Code: CodeRefused, Message: refusal.Error()}, true
+	}
+	return errors.AsType[*Error](err)
 }
 
 // Parse reads one frame. Its error is an *Error to answer with, and the Frame

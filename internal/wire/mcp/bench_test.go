@@ -16,8 +16,8 @@ import (
 
 type openGate struct{}
 
-func (openGate) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) (message.Verdict, error) {
-	return message.Verdict{Action: message.Allow}, send(m.Body)
+func (openGate) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) error {
+	return send(m.Body)
 }
 
 func (openGate) Fault(context.Context, *message.Message, error) {}

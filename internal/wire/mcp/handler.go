@@ -176,7 +176,7 @@ func sessionStatus(err error) int {
 }
 
 func writeError(w http.ResponseWriter, status int, id []byte, err error) {
-	if _, coded := errors.AsType[*jsonrpc.Error](err); !coded && status < http.StatusInternalServerError {
+	if _, coded := jsonrpc.AsError(err); !coded && status < http.StatusInternalServerError {
 		err = jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "%v", err)
 	}
 	writeJSON(w, status, failure(id, err))

@@ -50,15 +50,15 @@ type fakeGate struct {
 	faults []string
 }
 
-func (g *fakeGate) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) (message.Verdict, error) {
+func (g *fakeGate) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) error {
 	g.mu.Lock()
 	g.passed = append(g.passed, m)
 	g.mu.Unlock()
 	if bytes.Contains(m.Body.Raw(), []byte("UNDECIDED")) {
-		return message.Verdict{}, &message.Undecided{Reason: "the ledger is full"}
+		return &message.Undecided{Reason: "the ledger is full"}
 	}
 	if bytes.Contains(m.Body.Raw(), []byte("DENY-"+strings.ToUpper(string(m.Direction)))) {
-		return message.Verdict{Action: message.Deny, Rule: "no-leaks", Event: "e1", Reason: "it leaks"}, nil
+		return &message.Refusal{Action: message.Deny, Rule: "no-leaks", Event: "e1", Reason: "it leaks"}
 	}
 	var edits []jsondoc.Edit
 	for leaf := range m.Body.Leaves() {
@@ -68,9 +68,9 @@ func (g *fakeGate) Pass(_ context.Context, m *message.Message, send func(jsondoc
 	}
 	body, err := m.Body.With(edits...)
 	if err != nil {
-		return message.Verdict{}, err
+		return err
 	}
-	return message.Verdict{Action: message.Allow}, send(body)
+	return send(body)
 }
 
 func (g *fakeGate) Fault(_ context.Context, _ *message.Message, cause error) {

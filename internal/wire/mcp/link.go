@@ -42,29 +42,16 @@ type link struct {
 	questions map[string]context.CancelCauseFunc // the server's, still open
 }
 
-// A refusal is a verdict that stopped a frame.
-type refusal struct{ text string }
-
-func (r *refusal) Error() string { return r.text }
-
-func (r *refusal) Unwrap() error { return &jsonrpc.Error{Code: jsonrpc.CodeRefused, Message: r.text} }
-
 // pass puts f before the gate, and returns what may leave in its place.
 func (l *link) pass(ctx context.Context, f swapped, direction message.Direction, s subject, headers []message.Header) (jsonrpc.Frame, error) {
 	m := l.relay.message(l.caller, f.Frame, direction, s)
 	m.Headers, m.Framing = headers, f.ids.Framing(m.Framing, holdsTaskID)
 	var out jsonrpc.Frame
-	verdict, err := l.relay.gate.Pass(ctx, m, func(body jsondoc.Value) error {
+	err := l.relay.gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		out.Value = body
 		return nil
 	})
-	switch {
-	case err != nil:
-		return jsonrpc.Frame{}, err
-	case !verdict.Leaves() || !out.Exists():
-		return jsonrpc.Frame{}, &refusal{verdict.Refusal()}
-	}
-	return out, nil
+	return out, err
 }
 
 // fault records a failure of the server or its wire, and returns it as the
@@ -104,10 +91,11 @@ func (l *link) Call(ctx context.Context, req Request) (jsonrpc.Frame, error) {
 		return l.listTasks(ctx, req)
 	}
 	reply, err := l.exchange(ctx, req)
-	refused, ok := errors.AsType[*refusal](err)
-	// A client that asked for a task cannot read a plain result.
-	if ok && req.Method() == methodCallTool && !req.Params().Get("task").Exists() {
-		return newResult(req.Frame, field{"content", textContent(refused.text)}, literal("isError", "true")), nil
+	refused, ok := errors.AsType[*message.Refusal](err)
+	// A refused tool call is answered with a failed result, which the model gets to
+	// read. A client that asked for a task cannot read such a result.
+	if ok && !req.refusalAsError && req.Method() == methodCallTool && !req.Params().Get("task").Exists() {
+		return newResult(req.Frame, field{"content", textContent(refused.Error())}, literal("isError", "true")), nil
 	}
 	return reply, err
 }
@@ -198,7 +186,7 @@ func (l *link) cancel(ctx context.Context, req Request, c *call) {
 	ctx, stop := context.WithTimeout(l.life, farewellTimeout)
 	defer stop()
 	s := subject{method: notifyCancelled, tool: c.tool}
-	if _, refused := errors.AsType[*refusal](l.post(ctx, Request{Frame: frame, Version: req.Version}, s)); refused {
+	if _, refused := errors.AsType[*message.Refusal](l.post(ctx, Request{Frame: frame, Version: req.Version}, s)); refused {
 		// The reason was refused. The server must stop all the same.
 		_ = l.post(ctx, Request{Frame: cancellation(ctx, c.wireID), Version: req.Version}, s)
 	}
@@ -207,7 +195,7 @@ func (l *link) cancel(ctx context.Context, req Request, c *call) {
 // Notify implements Conn.
 func (l *link) Notify(ctx context.Context, req Request) error {
 	err := l.post(ctx, req, subjectOf(req.Frame))
-	if _, refused := errors.AsType[*refusal](err); refused {
+	if _, refused := errors.AsType[*message.Refusal](err); refused {
 		return nil
 	}
 	return err

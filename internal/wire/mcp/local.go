@@ -11,14 +11,20 @@ import (
 
 // Call answers a stateless request that the gateway itself makes for caller, on
 // the connection that the caller's own would use. Notify, if not nil, gets the
-// request's notifications.
+// request's notifications. If the gate stops the request or its reply, the error is
+// a *message.Refusal. Other failures of the call come as error responses.
 func (h *Handler) Call(ctx context.Context, caller message.Caller, req jsonrpc.Frame, notify func(jsonrpc.Frame)) (jsonrpc.Frame, error) {
 	s, err := h.sessions.shared(caller)
 	if err != nil {
 		return jsonrpc.Frame{}, err
 	}
 	defer h.sessions.release(s)
-	return respond(ctx, s.conn, Request{Frame: req, Client: listening{notify: notify}}), nil
+	own := Request{Frame: req, Client: listening{notify: notify}, refusalAsError: true}
+	reply, err := s.conn.Call(ctx, own)
+	if err != nil && !own.wantsError(err) {
+		return failure(req.ID().Raw(), err), nil
+	}
+	return reply, err
 }
 
 // listening is a Client that takes notifications, and no questions.

@@ -64,12 +64,22 @@ type Request struct {
 	// Sent, if not nil, may be called, more than once, when later requests can
 	// no longer overtake this one. Until then, or until it ends, they may wait.
 	Sent func()
+
+	// refusalAsError makes Call return the gate's refusal as a *message.Refusal, and
+	// not as a response, which a server could imitate.
+	refusalAsError bool
 }
 
 func (r Request) sent() {
 	if r.Sent != nil {
 		r.Sent()
 	}
+}
+
+// wantsError reports whether Call must return err for r as it is.
+func (r Request) wantsError(err error) bool {
+	_, refused := errors.AsType[*message.Refusal](err)
+	return refused && r.refusalAsError
 }
 
 func (r Request) clientOr(fallback Client) Client {
@@ -116,7 +126,7 @@ func failure(id []byte, err error) jsonrpc.Frame {
 	if rejected, ok := errors.AsType[*rejection](err); ok && rejected.reply.Exists() {
 		return withID(rejected.reply, id)
 	}
-	if e, ok := errors.AsType[*jsonrpc.Error](err); ok {
+	if e, ok := jsonrpc.AsError(err); ok {
 		return jsonrpc.NewError(id, e)
 	}
 	return jsonrpc.NewError(id, jsonrpc.Errorf(jsonrpc.CodeInternal, "%v", err))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -171,8 +172,8 @@ func whyNot(err error) string {
 	if failed, ok := errors.AsType[*peerFailure](err); ok {
 		return failed.cause.Error()
 	}
-	if refused, ok := errors.AsType[*refusal](err); ok {
-		return refused.text
+	if refused, ok := errors.AsType[*message.Refusal](err); ok {
+		return refused.Error()
 	}
 	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return fmt.Sprintf("it answered with error %d", answer.Code)

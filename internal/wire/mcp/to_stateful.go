@@ -150,7 +150,9 @@ func (t *toStateful) Call(ctx context.Context, req Request) (jsonrpc.Frame, erro
 	default:
 		reply, err = t.callPlainly(ctx, s, req)
 	}
-	if err != nil {
+	if req.wantsError(err) {
+		return jsonrpc.Frame{}, err
+	} else if err != nil {
 		reply = failure(req.ID().Raw(), err)
 	}
 	return asStateless(withID(reply, req.ID().Raw()), req.Method(), s.hello.Get("serverInfo").Raw()), nil

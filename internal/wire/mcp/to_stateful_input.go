@@ -37,7 +37,7 @@ type exchange struct {
 	questions chan *question
 	life      context.Context // ends with the call
 	cancel    context.CancelCauseFunc
-	done      chan jsonrpc.Frame
+	done      chan outcome
 
 	// Only the attempt that holds the exchange uses these.
 	about   string
@@ -137,7 +137,8 @@ func (t *toStateful) converse(ctx context.Context, s *heldSession, req Request) 
 			e.cancel(context.Cause(ctx))
 			return jsonrpc.Frame{}, context.Cause(ctx)
 		case q == nil:
-			return <-e.done, nil
+			o := <-e.done
+			return o.reply, o.err
 		case !meta(req.Frame).Get(metaCapabilities, capabilityFor(q.frame.Method())).Exists():
 			q.refuse("the client does not support " + q.frame.Method())
 		default:
@@ -163,7 +164,8 @@ func (e *exchange) next(ctx context.Context, s *heldSession, req Request) *quest
 		out := unstamp(req)
 		out.Client = e
 		go func() {
-			e.done <- respond(e.life, s.conn, out)
+			reply, err := s.conn.Call(e.life, out)
+			e.done <- outcome{reply, err}
 			e.cancel(nil)
 		}()
 	}
@@ -183,7 +185,7 @@ func (t *toStateful) resume(req Request) (*exchange, error) {
 	about := req.Method() + " " + mirroredName(req.Frame).Str()
 	state := req.Params().Get("requestState").Str()
 	if state == "" {
-		e := &exchange{owner: t, about: about, questions: make(chan *question), done: make(chan jsonrpc.Frame, 1)}
+		e := &exchange{owner: t, about: about, questions: make(chan *question), done: make(chan outcome, 1)}
 		e.life, e.cancel = context.WithCancelCause(t.life)
 		return e, nil
 	}

@@ -17,7 +17,8 @@ import (
 
 const maxPages = 100
 
-// A Route takes a request to a server, and gives notify its notifications.
+// A Route takes a request to a server, and gives notify its notifications. If
+// the gate stops the request or its reply, the error is a *message.Refusal.
 type Route func(ctx context.Context, caller message.Caller, req jsonrpc.Frame, notify func(jsonrpc.Frame)) (jsonrpc.Frame, error)
 
 // A Back calls a server's tools through the gateway's route for it.
@@ -213,13 +214,10 @@ func (b *Back) readResult(result jsondoc.Value) (bridge.Task, error) {
 		parts = append(parts, bridge.Part{Kind: bridge.Data, Data: structured.Raw()})
 	}
 	t := bridge.Task{State: "completed", Metadata: resultMeta(result), Losses: bridge.ReadLosses(result.Get("_meta", bridge.LossesKey))}
-	switch {
-	case failed.Kind() != jsondoc.True:
-		t.Artifacts = []bridge.Artifact{{Parts: parts}}
-	case len(parts) == 1 && message.IsRefusal(parts[0].Text):
-		return t, &bridge.Fault{Message: parts[0].Text, Refused: true}
-	default:
+	if failed.Kind() == jsondoc.True {
 		t.State, t.Status = "tool-error", parts
+	} else {
+		t.Artifacts = []bridge.Artifact{{Parts: parts}}
 	}
 	return t, nil
 }

@@ -1,9 +1,10 @@
 // Package mcp is the bridges' adapter for the Model Context Protocol. It speaks
-// only 2026-07-28: on both sides a relay of package protocol/mcp stands between
+// only 2026-07-28: on both sides a relay of package wire/mcp stands between
 // it and the wire, and supplies the earlier revisions.
 //
-// It distrusts clients and servers alike. It cannot tell a server's imitation of
-// a refusal from the gateway's own; either is a failure.
+// It distrusts clients and servers alike. A tool's error is never taken for the
+// gateway's refusal, whatever its text. A JSON-RPC error with the gateway's own
+// code is, since the server may be another gateway.
 package mcp
 
 import (
