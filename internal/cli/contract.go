@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crosswire/internal/wire/bridge/aim"
 	"crosswire/internal/wire/bridge/contract"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 func (a *app) contractCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func (a *app) contractCommand() *cobra.Command {
 	}
 	return group("contract", "Show, check and compose what bridges keep and lose",
 		"A bridge offers a peer that speaks FROM to callers that speak TO. A protocol is one of\n"+
-			strings.Join(aim.Names(), ", ")+"; without a version, it is the newest.",
+			strings.Join(semantics.Names(), ", ")+"; without a version, it is the newest.",
 		each("show FROM TO | FILE", "Print a bridge's contract", 1, a.printContract),
 		each("check FROM TO | FILE", "Decide the six criteria; the exit status is 1 if a loss is undeclared or unsafe", 1, a.printContractCheck),
 		each("compose PROTOCOL PROTOCOL PROTOCOL... | FILE FILE...", "Print the contract of a chain, from the peer to the caller", 2, a.printContract),
@@ -39,10 +39,10 @@ func (a *app) contractCommand() *cobra.Command {
 // chainOf composes the bridges that args name. A protocol is one of Crosswire's
 // own bridges, from what stands before it; anything else is a contract's file.
 func chainOf(args []string) (chain *contract.Contract, err error) {
-	var last *aim.Model
+	var last *semantics.Model
 	for _, arg := range args {
 		var hop *contract.Contract
-		model, notModel := aim.Find(arg)
+		model, notModel := semantics.Find(arg)
 		switch {
 		case notModel != nil:
 			text, err := os.ReadFile(arg)
@@ -91,7 +91,7 @@ func (a *app) printContract(c *contract.Contract, asJSON bool) error {
 	for _, f := range from.Faults {
 		faults = append(faults, []string{f.Name, c.Faults[f.Name]})
 	}
-	for _, limit := range aim.Limits() {
+	for _, limit := range semantics.Limits() {
 		scopes = append(scopes, []string{string(limit), string(c.Scopes[limit])})
 	}
 	for _, d := range c.Losses {

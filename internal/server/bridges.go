@@ -14,13 +14,13 @@ import (
 	"crosswire/internal/wire/bridge"
 	a2abridge "crosswire/internal/wire/bridge/a2a"
 	acpbridge "crosswire/internal/wire/bridge/acp"
-	"crosswire/internal/wire/bridge/aim"
 	anpbridge "crosswire/internal/wire/bridge/anp"
 	mcpbridge "crosswire/internal/wire/bridge/mcp"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // newBack returns the back for a peer that speaks the protocol.
-func (s *Server) newBack(name string, model *aim.Model, next *setup) bridge.Back {
+func (s *Server) newBack(name string, model *semantics.Model, next *setup) bridge.Back {
 	switch model.Protocol {
 	case "mcp":
 		return mcpbridge.NewBack(name, s.ownMCPRoute(name), model)
@@ -38,7 +38,7 @@ func (s *Server) newBack(name string, model *aim.Model, next *setup) bridge.Back
 func asRelay[T any](agent any) (T, error) {
 	relay, ok := agent.(T)
 	if !ok {
-		return relay, bridge.Faultf(aim.Unavailable, "the agent is no longer configured")
+		return relay, bridge.Faultf(semantics.Unavailable, "the agent is no longer configured")
 	}
 	return relay, nil
 }
@@ -106,13 +106,13 @@ func (s *Server) addBridges(next, old *setup) error {
 }
 
 func (s *Server) newBridgedPeer(name string, protocols []string, next *setup) (*bridgedPeer, error) {
-	from, err := aim.Find(protocols[0])
+	from, err := semantics.Find(protocols[0])
 	if err != nil {
 		return nil, err
 	}
 	p := &bridgedPeer{protocols, s.newBack(name, from, next), map[string]*bridge.Bridge{}, map[string]bridge.Front{}}
 	for _, protocol := range protocols[1:] {
-		to, err := aim.Find(protocol)
+		to, err := semantics.Find(protocol)
 		if err != nil {
 			return nil, err
 		}

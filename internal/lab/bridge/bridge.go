@@ -25,8 +25,8 @@ import (
 	"crosswire/internal/message"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/capability"
-	"crosswire/internal/wire/bridge/aim"
 	"crosswire/internal/wire/bridge/contract"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // Kind is the `kind` of the drill's summary.
@@ -156,8 +156,8 @@ func (d *drill) play(ctx context.Context, s scene, bridge string) (Result, error
 		return Result{}, fmt.Errorf("the agent got nothing, and the caller got %s", wire)
 	}
 	// The naive bridge is given our contract, less the promise to record losses.
-	from, _ := aim.Find("a2a")
-	to, _ := aim.Find("mcp")
+	from, _ := semantics.Find("a2a")
+	to, _ := semantics.Find("mcp")
 	c := contract.Between(from, to)
 	c.Records = bridge == Ours
 	trace, _ := c.ReadTrace(bytes.NewReader(wire), "the reply") // a refusal has no state

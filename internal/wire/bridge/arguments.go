@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"crosswire/internal/jsondoc"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // Choose finds the skill that a request is for, at a peer whose skills take
@@ -38,7 +38,7 @@ func (req Request) Choose(skills []Skill) (Skill, jsontext.Value, error) {
 		arguments, err := req.Arguments(nil)
 		return Skill{ID: req.Skill}, arguments, err
 	}
-	return Skill{}, nil, Faultf(aim.InvalidInput, `the message names none of this agent's skills: send {"skill": ID, "arguments": {…}}, `+
+	return Skill{}, nil, Faultf(semantics.InvalidInput, `the message names none of this agent's skills: send {"skill": ID, "arguments": {…}}, `+
 		"where ID is one of: %s", cmp.Or(strings.Join(ids, ", "), "(there are none)"))
 }
 
@@ -86,7 +86,7 @@ func (req Request) Arguments(schema jsontext.Value) (jsontext.Value, error) {
 		}
 		for key, value := range object.Members() {
 			if arguments[key.Str()] != nil {
-				return nil, Faultf(aim.InvalidInput, "two parts of the message give the same argument")
+				return nil, Faultf(semantics.InvalidInput, "two parts of the message give the same argument")
 			}
 			arguments[key.Str()] = value.Raw()
 		}
@@ -97,7 +97,7 @@ func (req Request) Arguments(schema jsontext.Value) (jsontext.Value, error) {
 			name = openProperty(shape, arguments)
 		}
 		if name == "" {
-			return nil, Faultf(aim.WrongContentType, "a part of the message fits no single argument: send the arguments as one JSON object, "+
+			return nil, Faultf(semantics.WrongContentType, "a part of the message fits no single argument: send the arguments as one JSON object, "+
 				"or name each part after its argument. Their schema is %s", JSON(orEmpty(schema)))
 		}
 		arguments[name] = p.value(shape.Get("properties", name, "type").Str())

@@ -11,8 +11,8 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
-	"crosswire/internal/wire/bridge/aim"
 	"crosswire/internal/wire/bridge/contract"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // cancelTimeout bounds a cancellation that nobody waits for.
@@ -26,11 +26,11 @@ type Bridge struct {
 
 	back     Back
 	gate     message.Gate
-	from, to *aim.Model
+	from, to *semantics.Model
 }
 
 // New returns the bridge that offers a peer of the model from in the model to.
-func New(peer string, back Back, from, to *aim.Model, gate message.Gate) *Bridge {
+func New(peer string, back Back, from, to *semantics.Model, gate message.Gate) *Bridge {
 	return &Bridge{Peer: peer, Contract: contract.Between(from, to), back: back, gate: gate, from: from, to: to}
 }
 
@@ -99,19 +99,19 @@ func (b *Bridge) Get(ctx context.Context, caller message.Caller, task string) (T
 // Cancel asks the peer to stop a task. It fails if the peer's protocol cannot.
 func (b *Bridge) Cancel(ctx context.Context, caller message.Caller, task string) (Task, error) {
 	c := b.cross(caller, "cancel", "")
-	if b.from.Has(aim.Cancel) {
+	if b.from.Has(semantics.Cancel) {
 		t, err := b.back.Cancel(ctx, caller, task)
 		return c.finish(ctx, t, err)
 	}
 	if _, err := b.back.Get(ctx, caller, task); err != nil {
 		return Task{}, c.fault(ctx, err)
 	}
-	return Task{}, b.Lack(ctx, caller, aim.Cancel, aim.NotCancelable)
+	return Task{}, b.Lack(ctx, caller, semantics.Cancel, semantics.NotCancelable)
 }
 
 // Lack returns the fault for a call that is nothing but the use of a feature which
 // the bridge does not keep, and records the loss.
-func (b *Bridge) Lack(ctx context.Context, caller message.Caller, feature aim.Feature, cause aim.Cause) *Fault {
+func (b *Bridge) Lack(ctx context.Context, caller message.Caller, feature semantics.Feature, cause semantics.Cause) *Fault {
 	c := b.cross(caller, string(feature), "")
 	c.suffered = b.Contract.FeatureLoss(feature)
 	return c.fault(ctx, cmp.Or[error](c.judge(ctx, message.Request, message.Data, c.suffered),
@@ -119,7 +119,7 @@ func (b *Bridge) Lack(ctx context.Context, caller message.Caller, feature aim.Fe
 }
 
 // Raise returns a front's own fault in the terms of its protocol.
-func (b *Bridge) Raise(cause aim.Cause, format string, args ...any) *Fault {
+func (b *Bridge) Raise(cause semantics.Cause, format string, args ...any) *Fault {
 	return &Fault{Fault: b.to.Raise(cause), Message: fmt.Sprintf(format, args...), origin: cause}
 }
 
@@ -157,7 +157,7 @@ func (c *crossing) suffer(ctx context.Context, losses []message.Loss) error {
 func (c *crossing) state(t *Task) ([]message.Loss, error) {
 	state, ok := c.from.State(t.State)
 	if !ok {
-		return nil, Faultf(aim.BadReply, "%q gave its task a state that %s does not define", c.Peer, c.from.Name())
+		return nil, Faultf(semantics.BadReply, "%q gave its task a state that %s does not define", c.Peer, c.from.Name())
 	}
 	c.task = cmp.Or(t.ID, c.task)
 	t.State, t.Meaning = c.Contract.States[state.Name], state.Meaning
@@ -176,17 +176,17 @@ func (c *crossing) event(ctx context.Context, e Event, blocking bool, watch Watc
 	}
 	s := sieve{contract: c.Contract}
 	if e.Chunk != nil && e.Append {
-		s.drops(aim.Chunks)
+		s.drops(semantics.Chunks)
 	}
-	if len(e.Status) > 0 && s.drops(aim.StatusUpdates) {
+	if len(e.Status) > 0 && s.drops(semantics.StatusUpdates) {
 		e.Status = nil
 	}
-	if watch == nil || e.Chunk != nil && !s.keeps(aim.Chunks) {
+	if watch == nil || e.Chunk != nil && !s.keeps(semantics.Chunks) {
 		return c.suffer(ctx, Join(e.Losses, s.losses()...))
 	}
 	if e.Chunk != nil {
 		e.Chunk = &s.artifacts([]Artifact{*e.Chunk})[0]
-		if c.chunks++; !s.keeps(aim.Artifacts) {
+		if c.chunks++; !s.keeps(semantics.Artifacts) {
 			e.Append, e.Last = c.chunks > 1, false
 		}
 	}
@@ -210,7 +210,7 @@ func (c *crossing) finish(ctx context.Context, t Task, err error) (Task, error) 
 		err = c.suffer(ctx, slices.Concat(t.Losses, lost, s.losses(t.Uses...)))
 	}
 	if err == nil && t.State == contract.Refuse {
-		f := Faultf(aim.Conflict, "the task has not ended: it is paused (%s), which %s cannot express. %s", t.Meaning, c.to.Protocol, Words(t.Status))
+		f := Faultf(semantics.Conflict, "the task has not ended: it is paused (%s), which %s cannot express. %s", t.Meaning, c.to.Protocol, Words(t.Status))
 		f.Task, err = t.ID, f
 	}
 	if err != nil {
@@ -223,7 +223,7 @@ func (c *crossing) finish(ctx context.Context, t Task, err error) (Task, error) 
 // fault returns err in the caller's terms.
 func (c *crossing) fault(ctx context.Context, err error) *Fault {
 	f := *AsFault(err)
-	if f.Cause == aim.BadReply && f.Name == "" {
+	if f.Cause == semantics.BadReply && f.Name == "" {
 		c.gate.Fault(context.WithoutCancel(ctx), c.message(message.Response), err)
 	}
 	if !f.Refused {
@@ -232,7 +232,7 @@ func (c *crossing) fault(ctx context.Context, err error) *Fault {
 		}
 	}
 	if f.Refused {
-		f.Cause = aim.Forbidden
+		f.Cause = semantics.Forbidden
 	}
 	f.origin, f.Fault, f.Losses = f.Cause, c.to.Raise(f.Cause), c.suffered
 	return &f

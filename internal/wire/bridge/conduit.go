@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"strings"
 
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 	"crosswire/internal/wire/conduit"
 )
 
 // FromConduit types the error of an ACP or ANP relay.
 func FromConduit(err error) *Fault {
 	if broken, ok := errors.AsType[*conduit.Broken](err); ok && broken.Unreachable {
-		return Faultf(aim.Unavailable, "%v", err)
+		return Faultf(semantics.Unavailable, "%v", err)
 	} else if ok {
-		return Faultf(aim.BadReply, "%v", err)
+		return Faultf(semantics.BadReply, "%v", err)
 	}
 	return AsFault(err)
 }

@@ -9,7 +9,7 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -17,7 +17,7 @@ import (
 type Fault struct {
 	// Fault is one of the peer's model in what a Back returns, or has only a Cause
 	// if the peer did not raise it. A Bridge returns one of the caller's model.
-	aim.Fault
+	semantics.Fault
 	Message string
 	Data    jsontext.Value // the peer's details, as they were written
 	// Refused marks the gateway's own refusal, which a front shows as its protocol's
@@ -26,14 +26,14 @@ type Fault struct {
 	Task    string // the task that it leaves unfinished, if that is known
 	Losses  []message.Loss
 
-	origin aim.Cause // before it was mapped
+	origin semantics.Cause // before it was mapped
 }
 
 func (f *Fault) Error() string { return f.Message }
 
 // Faultf returns a fault that an adapter raises itself.
-func Faultf(cause aim.Cause, format string, args ...any) *Fault {
-	return &Fault{Fault: aim.Fault{Cause: cause}, Message: fmt.Sprintf(format, args...)}
+func Faultf(cause semantics.Cause, format string, args ...any) *Fault {
+	return &Fault{Fault: semantics.Fault{Cause: cause}, Message: fmt.Sprintf(format, args...)}
 }
 
 // AsFault returns err as a fault. Any error but a fault or the gate's refusal becomes
@@ -43,9 +43,9 @@ func AsFault(err error) *Fault {
 		return f
 	}
 	if refusal, ok := errors.AsType[*message.Refusal](err); ok {
-		return &Fault{Fault: aim.Fault{Cause: aim.Forbidden}, Message: refusal.Error(), Refused: true}
+		return &Fault{Fault: semantics.Fault{Cause: semantics.Forbidden}, Message: refusal.Error(), Refused: true}
 	}
-	return Faultf(aim.Internal, "%v", err)
+	return Faultf(semantics.Internal, "%v", err)
 }
 
 // unreadable starts the internal error by which a peer's own route reports a reply
@@ -53,14 +53,14 @@ func AsFault(err error) *Fault {
 var unreadable = regexp.MustCompile(`^(agent|server) "[^"]+" (failed: it )?sent `)
 
 // ReadRPCError reads a JSON-RPC error object that a peer of that model sent.
-func ReadRPCError(model *aim.Model, e jsondoc.Value) *Fault {
+func ReadRPCError(model *semantics.Model, e jsondoc.Value) *Fault {
 	code, _ := e.Get("code").Int()
 	f := &Fault{Fault: model.FaultOf(int(code)), Message: e.Get("message").Str(), Data: e.Get("data").Raw()}
 	if f.Refused = code == jsonrpc.CodeRefused; !f.Refused && int64(f.Code) != code {
 		f.Message += fmt.Sprintf(" (the peer's error code was %d)", code)
 	}
 	if code == jsonrpc.CodeInternal && unreadable.MatchString(f.Message) {
-		f.Cause, f.Data = aim.BadReply, nil
+		f.Cause, f.Data = semantics.BadReply, nil
 	}
 	f.Losses = ReadLosses(e.Get("data", LossesKey))
 	for detail := range e.Get("data").Elems() { // A2A 1.0 has a list of typed details
@@ -72,10 +72,10 @@ func ReadRPCError(model *aim.Model, e jsondoc.Value) *Fault {
 // Details returns the JSON object that goes with the fault's code and message.
 func (f *Fault) Details() []byte {
 	return JSON(struct {
-		Cause  aim.Cause      `json:"cause,omitempty"`
-		Task   string         `json:"task,omitempty"`
-		Peer   jsontext.Value `json:"peer,omitzero"`
-		Losses []message.Loss `json:"crosswire/losses,omitempty"`
+		Cause  semantics.Cause `json:"cause,omitempty"`
+		Task   string          `json:"task,omitempty"`
+		Peer   jsontext.Value  `json:"peer,omitzero"`
+		Losses []message.Loss  `json:"crosswire/losses,omitempty"`
 	}{f.origin, f.Task, f.Data, f.Losses})
 }
 

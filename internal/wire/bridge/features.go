@@ -7,33 +7,33 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"crosswire/internal/message"
-	"crosswire/internal/wire/bridge/aim"
 	"crosswire/internal/wire/bridge/contract"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // A sieve takes out of one message what a contract does not keep, and notes the
 // features that the message used. It changes nothing that it is given.
 type sieve struct {
 	contract *contract.Contract
-	used     []aim.Feature
+	used     []semantics.Feature
 }
 
-func (s *sieve) keeps(f aim.Feature) bool { return slices.Contains(s.contract.Keeps, f) }
+func (s *sieve) keeps(f semantics.Feature) bool { return slices.Contains(s.contract.Keeps, f) }
 
 // drops notes a use of f, and reports whether it is lost.
-func (s *sieve) drops(f aim.Feature) bool {
+func (s *sieve) drops(f semantics.Feature) bool {
 	if !slices.Contains(s.used, f) {
 		s.used = append(s.used, f)
 	}
 	return !s.keeps(f)
 }
 
-func (s *sieve) losses(more ...aim.Feature) []message.Loss {
+func (s *sieve) losses(more ...semantics.Feature) []message.Loss {
 	return s.contract.FeatureLoss(Join(s.used, more...)...)
 }
 
 func (s *sieve) metadata(m jsontext.Value) jsontext.Value {
-	if m != nil && s.drops(aim.Metadata) {
+	if m != nil && s.drops(semantics.Metadata) {
 		return nil
 	}
 	return m
@@ -44,11 +44,11 @@ func (s *sieve) parts(parts []Part) []Part {
 	parts = slices.Clone(parts)
 	for i, p := range parts {
 		switch {
-		case p.Kind == Data && s.drops(aim.StructuredData):
+		case p.Kind == Data && s.drops(semantics.StructuredData):
 			parts[i] = Part{Text: string(p.Data), Name: p.Name, MediaType: "application/json"}
-		case p.Kind == Link && s.drops(aim.FileLinks):
+		case p.Kind == Link && s.drops(semantics.FileLinks):
 			parts[i] = Part{Text: p.URL}
-		case p.Kind == Bytes && s.drops(aim.FileBytes):
+		case p.Kind == Bytes && s.drops(semantics.FileBytes):
 			parts[i] = Part{Text: fmt.Sprintf("[Crosswire left out a file of %d bytes, which this bridge cannot carry]", len(p.Bytes))}
 		}
 		parts[i].Metadata = s.metadata(p.Metadata)
@@ -64,10 +64,10 @@ func (s *sieve) artifacts(given []Artifact) []Artifact {
 	for i, a := range all {
 		all[i].Parts, all[i].Metadata = s.parts(a.Parts), s.metadata(a.Metadata)
 		if i > 0 || a.Name != "" || a.Description != "" || a.Metadata != nil {
-			s.drops(aim.Artifacts)
+			s.drops(semantics.Artifacts)
 		}
 	}
-	if len(all) == 0 || s.keeps(aim.Artifacts) {
+	if len(all) == 0 || s.keeps(semantics.Artifacts) {
 		return all
 	}
 	flat := Artifact{ID: flatID}
@@ -81,7 +81,7 @@ func (s *sieve) request(req Request) Request {
 	req.Parts, req.Metadata = s.parts(req.Parts), s.metadata(req.Metadata)
 	// A follow-up's context is its task's, which says no more than the task does.
 	if req.Context != "" && req.Task == "" {
-		s.drops(aim.Context)
+		s.drops(semantics.Context)
 	}
 	return req
 }
@@ -91,7 +91,7 @@ func (s *sieve) request(req Request) Request {
 func (s *sieve) description(d Description) Description {
 	d.Skills = slices.Clone(d.Skills)
 	for i, skill := range d.Skills {
-		if skill.Input == nil && skill.Output == nil || !s.drops(aim.Schemas) {
+		if skill.Input == nil && skill.Output == nil || !s.drops(semantics.Schemas) {
 			continue
 		}
 		if skill.Input != nil {

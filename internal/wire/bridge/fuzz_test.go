@@ -24,9 +24,9 @@ import (
 	"crosswire/internal/wire/bridge"
 	a2abridge "crosswire/internal/wire/bridge/a2a"
 	acpbridge "crosswire/internal/wire/bridge/acp"
-	"crosswire/internal/wire/bridge/aim"
 	anpbridge "crosswire/internal/wire/bridge/anp"
 	mcpbridge "crosswire/internal/wire/bridge/mcp"
+	"crosswire/internal/wire/bridge/semantics"
 	"crosswire/internal/wire/conduit"
 	"crosswire/internal/wire/jsonrpc"
 )
@@ -113,7 +113,7 @@ func isJSON(raw []byte) bool {
 	return err == nil
 }
 
-func (r *rig) newBack(model *aim.Model) bridge.Back {
+func (r *rig) newBack(model *semantics.Model) bridge.Back {
 	client := transport.InProcess(r.serve)
 	to := &conduit.Conduit{Name: "p", Home: &url.URL{Scheme: "http", Host: "peer.example", Path: "/"}, Client: client, Guarded: client, Gate: r, Limits: limits, Log: quiet}
 	switch model.Protocol {
@@ -225,9 +225,9 @@ func isSuccess(v jsondoc.Value) bool {
 // shown as one, and no goroutine is left.
 func FuzzBridges(f *testing.F) {
 	addSeeds(f)
-	models := map[string]*aim.Model{}
+	models := map[string]*semantics.Model{}
 	for _, protocol := range protocols {
-		models[protocol], _ = aim.Find(protocol)
+		models[protocol], _ = semantics.Find(protocol)
 	}
 	f.Fuzz(func(t *testing.T, from, to uint8, request, listing, reply string) {
 		peer, caller := models[protocols[from%4]], models[protocols[to%4]]

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"crosswire/internal/message"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 	"crosswire/internal/wire/owner"
 )
 
@@ -25,7 +25,7 @@ type Step func(ctx context.Context, req Request, watch Watcher) (Task, Step, err
 // in memory. A task is seen only under the flow and the token that made it, since
 // reading it again does not pass the gate.
 type Keeper struct {
-	model   *aim.Model
+	model   *semantics.Model
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
@@ -43,13 +43,13 @@ type kept struct {
 }
 
 // NewKeeper returns a Keeper that names states as the model does.
-func NewKeeper(model *aim.Model) *Keeper {
+func NewKeeper(model *semantics.Model) *Keeper {
 	k := &Keeper{model: model, tasks: map[string][]*kept{}}
 	k.life, k.end = context.WithCancel(context.Background())
 	return k
 }
 
-func (k *Keeper) in(meaning aim.Meaning, t Task, status ...Part) Task {
+func (k *Keeper) in(meaning semantics.Meaning, t Task, status ...Part) Task {
 	state, _ := k.model.Show(meaning)
 	return Task{ID: t.ID, Context: t.Context, State: state.Name, Status: status}
 }
@@ -96,13 +96,13 @@ func (k *Keeper) start(ctx context.Context, caller message.Caller, req Request, 
 	case err != nil:
 		return Task{}, nil, err
 	case k.life.Err() != nil:
-		return Task{}, nil, Faultf(aim.Unavailable, "the gateway is stopping or reloading; try again")
+		return Task{}, nil, Faultf(semantics.Unavailable, "the gateway is stopping or reloading; try again")
 	case t.next == nil:
-		return Task{}, nil, Faultf(aim.Unsupported, "the task is not waiting for a message")
+		return Task{}, nil, Faultf(semantics.Unsupported, "the task is not waiting for a message")
 	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx)) // a step outlives its request, and stays in its trace
 	before, step, done := t.task, t.next, make(chan outcome, 1)
-	t.task, t.next, t.stop = k.in(aim.Working, before), nil, stop
+	t.task, t.next, t.stop = k.in(semantics.Working, before), nil, stop
 	k.running.Go(func() {
 		defer stop()
 		defer context.AfterFunc(k.life, stop)()
@@ -138,7 +138,7 @@ func (k *Keeper) settle(t *kept, before Task, o outcome, next Step) outcome {
 	case next != nil && before.State != "":
 		t.task, t.next = before, next
 	default:
-		t.task = k.in(aim.Errored, before, Part{Text: o.err.Error()})
+		t.task = k.in(semantics.Errored, before, Part{Text: o.err.Error()})
 	}
 	t.stop = nil
 	t.expiry.Reset(keepTime)
@@ -151,7 +151,7 @@ func (k *Keeper) add(caller message.Caller, conversation string, first Step) (*k
 	if len(own) >= keptTasks {
 		i := slices.IndexFunc(own, func(t *kept) bool { return t.stop == nil && t.next == nil })
 		if i < 0 {
-			return nil, Faultf(aim.RateLimited, "this caller has %d unfinished tasks at this peer, which is the limit", keptTasks)
+			return nil, Faultf(semantics.RateLimited, "this caller has %d unfinished tasks at this peer, which is the limit", keptTasks)
 		}
 		own[i].expiry.Stop()
 		own = slices.Delete(own, i, i+1)
@@ -172,7 +172,7 @@ func (k *Keeper) find(caller message.Caller, id string) (*kept, error) {
 			return t, nil
 		}
 	}
-	return nil, Faultf(aim.NotFound, "task not found")
+	return nil, Faultf(semantics.NotFound, "task not found")
 }
 
 // Get implements Back.
@@ -197,7 +197,7 @@ func (k *Keeper) Cancel(_ context.Context, caller message.Caller, id string) (Ta
 	case t.stop != nil:
 		t.stop()
 	case t.next == nil:
-		return Task{}, Faultf(aim.NotCancelable, "the task has already ended")
+		return Task{}, Faultf(semantics.NotCancelable, "the task has already ended")
 	case k.life.Err() == nil:
 		step := t.next
 		k.running.Go(func() {
@@ -206,7 +206,7 @@ func (k *Keeper) Cancel(_ context.Context, caller message.Caller, id string) (Ta
 			_, _, _ = step(ctx, Request{Withdrawn: true}, func(Event) error { return nil }) // nobody waits for it
 		})
 	}
-	t.task, t.next, t.stop = k.in(aim.Cancelled, t.task), nil, nil
+	t.task, t.next, t.stop = k.in(semantics.Cancelled, t.task), nil, nil
 	t.expiry.Reset(keepTime)
 	return t.task, nil
 }

@@ -10,8 +10,8 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
-	"crosswire/internal/wire/bridge/aim"
 	"crosswire/internal/wire/bridge/contract"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // The keys that a front adds to metadata.
@@ -87,8 +87,8 @@ func WithLosses(metadata jsontext.Value, losses []message.Loss) jsontext.Value {
 
 var possibleLosses = sync.OnceValue(func() map[message.Loss]bool {
 	possible := map[message.Loss]bool{}
-	for _, from := range aim.Models() {
-		for _, to := range aim.Models() {
+	for _, from := range semantics.Models() {
+		for _, to := range semantics.Models() {
 			for _, d := range contract.Between(from, to).Losses {
 				possible[d.Loss] = true
 			}

@@ -9,7 +9,7 @@
 // what the contract does not keep, and puts each loss before the gate.
 //
 // A protocol's adapter is a package below this one. Its Back names states and
-// faults as its aim.Model does, lists in Uses each feature that it met and the
+// faults as its semantics.Model does, lists in Uses each feature that it met and the
 // common model has no place for, and hands on the losses that a peer reports
 // under LossesKey. It embeds a Keeper if its protocol has only calls. Its Front
 // writes what a Bridge returns, with its Losses under LossesKey, and links to
@@ -29,7 +29,7 @@ import (
 
 	"crosswire/internal/message"
 	"crosswire/internal/transport"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // A Back calls one peer. Its errors should be *Fault values. It is safe for
@@ -95,7 +95,7 @@ type Request struct {
 	Context  string         // a back whose protocol has none ignores it
 	Skill    string         // the Skill's ID, if the caller named one
 	// Uses lists the features of the message that have no field here.
-	Uses []aim.Feature
+	Uses []semantics.Feature
 
 	// Detach asks Send to return as soon as the task has an id.
 	Detach bool
@@ -121,13 +121,13 @@ type Task struct {
 	// caller's in what a Bridge returns.
 	State string
 	// Meaning is what the peer's state means. The Bridge sets it.
-	Meaning   aim.Meaning
+	Meaning   semantics.Meaning
 	Status    []Part // news, a question, or the cause of a failure
 	Stamp     string // if not empty, it tells this status from an earlier one like it
 	Artifacts []Artifact
 	Metadata  jsontext.Value
 
-	Uses []aim.Feature // as in Request
+	Uses []semantics.Feature // as in Request
 	// Losses are those of earlier hops, to which the Bridge adds its own.
 	Losses []message.Loss
 }
@@ -147,7 +147,7 @@ type Description struct {
 	InputTypes, OutputTypes []string // media types
 	Skills                  []Skill
 
-	Uses   []aim.Feature
+	Uses   []semantics.Feature
 	Losses []message.Loss
 }
 

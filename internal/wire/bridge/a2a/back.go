@@ -15,7 +15,7 @@ import (
 	"crosswire/internal/message"
 	"crosswire/internal/transport"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 	"crosswire/internal/wire/jsonrpc"
 	"crosswire/internal/wire/owner"
 )
@@ -31,7 +31,7 @@ const (
 type Back struct {
 	name   string
 	route  bridge.Route
-	model  *aim.Model
+	model  *semantics.Model
 	limits message.Limits
 	known  atomic.Pointer[abilities]
 }
@@ -42,7 +42,7 @@ type abilities struct {
 }
 
 // NewBack returns the back for the named agent, whose route is at /a2a/NAME.
-func NewBack(name string, route bridge.Route, model *aim.Model, limits message.Limits) *Back {
+func NewBack(name string, route bridge.Route, model *semantics.Model, limits message.Limits) *Back {
 	return &Back{name: name, route: route, model: model, limits: limits}
 }
 
@@ -60,7 +60,7 @@ func (b *Back) do(ctx context.Context, caller message.Caller, method, path strin
 }
 
 func (b *Back) malformed(cause error) error {
-	return bridge.Faultf(aim.BadReply, "agent %q sent an invalid reply: %v", b.name, cause)
+	return bridge.Faultf(semantics.BadReply, "agent %q sent an invalid reply: %v", b.name, cause)
 }
 
 // Describe implements bridge.Back. An agent need not have a card.
@@ -79,7 +79,7 @@ func (b *Back) Describe(ctx context.Context, caller message.Caller) (bridge.Desc
 	case err != nil:
 		return bridge.Description{}, b.malformed(err)
 	case resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusNotFound:
-		f := bridge.Faultf(aim.Unavailable, "%s", card.Get("error", "message").Str())
+		f := bridge.Faultf(semantics.Unavailable, "%s", card.Get("error", "message").Str())
 		f.Refused = resp.StatusCode == http.StatusForbidden
 		return bridge.Description{}, f
 	}

@@ -9,7 +9,7 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // A follower puts a task together from an agent's results and events.
@@ -28,15 +28,15 @@ type follower struct {
 	size     int
 }
 
-func (f *follower) phase() aim.Phase {
+func (f *follower) phase() semantics.Phase {
 	state, ok := f.back.model.State(f.task.State)
 	if !ok {
-		return aim.Running
+		return semantics.Running
 	}
 	return state.Meaning.Phase()
 }
 
-func (f *follower) running() bool { return f.phase() == aim.Running }
+func (f *follower) running() bool { return f.phase() == semantics.Running }
 
 // take reads one result of a send, and reports whether the wait is over.
 func (f *follower) take(result jsondoc.Value) (bool, error) {
@@ -105,10 +105,10 @@ func (f *follower) takeTask(v jsondoc.Value) (bool, error) {
 		f.put(a, false)
 	}
 	enough, err := f.takeStatus(v, v.Get("id"))
-	if f.unheard(v.Get("history")) && !slices.Contains(f.task.Uses, aim.History) {
-		f.task.Uses = append(f.task.Uses, aim.History)
+	if f.unheard(v.Get("history")) && !slices.Contains(f.task.Uses, semantics.History) {
+		f.task.Uses = append(f.task.Uses, semantics.History)
 	}
-	if f.answered && f.phase() == aim.Paused {
+	if f.answered && f.phase() == semantics.Paused {
 		enough = false
 	}
 	f.answered = false
@@ -167,7 +167,7 @@ func (f *follower) takeChunk(v jsondoc.Value) error {
 		return f.back.malformed(err)
 	}
 	if f.size += len(v.Get("artifact", "parts").Raw()); f.size > f.back.limits.MessageBytes {
-		return bridge.Faultf(aim.BadReply, "agent %q sent artifacts of more than %d bytes in all (limits.message_size)", f.back.name, f.back.limits.MessageBytes)
+		return bridge.Faultf(semantics.BadReply, "agent %q sent artifacts of more than %d bytes in all (limits.message_size)", f.back.name, f.back.limits.MessageBytes)
 	}
 	f.note(v, member(v, "taskId"))
 	e := f.event(nil)

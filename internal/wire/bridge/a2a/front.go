@@ -13,7 +13,7 @@ import (
 	"crosswire/internal/transport"
 	wire "crosswire/internal/wire/a2a"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 	"crosswire/internal/wire/jsonrpc"
 	"crosswire/internal/wire/owner"
 )
@@ -146,11 +146,11 @@ func (a *agent) serve(w http.ResponseWriter, r *http.Request) {
 	case method == "GetExtendedAgentCard":
 		out.Finish(a.card(ctx))
 	case method == "ListTasks":
-		out.Finish(nil, a.bridge.Lack(ctx, a.caller, aim.TaskListing, aim.Unsupported))
+		out.Finish(nil, a.bridge.Lack(ctx, a.caller, semantics.TaskListing, semantics.Unsupported))
 	case strings.Contains(method, "TaskPushNotificationConfig"):
-		out.Finish(nil, a.bridge.Lack(ctx, a.caller, aim.Push, aim.NoPush))
+		out.Finish(nil, a.bridge.Lack(ctx, a.caller, semantics.Push, semantics.NoPush))
 	default:
-		out.Finish(nil, a.bridge.Raise(aim.NoSuchMethod, "A2A does not define this method"))
+		out.Finish(nil, a.bridge.Raise(semantics.NoSuchMethod, "A2A does not define this method"))
 	}
 }
 
@@ -159,9 +159,9 @@ func (a *agent) readRequest(params jsondoc.Value, header http.Header) (bridge.Re
 	parts, err := readParts(m.Get("parts"))
 	switch {
 	case err != nil:
-		return bridge.Request{}, a.bridge.Raise(aim.InvalidInput, "the message is not valid: %v", err)
+		return bridge.Request{}, a.bridge.Raise(semantics.InvalidInput, "the message is not valid: %v", err)
 	case len(parts) == 0:
-		return bridge.Request{}, a.bridge.Raise(aim.InvalidInput, "the message has no parts")
+		return bridge.Request{}, a.bridge.Raise(semantics.InvalidInput, "the message has no parts")
 	}
 	skill := cmp.Or(m.Get("metadata", skillKey).Str(), params.Get("metadata", skillKey).Str())
 	req := bridge.Request{
@@ -170,10 +170,10 @@ func (a *agent) readRequest(params jsondoc.Value, header http.Header) (bridge.Re
 		Detach:   member(configuration, "returnImmediately").Kind() == jsondoc.True,
 	}
 	extensions := append(texts(m.Get("extensions")), strings.Split(header.Get("A2A-Extensions"), ",")...)
-	for feature, used := range map[aim.Feature]bool{
-		aim.TaskReferences: len(texts(member(m, "referenceTaskIds"))) > 0,
-		aim.Push:           member(configuration, "taskPushNotificationConfig").Kind() == jsondoc.Object,
-		aim.Extensions: slices.ContainsFunc(extensions, func(uri string) bool {
+	for feature, used := range map[semantics.Feature]bool{
+		semantics.TaskReferences: len(texts(member(m, "referenceTaskIds"))) > 0,
+		semantics.Push:           member(configuration, "taskPushNotificationConfig").Kind() == jsondoc.Object,
+		semantics.Extensions: slices.ContainsFunc(extensions, func(uri string) bool {
 			return strings.TrimSpace(uri) != "" && strings.TrimSpace(uri) != ContractExtension
 		}),
 	} {
@@ -190,8 +190,8 @@ func (a *agent) subscribe(ctx context.Context, id string, s *stream) (bridge.Tas
 		t, err := a.bridge.Get(ctx, a.caller, id)
 		switch phase := t.Meaning.Phase(); {
 		case err == nil && phase.Terminal() && shown == "":
-			return t, a.bridge.Raise(aim.Unsupported, "the task has already ended")
-		case err != nil || phase != aim.Running:
+			return t, a.bridge.Raise(semantics.Unsupported, "the task has already ended")
+		case err != nil || phase != semantics.Running:
 			return t, err
 		}
 		if now := t.State + bridge.Words(t.Status); now != shown {

@@ -12,7 +12,7 @@ import (
 	"crosswire/internal/message"
 	"crosswire/internal/wire/acp"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // pollInterval is for a server that answers a request for a stream with a run that goes on.
@@ -22,11 +22,11 @@ const pollInterval = 500 * time.Millisecond
 type Back struct {
 	name  string
 	relay func() (*acp.Relay, error)
-	model *aim.Model
+	model *semantics.Model
 }
 
 // NewBack returns a Back that asks for the agent's current relay at each call.
-func NewBack(name string, relay func() (*acp.Relay, error), model *aim.Model) *Back {
+func NewBack(name string, relay func() (*acp.Relay, error), model *semantics.Model) *Back {
 	return &Back{name, relay, model}
 }
 
@@ -84,7 +84,7 @@ func (b *Back) Send(ctx context.Context, caller message.Caller, req bridge.Reque
 
 func (b *Back) running(t bridge.Task) bool {
 	state, _ := b.model.State(t.State)
-	return state.Meaning.Phase() == aim.Running
+	return state.Meaning.Phase() == semantics.Running
 }
 
 func (b *Back) request(ctx context.Context, caller message.Caller, req bridge.Request) (*acp.Request, error) {
@@ -99,11 +99,11 @@ func (b *Back) request(ctx context.Context, caller message.Caller, req bridge.Re
 		if t, err := b.Get(ctx, caller, req.Task); err != nil {
 			return nil, err
 		} else if t.State != "awaiting" {
-			return nil, bridge.Faultf(aim.Unsupported, "the task is not waiting for a message")
+			return nil, bridge.Faultf(semantics.Unsupported, "the task is not waiting for a message")
 		}
 		request.Op, body["await_resume"] = acp.ResumeRun, wireAwait{"message", input}
 	case req.Context != "" && !acp.IsUUID(req.Context):
-		return nil, bridge.Faultf(aim.InvalidInput, "%q speaks ACP, in which a context is a UUID: use one, or that of an earlier task", b.name)
+		return nil, bridge.Faultf(semantics.InvalidInput, "%q speaks ACP, in which a context is a UUID: use one, or that of an earlier task", b.name)
 	case req.Context != "":
 		body["session_id"] = req.Context
 		fallthrough
@@ -135,11 +135,11 @@ func (b *Back) follow(ctx context.Context, request *acp.Request, watch bridge.Wa
 		case news.Exists():
 			e.Status = r.parts(news)
 		default:
-			r.uses = append(r.uses, aim.GenericEvents)
+			r.uses = append(r.uses, semantics.GenericEvents)
 			return nil
 		}
 		if r.err != nil {
-			return bridge.Faultf(aim.BadReply, "agent %q sent a run in which %v", b.name, r.err)
+			return bridge.Faultf(semantics.BadReply, "agent %q sent a run in which %v", b.name, r.err)
 		}
 		e.ID, e.Context, e.State, e.Losses = t.ID, t.Context, t.State, bridge.ReadLosses(rep.Body.Get(bridge.LossesKey))
 		if losses = append(losses, e.Losses...); !rep.Event || !b.running(t) {
@@ -200,7 +200,7 @@ func (b *Back) fault(e jsondoc.Value) error {
 	}
 	var known bool
 	if f.Fault, known = b.model.Fault(e.Get("code").Str()); !known {
-		f.Fault, f.Message = b.model.Raise(aim.Internal), fmt.Sprintf("%s (the peer's error code was %q)", f.Message, e.Get("code").Str())
+		f.Fault, f.Message = b.model.Raise(semantics.Internal), fmt.Sprintf("%s (the peer's error code was %q)", f.Message, e.Get("code").Str())
 	}
 	return f
 }

@@ -14,7 +14,7 @@ import (
 	"crosswire/internal/message"
 	"crosswire/internal/wire/acp"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 	"crosswire/internal/wire/owner"
 )
 
@@ -124,7 +124,7 @@ func (c *call) describe(ctx context.Context) error {
 		return types
 	}
 	about := cmp.Or(d.Prose(), c.bridge.Peer)
-	if from, _ := c.bridge.Contract.Models(); from.Has(aim.Schemas) {
+	if from, _ := c.bridge.Contract.Models(); from.Has(semantics.Schemas) {
 		about += "\n\n" + `To use a skill, send the text {"skill": ID, "arguments": {…}}.`
 	}
 	return c.reply(http.StatusOK, map[string]any{
@@ -136,7 +136,7 @@ func (c *call) describe(ctx context.Context) error {
 func (c *call) act(ctx context.Context) (bridge.Task, error) {
 	if t, err := c.answers.Get(ctx, c.Caller, c.run.PeerID); err == nil {
 		if c.Op == acp.ResumeRun || c.Op == acp.CancelRun {
-			return t, c.bridge.Raise(aim.Unsupported, "the run has already ended")
+			return t, c.bridge.Raise(semantics.Unsupported, "the run has already ended")
 		}
 		return t, nil
 	}
@@ -185,7 +185,7 @@ func (c *call) context(ctx context.Context) (string, error) {
 		return "", acp.Invalid("a session's URLs cannot cross a bridge; send their messages as input")
 	}
 	c.session = strings.ToLower(cmp.Or(c.Body.Get("session_id").Str(), session.Get("id").Str()))
-	if c.session == "" || !slices.Contains(c.bridge.Contract.Keeps, aim.Context) {
+	if c.session == "" || !slices.Contains(c.bridge.Contract.Keeps, semantics.Context) {
 		return c.session, nil // for the bridge to record as lost
 	}
 	o, err := c.view.Resolve(ctx, sessionKind, c.session)

@@ -9,7 +9,7 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // statusKey holds the news of a running task, in a run or a generic event.
@@ -57,7 +57,7 @@ func writeParts(parts []bridge.Part) []wirePart {
 
 // A reader turns ACP's messages into parts, and notes what has no place in those.
 type reader struct {
-	uses []aim.Feature
+	uses []semantics.Feature
 	err  error // the first
 }
 
@@ -65,7 +65,7 @@ func (r *reader) messages(list jsondoc.Value) (parts []bridge.Part) {
 	n := 0
 	for m := range list.Elems() {
 		if n++; n == 2 {
-			r.uses = append(r.uses, aim.Messages)
+			r.uses = append(r.uses, semantics.Messages)
 		}
 		parts = append(parts, r.parts(m.Get("parts"))...)
 	}
@@ -83,7 +83,7 @@ func (r *reader) parts(list jsondoc.Value) (parts []bridge.Part) {
 func (r *reader) part(v jsondoc.Value) []bridge.Part {
 	// A part has no free metadata, so this is the one name for all that it has besides content.
 	if bridge.Undefined(v, "name", "content_type", "content", "content_encoding", "content_url").Exists() {
-		r.uses = append(r.uses, aim.Citations)
+		r.uses = append(r.uses, semantics.Citations)
 	}
 	p := bridge.Part{Name: v.Get("name").Str(), MediaType: v.Get("content_type").Str()}
 	content, link := v.Get("content"), v.Get("content_url")

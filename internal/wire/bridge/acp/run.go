@@ -10,7 +10,7 @@ import (
 	"crosswire/internal/message"
 	"crosswire/internal/wire/acp"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 type object = map[string]any
@@ -41,11 +41,11 @@ func (c *call) writeRun(t bridge.Task) object {
 		run["output"] = []wireMessage{said(output)}
 	}
 	switch phase := t.Meaning.Phase(); {
-	case phase == aim.Paused:
+	case phase == semantics.Paused:
 		run["await_request"] = wireAwait{"message", said(t.Status)}
 	case t.State == "failed":
 		run["error"] = object{"code": acp.ServerError, "message": cmp.Or(bridge.Words(t.Status), bridge.Words(output), "the task ended as "+string(t.Meaning))}
-	case phase == aim.Running && len(t.Status) > 0:
+	case phase == semantics.Running && len(t.Status) > 0:
 		run[statusKey] = writeParts(t.Status)
 	}
 	return withLosses(run, t.Losses)
@@ -82,7 +82,7 @@ func (c *call) reach(t bridge.Task) {
 		first := state == "created"
 		if first && c.state == "" && c.Op != acp.ResumeRun || !first && c.state != state && t.State != "created" {
 			c.state = state
-			c.emit("run."+state, "run", c.writeRun(bridge.Task{State: state, Meaning: aim.Working, Losses: t.Losses}))
+			c.emit("run."+state, "run", c.writeRun(bridge.Task{State: state, Meaning: semantics.Working, Losses: t.Losses}))
 		}
 	}
 }
@@ -124,7 +124,7 @@ func (c *call) finish(t bridge.Task) error {
 	if c.emitParts(rest); len(c.parts) > 0 {
 		c.emit("message.completed", "message", said(c.parts))
 	}
-	if t.Meaning.Phase() != aim.Running {
+	if t.Meaning.Phase() != semantics.Running {
 		c.emit("run."+t.State, "run", c.writeRun(t))
 	}
 	return c.failed

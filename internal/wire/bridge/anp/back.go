@@ -14,7 +14,7 @@ import (
 	"crosswire/internal/message"
 	"crosswire/internal/wire/anp"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -24,11 +24,11 @@ type object = map[string]any
 type Back struct {
 	*bridge.Keeper
 	relay func() (*anp.Relay, error)
-	model *aim.Model
+	model *semantics.Model
 }
 
 // NewBack returns a Back that asks for the agent's current relay at each call.
-func NewBack(relay func() (*anp.Relay, error), model *aim.Model) *Back {
+func NewBack(relay func() (*anp.Relay, error), model *semantics.Model) *Back {
 	return &Back{bridge.NewKeeper(model), relay, model}
 }
 
@@ -55,10 +55,10 @@ func (b *Back) read(ctx context.Context, caller message.Caller) (relay *anp.Rela
 	return relay, description, nil
 }
 
-func usesOf(methods ...jsondoc.Value) []aim.Feature {
+func usesOf(methods ...jsondoc.Value) []semantics.Feature {
 	for _, method := range methods {
 		if face := method.Parent().Parent().Parent(); face.Get("humanAuthorization").Kind() == jsondoc.True {
-			return []aim.Feature{aim.HumanAuthorization}
+			return []semantics.Feature{semantics.HumanAuthorization}
 		}
 	}
 	return nil
@@ -148,7 +148,7 @@ func inOrder(method jsondoc.Value, arguments jsontext.Value) (jsontext.Value, er
 		given++
 	}
 	if given != len(list) {
-		return nil, bridge.Faultf(aim.InvalidInput, "this method takes its arguments by position: give only those that it has, and skip none")
+		return nil, bridge.Faultf(semantics.InvalidInput, "this method takes its arguments by position: give only those that it has, and skip none")
 	}
 	return bridge.JSON(list), nil
 }

@@ -12,7 +12,7 @@ import (
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -26,7 +26,7 @@ type Front struct {
 
 // NewFront returns the Front for a bridge to ANP.
 func NewFront(b *bridge.Bridge) *Front {
-	if slices.Contains(b.Contract.Keeps, aim.Schemas) {
+	if slices.Contains(b.Contract.Keeps, semantics.Schemas) {
 		return &Front{b, true, "crosswire.send"} // the peer may have a send of its own
 	}
 	return &Front{b, false, "send"}
@@ -102,11 +102,11 @@ func (f *Front) Call(ctx context.Context, caller message.Caller, request jsonrpc
 		return jsonrpc.Frame{}, asRPC(err)
 	}
 	text, content := contentOf(t)
-	if t.Meaning.Phase() == aim.Success {
+	if t.Meaning.Phase() == semantics.Success {
 		return jsonrpc.NewResult(request.ID().Raw(), content), nil
 	}
 	return jsonrpc.Frame{}, &jsonrpc.Error{
-		Code: f.bridge.Raise(aim.Internal, "").Code, Data: bridge.With(content, "state", t.Meaning),
+		Code: f.bridge.Raise(semantics.Internal, "").Code, Data: bridge.With(content, "state", t.Meaning),
 		Message: cmp.Or(bridge.Words(t.Status), text, "the task did not succeed"),
 	}
 }
@@ -115,17 +115,17 @@ func (f *Front) read(request jsonrpc.Frame) (bridge.Request, error) {
 	req, params := bridge.Request{Blocking: true}, request.Params()
 	switch {
 	case params.Exists() && params.Kind() != jsondoc.Object:
-		return req, f.bridge.Raise(aim.InvalidInput, "params must be an object")
+		return req, f.bridge.Raise(semantics.InvalidInput, "params must be an object")
 	case request.Method() == f.send:
 	case !f.typed:
-		return req, f.bridge.Raise(aim.NoSuchMethod, "this agent's one method is %s", f.send)
+		return req, f.bridge.Raise(semantics.NoSuchMethod, "this agent's one method is %s", f.send)
 	default:
 		if req.Skill = request.Method(); params.Exists() {
 			req.Parts = []bridge.Part{{Kind: bridge.Data, Data: params.Raw()}}
 		}
 		return req, nil
 	}
-	wrong := f.bridge.Raise(aim.InvalidInput, "%s takes a message, as a string or an object, and may take a task, as a string", f.send)
+	wrong := f.bridge.Raise(semantics.InvalidInput, "%s takes a message, as a string or an object, and may take a task, as a string", f.send)
 	for key, value := range params.Members() {
 		switch kind := value.Kind(); {
 		case key.Is("task") && (kind == jsondoc.String || kind == jsondoc.Null):

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"crosswire/internal/message"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // A Criterion is one of the six that a faithful bridge meets.
@@ -86,7 +86,9 @@ func unsafe(criterion Criterion, kind message.LossKind, feature string, run []st
 }
 
 // image returns the state that a caller sees for s. It reports false for Refuse.
-func (c *Contract) image(s aim.State) (aim.State, bool) { return c.to.State(c.States[s.Name]) }
+func (c *Contract) image(s semantics.State) (semantics.State, bool) {
+	return c.to.State(c.States[s.Name])
+}
 
 // sharedTasks finds the shortest run of one task that changes what is seen of another.
 func (c *Contract) sharedTasks() []Finding {
@@ -116,18 +118,18 @@ func (c *Contract) falseStates() (found []Finding) {
 			found = append(found, unsafe(criterion, kind, s.Name, c.from.RunTo(s.Name), "%s is shown as %s: %s", s.Name, c.States[s.Name], effect))
 		}
 		switch {
-		case !ok && was == aim.Success:
+		case !ok && was == semantics.Success:
 			add(SuccessSensitiveness, message.StateAliasing, "a success never arrives")
 		case !ok || was == is:
-		case is == aim.Success && was == aim.Failure:
+		case is == semantics.Success && was == semantics.Failure:
 			add(SuccessSensitiveness, message.FaultMasking, "a failure becomes a success")
-		case is == aim.Success:
+		case is == semantics.Success:
 			add(SuccessSensitiveness, message.AsynchronyMismatch, "success is reported before the work is done")
-		case is == aim.Running:
+		case is == semantics.Running:
 			add(DivergenceReflection, message.AsynchronyMismatch, "the caller waits for ever for a task that will not move")
-		case was == aim.Success:
+		case was == semantics.Success:
 			add(SuccessSensitiveness, message.StateAliasing, "a success is lost")
-		case is == aim.Failure:
+		case is == semantics.Failure:
 			add(StateFaithfulness, message.StateAliasing, "a task that has not ended looks ended")
 		default:
 			add(StateFaithfulness, message.StateAliasing, "the caller is asked for an answer that the peer will not take")
@@ -156,7 +158,7 @@ func (c *Contract) impossibleSteps() (found []Finding) {
 func (c *Contract) cannotReturn(before, after string) bool {
 	a, _ := c.to.State(before)
 	b, _ := c.to.State(after)
-	return a.Meaning.Phase() == aim.Running && b.Meaning.Phase() == aim.Running && c.to.Path([]string{after}, before) != nil
+	return a.Meaning.Phase() == semantics.Running && b.Meaning.Phase() == semantics.Running && c.to.Path([]string{after}, before) != nil
 }
 
 // falseClaims finds hidden faults, widened scopes, and features said to be kept that cannot be.
@@ -166,7 +168,7 @@ func (c *Contract) falseClaims() (found []Finding) {
 			found = append(found, unsafe(SuccessSensitiveness, message.FaultMasking, f.Name, raises(f), "the fault %s becomes a success", f.Name))
 		}
 	}
-	for _, limit := range aim.Limits() {
+	for _, limit := range semantics.Limits() {
 		run := []string{fmt.Sprintf("the caller's credential has a limit on %s", limit), "it asks for something past that limit", "the peer accepts"}
 		switch handling := c.Scopes[limit]; {
 		case handling == Dropped:
@@ -176,7 +178,7 @@ func (c *Contract) falseClaims() (found []Finding) {
 		}
 	}
 	for _, f := range c.Keeps {
-		for _, m := range []*aim.Model{c.from, c.to} {
+		for _, m := range []*semantics.Model{c.from, c.to} {
 			if !m.Has(f) {
 				found = append(found, unsafe(Correspondence, message.CapabilityLoss, string(f), []string{"a message uses " + string(f)}, "%s is said to be kept, but %s has no such thing", f, m.Name()))
 			}
@@ -185,4 +187,6 @@ func (c *Contract) falseClaims() (found []Finding) {
 	return found
 }
 
-func raises(f aim.Fault) []string { return []string{"the caller sends", "the peer raises " + f.Name} }
+func raises(f semantics.Fault) []string {
+	return []string{"the caller sends", "the peer raises " + f.Name}
+}

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"crosswire/internal/message"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // Version is the format of a contract.
@@ -28,13 +28,13 @@ type Contract struct {
 	// Records is set if each message names the losses that it suffered.
 	Records bool `json:"records_losses"`
 
-	States map[string]string      `json:"states"` // each of From's, to one of To's or Refuse
-	Faults map[string]string      `json:"faults"` // each of From's, to one of To's or AsSuccess
-	Scopes map[aim.Limit]Handling `json:"scopes"`
-	Keeps  []aim.Feature          `json:"keeps"`
-	Losses []Declared             `json:"losses"`
+	States map[string]string            `json:"states"` // each of From's, to one of To's or Refuse
+	Faults map[string]string            `json:"faults"` // each of From's, to one of To's or AsSuccess
+	Scopes map[semantics.Limit]Handling `json:"scopes"`
+	Keeps  []semantics.Feature          `json:"keeps"`
+	Losses []Declared                   `json:"losses"`
 
-	from, to *aim.Model
+	from, to *semantics.Model
 }
 
 const (
@@ -67,16 +67,16 @@ type Declared struct {
 func (d Declared) subject() string { return cmp.Or(d.Of, d.Feature) }
 
 // Models returns the models of the peer's protocol and of the caller's.
-func (c *Contract) Models() (from, to *aim.Model) { return c.from, c.to }
+func (c *Contract) Models() (from, to *semantics.Model) { return c.from, c.to }
 
 func (c *Contract) hop() string { return c.From + ">" + c.To }
 
 // Between returns the contract of Crosswire's own bridge. It follows from the
 // two models, by the same Show and Raise that the bridge runs on.
-func Between(from, to *aim.Model) *Contract {
+func Between(from, to *semantics.Model) *Contract {
 	c := &Contract{
 		Version: Version, From: from.Name(), To: to.Name(), Records: true, from: from, to: to,
-		States: map[string]string{}, Faults: map[string]string{}, Scopes: map[aim.Limit]Handling{},
+		States: map[string]string{}, Faults: map[string]string{}, Scopes: map[semantics.Limit]Handling{},
 	}
 	for _, s := range from.States {
 		c.States[s.Name] = Refuse
@@ -87,10 +87,10 @@ func Between(from, to *aim.Model) *Contract {
 	for _, f := range from.Faults {
 		c.Faults[f.Name] = to.Raise(f.Cause).Name
 	}
-	for _, limit := range aim.Limits() {
+	for _, limit := range semantics.Limits() {
 		c.Scopes[limit] = Enforced
 	}
-	for _, f := range aim.Features() {
+	for _, f := range semantics.Features() {
 		if from.Has(f.Feature) && to.Has(f.Feature) {
 			c.Keeps = append(c.Keeps, f.Feature)
 		}
@@ -112,7 +112,7 @@ func (c *Contract) FaultLoss(fault string) []message.Loss {
 }
 
 // FeatureLoss returns what is lost of a message that uses those features.
-func (c *Contract) FeatureLoss(used ...aim.Feature) (lost []message.Loss) {
+func (c *Contract) FeatureLoss(used ...semantics.Feature) (lost []message.Loss) {
 	for _, f := range slices.Compact(slices.Sorted(slices.Values(used))) {
 		lost = append(lost, c.declared(string(f), message.CapabilityLoss, message.AsynchronyMismatch)...)
 	}
@@ -137,7 +137,7 @@ func Compose(far, near *Contract) (*Contract, error) {
 	c := &Contract{
 		Version: Version, From: far.From, To: near.To, from: far.from, to: near.to,
 		SharedTasks: far.SharedTasks || near.SharedTasks, Records: far.Records && near.Records,
-		States: map[string]string{}, Faults: map[string]string{}, Scopes: map[aim.Limit]Handling{},
+		States: map[string]string{}, Faults: map[string]string{}, Scopes: map[semantics.Limit]Handling{},
 	}
 	// follow maps one name over both hops, and takes over what each loses of it.
 	follow := func(name string, kind message.LossKind, first, second map[string]string, stop string) string {
@@ -158,12 +158,12 @@ func Compose(far, near *Contract) (*Contract, error) {
 	for _, f := range c.from.Faults {
 		c.Faults[f.Name] = follow(f.Name, message.FaultMasking, far.Faults, near.Faults, AsSuccess)
 	}
-	for _, limit := range aim.Limits() {
+	for _, limit := range semantics.Limits() {
 		if c.Scopes[limit] = near.Scopes[limit]; near.Scopes[limit] == Carried {
 			c.Scopes[limit] = far.Scopes[limit]
 		}
 	}
-	for _, f := range aim.Features() {
+	for _, f := range semantics.Features() {
 		c.composeFeature(f, far, near)
 	}
 	return c, nil
@@ -180,7 +180,7 @@ func (c *Contract) adopt(loss message.Loss, subject string) {
 }
 
 // composeFeature blames the first hop that drops f, in the way that it travels.
-func (c *Contract) composeFeature(f aim.FeatureInfo, far, near *Contract) {
+func (c *Contract) composeFeature(f semantics.FeatureInfo, far, near *Contract) {
 	if slices.Contains(far.Keeps, f.Feature) && slices.Contains(near.Keeps, f.Feature) {
 		c.Keeps = append(c.Keeps, f.Feature)
 		return

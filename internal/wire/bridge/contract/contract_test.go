@@ -8,14 +8,14 @@ import (
 	"testing"
 
 	"crosswire/internal/message"
-	"crosswire/internal/wire/bridge/aim"
 	"crosswire/internal/wire/bridge/contract"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 func between(t testing.TB, from, to string) *contract.Contract {
 	t.Helper()
-	a, errA := aim.Find(from)
-	b, errB := aim.Find(to)
+	a, errA := semantics.Find(from)
+	b, errB := semantics.Find(to)
 	if errA != nil || errB != nil {
 		t.Fatal(errA, errB)
 	}
@@ -32,14 +32,14 @@ func wantSound(t *testing.T, c *contract.Contract) {
 }
 
 func TestOurContractsAndTheirChainsAreSound(t *testing.T) {
-	for _, a := range aim.Names() {
-		for _, b := range aim.Names() {
+	for _, a := range semantics.Names() {
+		for _, b := range semantics.Names() {
 			far := between(t, a, b)
 			wantSound(t, far)
 			if faithful := len(far.Losses) == 0; faithful != (far.Check().Impossible == nil) {
 				t.Errorf("%s to %s loses %v, and the separation is %+v", a, b, far.Losses, far.Check().Impossible)
 			}
-			for _, c := range aim.Names() {
+			for _, c := range semantics.Names() {
 				chain, err := contract.Compose(far, between(t, b, c))
 				if err != nil {
 					t.Fatal(err)
@@ -51,7 +51,7 @@ func TestOurContractsAndTheirChainsAreSound(t *testing.T) {
 }
 
 func TestEveryStateCanBeReached(t *testing.T) {
-	for _, m := range aim.Models() {
+	for _, m := range semantics.Models() {
 		for _, s := range m.States {
 			if m.RunTo(s.Name) == nil || s.Meaning.Phase().Terminal() != (len(s.Next) == 0) {
 				t.Errorf("%s: %+v", m.Name(), s)
@@ -65,13 +65,13 @@ func TestPlantedViolationsAreCaught(t *testing.T) {
 		"compositionality|state-aliasing|unsafe|task 1 submitted,task 2 submitted,task 2 input-required": func(c *contract.Contract) { c.SharedTasks = true },
 		"operational correspondence|asynchrony-mismatch|unsafe|submitted,input-required,working":         func(c *contract.Contract) { c.States["input-required"] = "failed" },
 		"operational correspondence|capability-loss|undeclared|the caller uses file-bytes":               func(c *contract.Contract) { c.Keeps = c.Keeps[1:] },
-		"operational correspondence|capability-loss|unsafe|a message uses push":                          func(c *contract.Contract) { c.Keeps = append(c.Keeps, aim.Push) },
+		"operational correspondence|capability-loss|unsafe|a message uses push":                          func(c *contract.Contract) { c.Keeps = append(c.Keeps, semantics.Push) },
 		"divergence reflection|asynchrony-mismatch|unsafe|submitted,auth-required":                       func(c *contract.Contract) { c.States["auth-required"] = "working" },
 		"success sensitiveness|fault-masking|unsafe|submitted,rejected":                                  func(c *contract.Contract) { c.States["rejected"] = "completed" },
 		"success sensitiveness|asynchrony-mismatch|unsafe|submitted":                                     func(c *contract.Contract) { c.States["submitted"] = "completed" },
 		"success sensitiveness|fault-masking|unsafe|the caller sends,the peer raises internal":           func(c *contract.Contract) { c.Faults["internal"] = contract.AsSuccess },
-		"authority preservation|authority-distortion|unsafe|the caller's credential has a limit on task": func(c *contract.Contract) { c.Scopes[aim.Task] = contract.Carried },
-		"authority preservation|authority-distortion|unsafe|the caller's credential has a limit on exp":  func(c *contract.Contract) { c.Scopes[aim.Expiry] = contract.Dropped },
+		"authority preservation|authority-distortion|unsafe|the caller's credential has a limit on task": func(c *contract.Contract) { c.Scopes[semantics.Task] = contract.Carried },
+		"authority preservation|authority-distortion|unsafe|the caller's credential has a limit on exp":  func(c *contract.Contract) { c.Scopes[semantics.Expiry] = contract.Dropped },
 		"state faithfulness|state-aliasing|undeclared|submitted,canceled":                                func(c *contract.Contract) { c.States["canceled"] = "tool-error" },
 		"state faithfulness|state-aliasing|unsafe|submitted,input-required":                              func(c *contract.Contract) { c.States["input-required"] = "cancelled" },
 	} {
@@ -107,8 +107,8 @@ func TestChainBlamesTheHopThatLoses(t *testing.T) {
 		"auth-required": {chain.StateLoss("auth-required"), []string{far, near}},
 		"canceled":      {chain.StateLoss("canceled"), []string{near}},
 		"completed":     {chain.StateLoss("completed"), nil},
-		"history":       {chain.FeatureLoss(aim.History), []string{far}},
-		"file bytes":    {chain.FeatureLoss(aim.FileBytes), []string{near}},
+		"history":       {chain.FeatureLoss(semantics.History), []string{far}},
+		"file bytes":    {chain.FeatureLoss(semantics.FileBytes), []string{near}},
 	} {
 		if !slices.EqualFunc(c.got, c.want, func(l message.Loss, hop string) bool { return l.Hop == hop }) {
 			t.Errorf("%s: got %#v, want %q", subject, c.got, c.want)

@@ -3,7 +3,7 @@ package contract
 import (
 	"crosswire/internal/config"
 	"crosswire/internal/message"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 const everyKey = "a contract says what becomes of each"
@@ -15,10 +15,10 @@ func Parse(text []byte, file string) (*Contract, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, _ := aim.Find(c.From)
-	to, _ := aim.Find(c.To)
-	states := table(from.States, to.States, func(s aim.State) string { return s.Name }, "states", Refuse)
-	faults := table(from.Faults, to.Faults, func(f aim.Fault) string { return f.Name }, "faults", AsSuccess)
+	from, _ := semantics.Find(c.From)
+	to, _ := semantics.Find(c.To)
+	states := table(from.States, to.States, func(s semantics.State) string { return s.Name }, "states", Refuse)
+	faults := table(from.Faults, to.Faults, func(f semantics.Fault) string { return f.Name }, "faults", AsSuccess)
 	if c, err = config.Read(text, file, fileKind(states, faults)); err != nil {
 		return nil, err
 	}
@@ -38,13 +38,13 @@ func Schema() []byte {
 
 func fileKind(states, faults config.Kind[map[string]string]) config.Kind[Contract] {
 	model := config.Checked(config.Text(), func(name *string) *config.Error {
-		if m, err := aim.Find(*name); err == nil {
+		if m, err := semantics.Find(*name); err == nil {
 			*name = m.Name()
 		}
-		return config.Known(*name, "model", aim.Names())
+		return config.Known(*name, "model", semantics.Names())
 	})
-	var features []aim.Feature
-	for _, f := range aim.Features() {
+	var features []semantics.Feature
+	for _, f := range semantics.Features() {
 		features = append(features, f.Feature)
 	}
 	loss := config.Section(
@@ -62,8 +62,8 @@ func fileKind(states, faults config.Kind[map[string]string]) config.Kind[Contrac
 		config.Optional("records_losses", config.Switch(), func(c *Contract) *bool { return &c.Records }),
 		config.Required("states", states, func(c *Contract) *map[string]string { return &c.States }, example),
 		config.Required("faults", faults, func(c *Contract) *map[string]string { return &c.Faults }, example),
-		config.Required("scopes", config.Table(aim.Limits(), config.OneOf("handlings", Carried, Enforced, Refused, Dropped), everyKey), func(c *Contract) *map[aim.Limit]Handling { return &c.Scopes }, example),
-		config.Optional("keeps", config.ListOf(config.OneOf("features", features...)), func(c *Contract) *[]aim.Feature { return &c.Keeps }),
+		config.Required("scopes", config.Table(semantics.Limits(), config.OneOf("handlings", Carried, Enforced, Refused, Dropped), everyKey), func(c *Contract) *map[semantics.Limit]Handling { return &c.Scopes }, example),
+		config.Optional("keeps", config.ListOf(config.OneOf("features", features...)), func(c *Contract) *[]semantics.Feature { return &c.Keeps }),
 		config.Optional("losses", config.ListOf(loss), func(c *Contract) *[]Declared { return &c.Losses }),
 	)
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"crosswire/internal/message"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // losses lists what the maps lose, whether or not it is declared.
@@ -19,21 +19,21 @@ func (c *Contract) losses() (found []Finding) {
 			add(StateFaithfulness, message.StateAliasing, s.Name, c.from.RunTo(s.Name), "%s has no state for %s, so the caller gets an error", c.To, s.Name)
 			continue
 		}
-		twin := owner(c.from.States, func(o aim.State) bool { return c.States[o.Name] == shown.Name }, func(o aim.State) bool { return o.Meaning == shown.Meaning },
-			func(o aim.State) bool { return c.StateLoss(o.Name) == nil })
+		twin := owner(c.from.States, func(o semantics.State) bool { return c.States[o.Name] == shown.Name }, func(o semantics.State) bool { return o.Meaning == shown.Meaning },
+			func(o semantics.State) bool { return c.StateLoss(o.Name) == nil })
 		if twin.Name != s.Name {
 			add(StateFaithfulness, message.StateAliasing, s.Name, c.from.RunTo(s.Name), "%s and %s are both shown as %s", s.Name, twin.Name, shown.Name)
 		}
 	}
 	for _, f := range c.from.Faults {
 		shown, ok := c.to.Fault(c.Faults[f.Name])
-		twin := owner(c.from.Faults, func(o aim.Fault) bool { return c.Faults[o.Name] == shown.Name }, func(o aim.Fault) bool { return o.Cause == shown.Cause },
-			func(o aim.Fault) bool { return c.FaultLoss(o.Name) == nil })
+		twin := owner(c.from.Faults, func(o semantics.Fault) bool { return c.Faults[o.Name] == shown.Name }, func(o semantics.Fault) bool { return o.Cause == shown.Cause },
+			func(o semantics.Fault) bool { return c.FaultLoss(o.Name) == nil })
 		if ok && twin.Name != f.Name {
 			add(Correspondence, message.FaultMasking, f.Name, raises(f), "%s and %s are both raised as %s", f.Name, twin.Name, shown.Name)
 		}
 	}
-	for _, f := range aim.Features() {
+	for _, f := range semantics.Features() {
 		if run := use(f, c.from, c.to); run != nil && !slices.Contains(c.Keeps, f.Feature) {
 			kind := message.CapabilityLoss
 			if f.Timing {
@@ -64,7 +64,7 @@ func owner[T any](all []T, sameImage func(T) bool, preferences ...func(T) bool) 
 }
 
 // use returns a run in which a peer of from or a caller of to uses f, or nil if neither can.
-func use(f aim.FeatureInfo, from, to *aim.Model) []string {
+func use(f semantics.FeatureInfo, from, to *semantics.Model) []string {
 	switch {
 	case f.ByCaller && to.Has(f.Feature):
 		return []string{"the caller uses " + string(f.Feature)}
@@ -81,17 +81,17 @@ type Separation struct {
 }
 
 // Separate says why no bridge between two models is faithful, or returns nil if one is.
-func Separate(from, to *aim.Model) *Separation {
-	for _, phase := range []aim.Phase{aim.Paused, aim.Failure, aim.Running, aim.Success} {
+func Separate(from, to *semantics.Model) *Separation {
+	for _, phase := range []semantics.Phase{semantics.Paused, semantics.Failure, semantics.Running, semantics.Success} {
 		own, other := inPhase(from, phase), inPhase(to, phase)
 		if len(own) <= len(other) {
 			continue
 		}
 		// A state may only be shown in its own phase, so two must share one.
-		odd := own[max(0, slices.IndexFunc(own, func(s aim.State) bool { shown, _ := to.Show(s.Meaning); return shown.Meaning != s.Meaning }))]
+		odd := own[max(0, slices.IndexFunc(own, func(s semantics.State) bool { shown, _ := to.Show(s.Meaning); return shown.Meaning != s.Meaning }))]
 		twin := from.Initial[0]
 		if shown, ok := to.Show(odd.Meaning); ok {
-			twin = owner(own, func(s aim.State) bool { return s.Name != odd.Name }, func(s aim.State) bool { return s.Meaning == shown.Meaning }).Name
+			twin = owner(own, func(s semantics.State) bool { return s.Name != odd.Name }, func(s semantics.State) bool { return s.Meaning == shown.Meaning }).Name
 		}
 		return &Separation{
 			fmt.Sprintf("%s has %d %s states and %s has %d", from.Name(), len(own), phase, to.Name(), len(other)),
@@ -99,14 +99,14 @@ func Separate(from, to *aim.Model) *Separation {
 		}
 	}
 	for i, f := range from.Faults {
-		if j := slices.IndexFunc(from.Faults[:i], func(o aim.Fault) bool { return to.Raise(o.Cause) == to.Raise(f.Cause) }); j >= 0 {
+		if j := slices.IndexFunc(from.Faults[:i], func(o semantics.Fault) bool { return to.Raise(o.Cause) == to.Raise(f.Cause) }); j >= 0 {
 			return &Separation{
 				fmt.Sprintf("%s has one fault that is true of both %s and %s", to.Name(), f.Name, from.Faults[j].Name),
 				[2][]string{raises(f), raises(from.Faults[j])},
 			}
 		}
 	}
-	for _, f := range aim.Features() {
+	for _, f := range semantics.Features() {
 		if run := use(f, from, to); run != nil && from.Has(f.Feature) != to.Has(f.Feature) {
 			return &Separation{"only one of the two has " + string(f.Feature), [2][]string{run, append(slices.Clone(run[:len(run)-1]), "the same message without it")}}
 		}
@@ -114,6 +114,6 @@ func Separate(from, to *aim.Model) *Separation {
 	return nil
 }
 
-func inPhase(m *aim.Model, phase aim.Phase) []aim.State {
-	return slices.DeleteFunc(slices.Clone(m.States), func(s aim.State) bool { return s.Meaning.Phase() != phase })
+func inPhase(m *semantics.Model, phase semantics.Phase) []semantics.State {
+	return slices.DeleteFunc(slices.Clone(m.States), func(s semantics.State) bool { return s.Meaning.Phase() != phase })
 }

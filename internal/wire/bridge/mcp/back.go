@@ -11,7 +11,7 @@ import (
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -26,16 +26,16 @@ type Back struct {
 	*bridge.Keeper
 	name  string
 	route Route
-	model *aim.Model
+	model *semantics.Model
 }
 
 // NewBack returns the back for the named server.
-func NewBack(name string, route Route, model *aim.Model) *Back {
+func NewBack(name string, route Route, model *semantics.Model) *Back {
 	return &Back{bridge.NewKeeper(model), name, route, model}
 }
 
 func (b *Back) malformed(cause error) error {
-	return bridge.Faultf(aim.BadReply, "server %q sent an invalid reply: %v", b.name, cause)
+	return bridge.Faultf(semantics.BadReply, "server %q sent an invalid reply: %v", b.name, cause)
 }
 
 // ask makes one request. Every request declares the same capabilities, so that a
@@ -76,7 +76,7 @@ func (b *Back) Describe(ctx context.Context, caller message.Caller) (bridge.Desc
 		d.About += "\n\n" + said
 	}
 	if hello.Get("capabilities", "prompts").Exists() || hello.Get("capabilities", "resources").Exists() {
-		d.Uses = append(d.Uses, aim.PromptsResources)
+		d.Uses = append(d.Uses, semantics.PromptsResources)
 	}
 	if hello.Get("capabilities", "tools").Exists() {
 		err = b.listTools(ctx, caller, &d)
@@ -97,7 +97,7 @@ func (b *Back) listTools(ctx context.Context, caller message.Caller, d *bridge.D
 				Input: tool.Get("inputSchema").Raw(), Output: tool.Get("outputSchema").Raw(),
 			})
 			if bridge.Metadata(nil, tool.Get("annotations")) != nil {
-				d.Uses = append(d.Uses, aim.Annotations)
+				d.Uses = append(d.Uses, semantics.Annotations)
 			}
 		}
 		if params["cursor"] = page.Get("nextCursor").Str(); params["cursor"] == "" {
@@ -170,7 +170,7 @@ func callMeta(req bridge.Request) (jsontext.Value, error) {
 		}
 	}
 	if string(ownMeta(parsed(meta))) != string(bridge.Metadata(nil, parsed(meta))) {
-		return nil, bridge.Faultf(aim.InvalidInput, "the message's metadata has a key that MCP keeps for itself")
+		return nil, bridge.Faultf(semantics.InvalidInput, "the message's metadata has a key that MCP keeps for itself")
 	}
 	return bridge.With(meta, metaProgress, 1), nil
 }
@@ -186,7 +186,7 @@ func progressTo(watch bridge.Watcher) func(jsonrpc.Frame) {
 			count += " of " + string(total.Raw())
 		}
 		news := []bridge.Part{{Text: cmp.Or(p.Get("message").Str(), count)}}
-		_ = watch(bridge.Event{Task: bridge.Task{State: "working", Status: news, Uses: []aim.Feature{aim.NumericProgress}}}) // a Keeper's never fails
+		_ = watch(bridge.Event{Task: bridge.Task{State: "working", Status: news, Uses: []semantics.Feature{semantics.NumericProgress}}}) // a Keeper's never fails
 	}
 }
 

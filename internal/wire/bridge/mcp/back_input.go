@@ -9,7 +9,7 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 // open starts a round of questions.
@@ -33,7 +33,7 @@ func (c *toolCall) open(result jsondoc.Value) error {
 func (c *toolCall) question() (bridge.Task, bridge.Step, error) {
 	if !c.asked[0].Get("method").Is("elicitation/create") {
 		why := bridge.Part{Text: "the server asked for the client's model or its roots, which this bridge does not offer"}
-		return bridge.Task{State: "failed", Status: []bridge.Part{why}, Uses: []aim.Feature{aim.SamplingRoots}}, nil, nil
+		return bridge.Task{State: "failed", Status: []bridge.Part{why}, Uses: []semantics.Feature{semantics.SamplingRoots}}, nil, nil
 	}
 	params := c.asked[0].Get("params")
 	t := bridge.Task{State: "input_required", Metadata: c.meta, Status: []bridge.Part{{Text: params.Get("message").Str()}}}
@@ -70,7 +70,7 @@ func (c *toolCall) answer(req bridge.Request) error {
 	case !hasFields(params) && slices.Contains(actions, word):
 		answer = object{"action": word}
 	case !hasFields(params):
-		return bridge.Faultf(aim.InvalidInput, "answer accept, decline or cancel")
+		return bridge.Faultf(semantics.InvalidInput, "answer accept, decline or cancel")
 	default:
 		content, err := req.Arguments(params.Get("requestedSchema").Raw())
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 	wire "crosswire/internal/wire/mcp"
 )
 
@@ -81,7 +81,7 @@ func (f *Front) answer(w http.ResponseWriter, r *http.Request, caller message.Ca
 	case "server/discover":
 		result = q.listing(nil, object{"supportedVersions": wire.Versions(), "capabilities": object{"tools": object{}, "extensions": object{tasksExtension: object{}}}})
 		if version.Exists() && !version.Is(revision) {
-			err = f.bridge.Raise(aim.WrongVersion, "this server speaks %s", strings.Join(wire.Versions(), ", "))
+			err = f.bridge.Raise(semantics.WrongVersion, "this server speaks %s", strings.Join(wire.Versions(), ", "))
 		}
 	case "tools/list":
 		result, err = q.listTools(ctx)
@@ -94,7 +94,7 @@ func (f *Front) answer(w http.ResponseWriter, r *http.Request, caller message.Ca
 	case "tasks/cancel":
 		result, err = q.cancelTask(ctx)
 	default:
-		err = f.bridge.Raise(aim.NoSuchMethod, "this server is a bridge to an agent, and has only tools")
+		err = f.bridge.Raise(semantics.NoSuchMethod, "this server is a bridge to an agent, and has only tools")
 	}
 	if err == nil && result["resultType"] == nil {
 		result["resultType"] = "complete"
@@ -144,14 +144,14 @@ func (q *request) readCall(ctx context.Context) (req bridge.Request, err error) 
 	name, arguments := q.params.Get("name").Str(), q.params.Get("arguments")
 	if name == sendTool {
 		if req.Parts, err = readSend(arguments); err != nil {
-			return req, q.bridge.Raise(aim.InvalidInput, "invalid arguments: %v", err)
+			return req, q.bridge.Raise(semantics.InvalidInput, "invalid arguments: %v", err)
 		}
 		req.Task, _ = splitHandle(arguments.Get("task").Str())
 		return req, nil
 	}
 	d, err := q.bridge.Describe(ctx, q.caller)
 	if err == nil && !slices.ContainsFunc(d.Skills, func(s bridge.Skill) bool { return s.ID == name && isTool(s) }) {
-		err = q.bridge.Raise(aim.InvalidInput, "unknown tool: this agent's tool is %q", sendTool)
+		err = q.bridge.Raise(semantics.InvalidInput, "unknown tool: this agent's tool is %q", sendTool)
 	}
 	if req.Skill = name; arguments.Kind() == jsondoc.Object {
 		req.Parts = []bridge.Part{{Kind: bridge.Data, Data: arguments.Raw()}}

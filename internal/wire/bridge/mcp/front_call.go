@@ -15,7 +15,7 @@ import (
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 	"crosswire/internal/wire/bridge"
-	"crosswire/internal/wire/bridge/aim"
+	"crosswire/internal/wire/bridge/semantics"
 )
 
 const (
@@ -55,7 +55,7 @@ func (q *request) send(ctx context.Context) (bridge.Task, error) {
 		state, _ := jsondoc.Parse(given.Text(), q.limits.JSONDepth) // one that is not JSON names no task
 		req = bridge.Request{Task: state.Get(metaTask).Str(), Parts: readAnswer(q.params)}
 		if earlier = bridge.ReadLosses(state.Get(bridge.LossesKey)); req.Task == "" {
-			return bridge.Task{}, q.bridge.Raise(aim.InvalidInput, "requestState is not one that this server gave")
+			return bridge.Task{}, q.bridge.Raise(semantics.InvalidInput, "requestState is not one that this server gave")
 		}
 		q.declined = req.Parts == nil
 	}
@@ -102,7 +102,7 @@ func (q *request) takesTasks() bool {
 // that asks for a credential, and a form cannot show a file.
 func (q *request) elicits(t bridge.Task) bool {
 	able := q.params.Get("_meta", metaCapabilities, "elicitation")
-	return able.Exists() && (able.Get("form").Exists() || !able.Get("url").Exists()) && !q.declined && t.Meaning == aim.NeedsInput &&
+	return able.Exists() && (able.Get("form").Exists() || !able.Get("url").Exists()) && !q.declined && t.Meaning == semantics.NeedsInput &&
 		!slices.ContainsFunc(t.Status, func(p bridge.Part) bool { return p.Kind == bridge.Bytes || p.Kind == bridge.Link })
 }
 
@@ -137,8 +137,8 @@ func statusMeta(t bridge.Task) jsontext.Value {
 // writeResult returns a task as a tool's result. Only success lacks isError, so
 // that no client takes an unfinished task for a finished one.
 func (q *request) writeResult(t bridge.Task) (object, error) {
-	if t.Meaning == aim.Errored {
-		f := q.bridge.Raise(aim.Internal, "%s", bridge.Words(t.Status))
+	if t.Meaning == semantics.Errored {
+		f := q.bridge.Raise(semantics.Internal, "%s", bridge.Words(t.Status))
 		f.Task, f.Losses = t.ID, t.Losses
 		return nil, f
 	}
@@ -146,7 +146,7 @@ func (q *request) writeResult(t bridge.Task) (object, error) {
 	for _, a := range t.Artifacts {
 		parts = append(parts, a.Parts...)
 	}
-	if t.Meaning == aim.Succeeded {
+	if t.Meaning == semantics.Succeeded {
 		parts = append(parts, t.Status...)
 	} else {
 		parts = slices.Concat(t.Status, parts)
@@ -155,7 +155,7 @@ func (q *request) writeResult(t bridge.Task) (object, error) {
 	if structured := structure(parts); structured != nil {
 		result["structuredContent"] = structured
 	}
-	if t.Meaning == aim.Succeeded {
+	if t.Meaning == semantics.Succeeded {
 		return result, nil
 	}
 	note := fmt.Sprintf("The agent's task did not succeed: it ended as %s.", t.Meaning)
@@ -169,7 +169,7 @@ func (q *request) writeResult(t bridge.Task) (object, error) {
 
 func unfinished(t bridge.Task) string {
 	need := "more input"
-	if t.Meaning == aim.NeedsAuth {
+	if t.Meaning == semantics.NeedsAuth {
 		need = "authorization"
 	}
 	return fmt.Sprintf("The task has not finished (%s): the agent needs %s. To go on, call this tool again with your answer as message, and task %q.", t.State, need, t.ID)
@@ -214,7 +214,7 @@ func (q *request) writeTask(t bridge.Task, handle string) object {
 		"taskId": handle, "status": t.State, "createdAt": made.UTC().Format(time.RFC3339), "lastUpdatedAt": time.Now().UTC().Format(time.RFC3339),
 		"ttlMs": nil, "pollIntervalMs": pollInterval.Milliseconds(), "statusMessage": bridge.Words(t.Status), "_meta": statusMeta(t),
 	}
-	if t.Meaning.Phase() == aim.Paused && !q.elicits(t) {
+	if t.Meaning.Phase() == semantics.Paused && !q.elicits(t) {
 		result["statusMessage"] = bridge.Words(t.Status) + "\n" + unfinished(t)
 	}
 	return result
@@ -234,9 +234,9 @@ func (q *request) getTask(ctx context.Context) (object, error) {
 	switch phase := t.Meaning.Phase(); {
 	case q.elicits(t):
 		result["inputRequests"] = inputRequests(t)
-	case phase == aim.Paused:
+	case phase == semantics.Paused:
 		result["inputRequests"] = object{}
-	case phase.Terminal() && t.Meaning != aim.Cancelled:
+	case phase.Terminal() && t.Meaning != semantics.Cancelled:
 		if outcome, err := q.writeResult(t); err != nil {
 			result["error"] = object{"code": bridge.AsFault(err).Code, "message": err.Error()}
 		} else {
@@ -251,7 +251,7 @@ func (q *request) updateTask(ctx context.Context) (object, error) {
 	req := bridge.Request{Task: q.task(), Parts: readAnswer(q.params), Detach: true}
 	switch {
 	case req.Task == "" || bridge.Metadata(nil, q.params.Get("inputResponses")) == nil:
-		return nil, q.bridge.Raise(aim.InvalidInput, "tasks/update needs taskId and inputResponses")
+		return nil, q.bridge.Raise(semantics.InvalidInput, "tasks/update needs taskId and inputResponses")
 	case req.Parts == nil:
 		return q.cancelTask(ctx)
 	}

@@ -1,4 +1,4 @@
-package aim
+package semantics
 
 // A Meaning is what a state says, whatever a protocol calls it.
 type Meaning string

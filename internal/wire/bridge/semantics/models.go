@@ -1,4 +1,4 @@
-package aim
+package semantics
 
 import "slices"
 

@@ -1,9 +1,9 @@
-// Package aim is the Abstract Interaction Model: what each protocol can say
-// about a task, in terms that all of them share. The running bridges and the
-// contract checker read these same tables.
+// Package semantics describes what each protocol can say about a task (its states,
+// faults and features) in terms that all protocols share. Find returns the Model
+// of one protocol. The running bridges and the contract checker read the same models.
 //
 // A lifecycle is a graph, not an order, because a task may pause and go on.
-package aim
+package semantics
 
 import (
 	"fmt"
