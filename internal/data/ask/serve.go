@@ -89,7 +89,7 @@ func (s *service) ask(ctx context.Context, id, question string) (Answer, error) 
 	if err != nil {
 		return Answer{}, err
 	}
-	answer, err := s.ask.Ask(ctx, question, earlier...)
+	answer, err := s.analyst.Ask(ctx, question, earlier...)
 	if err != nil {
 		return Answer{}, err
 	}
