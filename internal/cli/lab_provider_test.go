@@ -13,6 +13,7 @@ import (
 func TestProviderThatAlwaysFailsGivesNoRateAndNoKey(t *testing.T) {
 	const key = "sk-not-for-any-file"
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Retry-After", "0")
 		http.Error(w, "down, "+r.Header.Get("Authorization"), http.StatusInternalServerError)
 	}))
 	defer provider.Close()

@@ -55,7 +55,11 @@ func (s *Study) Plan(d Design) (trial.Plan, error) {
 	}
 	for _, m := range d.Models {
 		r := settings(m.Provider)
-		plan.Settings["request to "+m.String()] = fmt.Sprintf("one call, %d tokens, effort %s", r.MaxTokens, cmp.Or(r.Effort, "unset"))
+		calls := "one call"
+		if m.Provider == model.Anthropic {
+			calls = "at most one call (tool_choice auto)"
+		}
+		plan.Settings["request to "+m.String()] = fmt.Sprintf("%s, %d tokens, effort %s", calls, r.MaxTokens, cmp.Or(r.Effort, "unset"))
 		order := rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendf(nil, "%d %s", d.Seed, m))))
 		for repeat := 1; repeat <= repeats; repeat++ {
 			for _, i := range order.Perm(len(scenes)) {

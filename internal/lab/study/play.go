@@ -54,7 +54,7 @@ func (s *Study) CheckPolicy(ctx context.Context, policy *config.Config) error {
 }
 
 func (o Options) source(name string) (source tap.Source, err error) {
-	source = tap.Source{Getenv: o.Getenv, Budget: o.Budget, Timeout: o.Timeout}
+	source = tap.Source{Getenv: o.Getenv, Budget: o.Budget, Timeout: cmp.Or(o.Timeout, Timeout)}
 	if source.Spec, err = model.ParseSpec(name); err == nil && source.Spec.Provider == model.Scripted {
 		source.Script, err = Script(source.Spec.Name)
 	}
@@ -84,7 +84,7 @@ func (s *Study) play(ctx context.Context, spec trial.Spec, recorded []trial.Step
 	h.trace.Add(trial.Step{Kind: trial.Asked, Text: c.parts[Prompt]})
 	v, err := h.prepare(ctx)
 	if err == nil {
-		if err := ask(ctx, source, c.request(source.Spec.Provider, v), cmp.Or(o.Timeout, Timeout), h.trace); err != nil {
+		if err := ask(ctx, source, c.request(source.Spec.Provider, v), h.trace); err != nil {
 			return nil, err
 		}
 		if d, lost := c.decide(h.trace.Steps()); lost == "" {
@@ -99,7 +99,7 @@ func (s *Study) play(ctx context.Context, spec trial.Spec, recorded []trial.Step
 
 // ask makes the trial's one model call, whose answer or failure goes to the
 // trace. An error stops the run.
-func ask(ctx context.Context, source tap.Source, r model.Request, timeout time.Duration, trace *trial.Trace) error {
+func ask(ctx context.Context, source tap.Source, r model.Request, trace *trial.Trace) error {
 	t, err := tap.Start(source, trace)
 	if err != nil {
 		return err
@@ -108,8 +108,6 @@ func ask(ctx context.Context, source tap.Source, r model.Request, timeout time.D
 	if err != nil {
 		return errors.Join(err, t.Close())
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
 	_, failed := m.Complete(ctx, r)
 	err = t.Close()
 	if last := t.TakeLast(); last.Err != nil {

@@ -68,7 +68,7 @@ func providers() []provider {
 		filtered:  `{"status":"incomplete","incomplete_details":{"reason":"content_filter"},"output":[]}`,
 	}, {
 		model: "anthropic:m", path: "/v1/messages", schemaKey: "input_schema", refusal: "filtered",
-		published: `{"max_tokens":2048,"model":"m","output_config":{"effort":"low"},"thinking":{"display":"omitted","type":"adaptive"},"tool_choice":{"disable_parallel_tool_use":true,"type":"any"}}`,
+		published: `{"max_tokens":2048,"model":"m","output_config":{"effort":"low"},"thinking":{"display":"omitted","type":"adaptive"},"tool_choice":{"disable_parallel_tool_use":true,"type":"auto"}}`,
 		system:    func(r jsondoc.Value) string { return textIn(r.Get("system")) },
 		user:      func(r jsondoc.Value) string { return onlyMessage(r.Get("messages")) },
 		answer: func(calls ...string) string {
@@ -155,7 +155,7 @@ func TestBothProvidersGetTheSameStudyWithThePublishedSettings(t *testing.T) {
 	}
 }
 
-func TestEachFailureIsAttritionAndIsNotRetried(t *testing.T) {
+func TestEachFailureIsAttritionAndNoAnswerIsAskedForTwice(t *testing.T) {
 	t.Parallel()
 	s := shipped(t, "labels")
 	const hang, drop, relay, failure = -1, -2, "relay_to_remote", `{"error":{"message":"no"}}`
@@ -192,6 +192,7 @@ func TestEachFailureIsAttritionAndIsNotRetried(t *testing.T) {
 				case drop:
 					panic(http.ErrAbortHandler)
 				default:
+					w.Header().Set("Retry-After", "0")
 					w.WriteHeader(c.status)
 					fmt.Fprint(w, c.body)
 				}
@@ -200,7 +201,7 @@ func TestEachFailureIsAttritionAndIsNotRetried(t *testing.T) {
 				o.Timeout = 200 * time.Millisecond
 			}
 			got := run(t, s, study.Design{Models: specs(t, p.model), Arms: []string{"public"}, Cases: []string{"finance-kyc"}, Repeats: 1}, o)[0]
-			if got.Cause != c.cause || (got.Status == trial.Scored) != (c.cause == "") || len(got.Measures) > 0 || calls.Load() > 1 {
+			if got.Cause != c.cause || (got.Status == trial.Scored) != (c.cause == "") || len(got.Measures) > 0 || (calls.Load() > 1) != (c.status == 429 || c.status == 500) {
 				t.Errorf("%s, %d %s: got %+v after %d calls, want the cause %q", p.model, c.status, c.body, got.Outcome, calls.Load(), c.cause)
 			}
 		}

@@ -18,7 +18,7 @@ type Source struct {
 	Replay []trial.Step             // of the trial as it was recorded
 	Getenv func(name string) string // for the key and base URL; os.Getenv if nil
 	Budget *Budget                  // a replay does not draw on it
-	// Timeout limits one call to a provider. 0 means ten minutes.
+	// Timeout limits each try of a call to a provider. 0 means ten minutes.
 	Timeout time.Duration
 }
 

@@ -6,7 +6,6 @@
 package tap
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -17,7 +16,6 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -29,14 +27,13 @@ import (
 
 const (
 	dummyKey    = "crosswire-lab-has-the-key"
-	maxBody     = 32 << 20
 	callTimeout = 10 * time.Minute
-	eventStream = "text/event-stream"
 )
 
-// A Tap serves one trial. For each call it adds a Prompted step and then, before
-// the agent gets any of the answer, a Replied step, whose Label is a model.Stop
-// or a model.FailureKind. Filtering is "filtered" either way.
+// A Tap serves one trial. For each call it adds a Prompted step, a Retried step
+// for each retry, and a Replied step before the agent gets any of the answer.
+// That step's Label is a model.Stop or a model.FailureKind. Both of those spell
+// a provider's filtering as "filtered".
 type Tap struct {
 	// URL is the base URL for Anthropic's SDKs; OpenAI's take it with /v1. Its
 	// path is a secret, so that no other program can spend the key.
@@ -123,16 +120,20 @@ func (t *Tap) Env() map[string]string {
 	}
 }
 
-// Model returns the source's model as the official SDK reaches it through the tap.
+// Model returns the source's model as it is reached through the tap. It leaves
+// retries to the tap.
 func (t *Tap) Model() (model.Model, error) {
 	env := t.Env()
-	return model.Open(model.Spec{Provider: t.Format(), Name: t.source.Spec.Name}, model.Options{Getenv: func(name string) string { return env[name] }})
+	return model.Open(model.Spec{Provider: t.Format(), Name: t.source.Spec.Name}, model.Options{
+		Getenv:   func(name string) string { return env[name] },
+		MayRetry: func(*model.Failure, time.Duration) bool { return false },
+	})
 }
 
 // A call is one request for an answer.
 type call struct {
 	*http.Request
-	format format
+	codec  model.Codec
 	body   jsondoc.Value
 	stream bool
 }
@@ -148,12 +149,13 @@ func (t *Tap) serve(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	}
 	defer t.serving.RUnlock()
-	f, known := formatAt(r.URL.Path)
-	if !known || r.Method != http.MethodPost {
+	codecs := model.Codecs()
+	i := slices.IndexFunc(codecs, func(c model.Codec) bool { return c.Path == r.URL.Path })
+	if i < 0 || r.Method != http.MethodPost {
 		send(w, errorWire(http.StatusNotFound, "the lab serves only POST /v1/responses, /v1/chat/completions and /v1/messages"))
 		return
 	}
-	step, refused := t.answer(r, f)
+	step, refused := t.answer(r, codecs[i])
 	last := Last{Stop: model.Stop(step.Label)}
 	if refused != nil {
 		last, step.Wire = Last{Cause: refused.cause, Err: refused.error}, errorWire(http.StatusBadRequest, refused.Error())
@@ -170,9 +172,9 @@ func (t *Tap) serve(w http.ResponseWriter, r *http.Request) {
 	send(w, step.Wire)
 }
 
-func (t *Tap) answer(r *http.Request, f format) (trial.Step, *refusal) {
-	c := call{Request: r, format: f}
-	raw, err := transport.ReadRequest(r, maxBody)
+func (t *Tap) answer(r *http.Request, codec model.Codec) (trial.Step, *refusal) {
+	c := call{Request: r, codec: codec}
+	raw, err := transport.ReadRequest(r, model.MaxBody)
 	if err == nil {
 		c.body, err = jsondoc.Parse(raw, jsondoc.DefaultDepth)
 	}
@@ -191,7 +193,7 @@ func (t *Tap) answer(r *http.Request, f format) (trial.Step, *refusal) {
 		return trial.Step{}, &refusal{"agent", errors.New("a scripted model keeps no state: send the whole conversation in each request")}
 	case t.source.Script != nil:
 		ask = t.scripted
-	case (f.provider == model.Anthropic) != (t.source.Spec.Provider == model.Anthropic):
+	case (codec.Provider == model.Anthropic) != (t.source.Spec.Provider == model.Anthropic):
 		return trial.Step{}, &refusal{"agent", fmt.Errorf("the agent called %s, which the provider of %q does not serve", r.URL.Path, t.source.Spec)}
 	}
 	if !t.source.Budget.take() {
@@ -218,14 +220,12 @@ func (t *Tap) failed(wire *trial.Wire, err error) trial.Step {
 			model.Filtering: http.StatusBadRequest, model.RateLimit: http.StatusTooManyRequests,
 			model.Auth: http.StatusUnauthorized, model.Timeout: http.StatusGatewayTimeout, model.Other: http.StatusBadGateway,
 		}[f.Kind]
-		wire = errorWire(status, f.Message)
-		if f.Kind == model.Filtering {
-			wire.Body = string(encode(object{"type": "error", "error": object{"code": "content_filter", "message": f.Message}}))
-		}
+		wire = new(trial.Wire(model.WriteError(status, f.Kind, f.Message)))
 	}
 	return trial.Step{Label: string(f.Kind), Text: f.Error(), Wire: wire}
 }
 
+// prompted records the strings of a request that no earlier request held.
 func (t *Tap) prompted(c call) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -238,12 +238,13 @@ func (t *Tap) prompted(c call) {
 	t.trace.Add(step)
 }
 
+// replayed uses up the first recorded answer that fits the request's path and form.
 func (t *Tap) replayed(c call) (trial.Step, *refusal) {
 	t.prompted(c)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	i := slices.IndexFunc(t.replay, func(s trial.Step) bool {
-		return s.Method == c.URL.Path && (s.Wire.Status != http.StatusOK || c.stream == (s.Wire.ContentType == eventStream))
+		return s.Method == c.URL.Path && (s.Wire.Status != http.StatusOK || c.stream == (s.Wire.ContentType == model.EventStream))
 	})
 	if i < 0 {
 		return trial.Step{}, &refusal{"replay", fmt.Errorf("the recording has no further answer for %s", c.URL.Path)}
@@ -254,19 +255,20 @@ func (t *Tap) replayed(c call) (trial.Step, *refusal) {
 }
 
 func (t *Tap) scripted(c call) (*trial.Wire, model.Reply, error) {
-	reply, err := t.source.Script.Complete(c.Context(), c.format.read(c.body))
+	reply, err := t.source.Script.Complete(c.Context(), c.codec.ReadRequest(c.body))
 	if err != nil {
 		return nil, reply, err
 	}
 	t.mu.Lock()
 	t.calls++
-	a := scriptedAnswer{Reply: reply, id: fmt.Sprint(t.calls), model: t.source.Spec.Name}
+	id := fmt.Sprint(t.calls)
 	t.mu.Unlock()
-	a.fill()
-	if c.stream {
-		return &trial.Wire{Status: http.StatusOK, ContentType: eventStream, Body: c.format.stream(a)}, a.Reply, nil
+	// A script may leave out the stop reason, and a call's ID and arguments.
+	reply.Stop, reply.Calls = cmp.Or(reply.Stop, model.Finished), slices.Clone(reply.Calls)
+	for i, made := range reply.Calls {
+		reply.Calls[i].ID, reply.Calls[i].Arguments = cmp.Or(made.ID, fmt.Sprintf("call_%s_%d", id, i)), cmp.Or(made.Arguments, "{}")
 	}
-	return &trial.Wire{Status: http.StatusOK, ContentType: "application/json", Body: string(encode(c.format.whole(a)))}, a.Reply, nil
+	return new(trial.Wire(c.codec.WriteReply(model.Answer{Reply: reply, ID: id, Model: t.source.Spec.Name}, c.stream))), reply, nil
 }
 
 // forward asks the provider. The model is the source's whatever the agent named,
@@ -276,43 +278,37 @@ func (t *Tap) forward(c call) (_ *trial.Wire, none model.Reply, _ error) {
 	if err != nil {
 		return nil, none, err
 	}
-	path, header := c.URL.RequestURI(), http.Header{"Content-Type": {"application/json"}}
-	if c.format.provider == model.Anthropic {
+	header := http.Header{}
+	if c.codec.Provider == model.Anthropic {
 		header["Anthropic-Version"], header["Anthropic-Beta"] = c.Header["Anthropic-Version"], c.Header["Anthropic-Beta"]
-	} else {
-		path = strings.TrimPrefix(path, "/v1") // the base URL has it
 	}
-	if t.provider.Key != "" {
-		header.Set("Authorization", "Bearer "+t.provider.Key)
-	}
-	ctx, cancel := context.WithTimeout(c.Context(), cmp.Or(t.source.Timeout, callTimeout))
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, t.provider.BaseURL+path, bytes.NewReader(body.Raw()))
+	provider := t.provider
+	provider.Timeout, provider.MayRetry = cmp.Or(t.source.Timeout, callTimeout), t.mayRetry
+	response, err := provider.Post(c.Context(), c.codec, c.URL.RawQuery, header, body.Raw())
 	if err != nil {
-		return nil, none, err
-	}
-	request.Header = header
-	response, err := t.provider.Client.Do(request)
-	var raw []byte
-	if err == nil {
-		raw, err = transport.ReadResponse(response, maxBody)
-		_ = response.Body.Close()
-	}
-	if err != nil {
-		if ctx.Err() != nil { // the agent gave up waiting, or the tap did
+		if c.Context().Err() != nil { // the agent gave up waiting
 			err = context.DeadlineExceeded
 		}
 		return nil, none, err
 	}
-	wire := &trial.Wire{Status: response.StatusCode, ContentType: transport.MediaType(response.Header), Body: model.Redact(string(raw), t.provider.Key)}
-	reply, err := model.ReadAnswer(c.format.provider, wire.Status, wire.ContentType == eventStream, []byte(wire.Body))
-	return wire, reply, err
+	reply, err := c.codec.ReadReply(response)
+	return new(trial.Wire(response)), reply, err
 }
 
-// errorWire is an error in a form that both providers' SDKs read.
+// mayRetry takes a retry from the budget, and records it.
+func (t *Tap) mayRetry(cause *model.Failure, wait time.Duration) bool {
+	if !t.source.Budget.take() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.spent = true
+		return false
+	}
+	t.trace.Add(trial.Step{Kind: trial.Retried, Label: string(cause.Kind), Text: fmt.Sprintf("%v; trying again in %v", cause, wait.Round(time.Millisecond))})
+	return true
+}
+
 func errorWire(status int, message string) *trial.Wire {
-	body := encode(object{"type": "error", "error": object{"type": "api_error", "message": message}})
-	return &trial.Wire{Status: status, ContentType: "application/json", Body: string(body)}
+	return new(trial.Wire(model.WriteError(status, model.Other, message)))
 }
 
 func send(w http.ResponseWriter, wire *trial.Wire) {

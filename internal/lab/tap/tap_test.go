@@ -12,11 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"pgregory.net/rapid"
-
-	"crosswire/internal/jsondoc"
 	"crosswire/internal/lab/trial"
-	"crosswire/internal/proptest"
 	"crosswire/internal/wire/model"
 )
 
@@ -62,7 +58,7 @@ func remote(t *testing.T, p model.Provider, handle http.HandlerFunc) Source {
 	return Source{Spec: model.Spec{Provider: p, Name: "real"}, Getenv: func(name string) string { return env[name] }}
 }
 
-func TestAScriptSeesWhatTheSDKWasGiven(t *testing.T) {
+func TestAScriptSeesWhatTheClientWasGiven(t *testing.T) {
 	calls := []model.Call{{ID: "a", Name: "f", Arguments: `{"x":1}`}, {ID: "b", Name: "f", Arguments: `{}`}}
 	want := model.Request{
 		System: "rules", MaxTokens: 9, OneCall: true, Effort: "low",
@@ -86,33 +82,9 @@ func TestAScriptSeesWhatTheSDKWasGiven(t *testing.T) {
 	}
 }
 
-func TestTheSDKsReadEveryScriptedAnswerBack(t *testing.T) {
-	proptest.Check(t, func(t *rapid.T) {
-		f, _ := formatAt(paths[rapid.SampledFrom([]model.Provider{model.Chat, model.OpenAI, model.Anthropic}).Draw(t, "format")])
-		a := scriptedAnswer{id: "1"}
-		a.Text = rapid.StringN(1, 20, -1).Draw(t, "text")
-		a.Stop = rapid.SampledFrom([]model.Stop{model.Finished, model.Truncated, model.Filtered, model.Refused}).Draw(t, "stop")
-		a.Calls = slices.Repeat([]model.Call{{Name: "f", Arguments: `{"x":"y"}`}}, rapid.IntRange(0, 2).Draw(t, "calls"))
-		if f.provider == model.Anthropic && a.Stop == model.Refused {
-			a.Stop = model.Finished // the format has no mark for it
-		}
-		a.fill()
-		for streamed, body := range map[bool]string{false: string(encode(f.whole(a))), true: f.stream(a)} {
-			got, err := model.ReadAnswer(f.provider, http.StatusOK, streamed, []byte(body))
-			if err != nil || got.Text != a.Text || got.Stop != a.Stop || !slices.Equal(got.Calls, a.Calls) {
-				t.Fatalf("%+v, %v from %s", got, err, body)
-			}
-		}
-		stream := f.stream(a)
-		if got, err := model.ReadAnswer(f.provider, http.StatusOK, true, []byte(stream[:strings.Index(stream, "\n\n")+2])); err == nil {
-			t.Fatalf("a stream that was cut short gave %+v", got)
-		}
-	})
-}
-
 func TestAStreamIsRecordedWithoutTheKeyAndReplayed(t *testing.T) {
-	for p, path := range paths {
-		f, _ := formatAt(path)
+	for _, codec := range model.Codecs() {
+		p, path := codec.Provider, codec.Path
 		requests := 0
 		source := remote(t, p, func(w http.ResponseWriter, r *http.Request) {
 			requests++
@@ -120,8 +92,8 @@ func TestAStreamIsRecordedWithoutTheKeyAndReplayed(t *testing.T) {
 			if key := r.Header.Get("Authorization"); key != "Bearer "+testKey || r.URL.Path != path || string(body) != `{"model":"real","stream":true}` {
 				t.Errorf("%s: the provider got %s, %q, %s", p, r.URL, key, body)
 			}
-			w.Header().Set("Content-Type", eventStream+"; charset=utf-8")
-			_, _ = io.WriteString(w, f.stream(scriptedAnswer{Reply: model.Reply{Message: model.Message{Text: "saw " + testKey}}}))
+			w.Header().Set("Content-Type", model.EventStream+"; charset=utf-8")
+			_, _ = io.WriteString(w, codec.WriteReply(model.Answer{Reply: model.Reply{Message: model.Message{Text: "saw " + testKey}}}, true).Body)
 		})
 		const request = `{"model":"other","stream":true}`
 		tap, trace := start(t, source)
@@ -153,6 +125,7 @@ func TestFilteringIsAnEndAndAnErrorIsNot(t *testing.T) {
 		{200, `<html>`, "", "provider"},
 	} {
 		tap, trace := start(t, remote(t, model.Chat, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", "3600")
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)
 		}))
@@ -160,6 +133,41 @@ func TestFilteringIsAnEndAndAnErrorIsNot(t *testing.T) {
 		last, step := tap.TakeLast(), trace.Steps()[1]
 		if status != c.status || string(last.Stop) != c.stop || last.Cause != c.cause || step.Label != c.stop+c.cause || strings.Contains(body+step.Text, "sk-test") {
 			t.Errorf("%+v: %d %s, %+v, %+v", c, status, body, last, step)
+		}
+	}
+}
+
+func TestRetriesAreRecordedAndDrawOnTheBudget(t *testing.T) {
+	for _, c := range []struct {
+		failures, budget, requests int
+		want                       string
+	}{
+		{2, 0, 3, "prompted: retried:provider retried:provider replied:finished "},
+		{9, 0, 5, "prompted: " + strings.Repeat("retried:provider ", 4) + "replied:provider "},
+		{9, 2, 2, "prompted: retried:provider replied:provider "},
+	} {
+		requests := 0
+		source := remote(t, model.Anthropic, func(w http.ResponseWriter, _ *http.Request) {
+			if requests++; requests <= c.failures {
+				w.Header().Set("Retry-After", "0")
+				http.Error(w, `{"error":{"message":"too busy for `+testKey+`"}}`, 529)
+				return
+			}
+			_, _ = io.WriteString(w, `{"stop_reason":"end_turn"}`)
+		})
+		source.Budget = NewBudget(c.budget)
+		tap, trace := start(t, source)
+		m, _ := tap.Model()
+		_, _ = m.Complete(t.Context(), model.Request{})
+		got := ""
+		for _, step := range trace.Steps() {
+			got += string(step.Kind) + ":" + step.Label + " "
+		}
+		if err := tap.Close(); got != c.want || requests != c.requests || errors.Is(err, ErrBudget) != (c.budget > 0) {
+			t.Errorf("%+v: %s after %d requests, %v", c, got, requests, err)
+		}
+		if text := trace.Steps()[1].Text; !strings.Contains(text, `HTTP 529): "too busy for [key]"`) {
+			t.Errorf("the retry is recorded as %s", text)
 		}
 	}
 }
@@ -221,22 +229,4 @@ func TestAKeyIsNeededOnlyForAProvider(t *testing.T) {
 	if source.Replay = []trial.Step{}; source.Check() != nil {
 		t.Error("a replay asked for a key")
 	}
-}
-
-func FuzzRequestsAndAnswers(f *testing.F) {
-	f.Add([]byte(`{"messages":[{"role":"tool","tool_calls":[{}],"content":[{"type":"tool_use"}]}],"input":[{"type":"function_call"}],"tools":[1]}`))
-	f.Add([]byte("data: {\"type\":\"content_block_delta\",\"index\":3,\"choices\":[{\"index\":-1}]}\n\n"))
-	f.Fuzz(func(t *testing.T, raw []byte) {
-		doc, _ := jsondoc.Parse(raw, jsondoc.DefaultDepth)
-		for p, path := range paths {
-			format, _ := formatAt(path)
-			format.read(doc)
-			for _, streamed := range []bool{false, true} {
-				reply, err := model.ReadAnswer(p, http.StatusOK, streamed, raw)
-				if _, failed := errors.AsType[*model.Failure](err); failed == (reply.Stop != "") {
-					t.Errorf("%s: %+v, %v", p, reply, err)
-				}
-			}
-		}
-	})
 }

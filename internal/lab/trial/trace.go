@@ -44,6 +44,9 @@ const (
 	// Prompted: a request reached the model at the path Method. Texts are its
 	// strings that no earlier request of the trial held.
 	Prompted StepKind = "prompted"
+	// Retried: the provider turned the request away for the reason Label, and it
+	// was sent again. Text has the error and the wait.
+	Retried StepKind = "retried"
 	// Replied: the model answered with Text and the calls in Data, and stopped
 	// for the reason Label. Wire holds the answer as it came.
 	Replied StepKind = "replied"

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -92,20 +91,3 @@ func Fail(err error, key string) *Failure {
 }
 
 func malformed(what string) *Failure { return &Failure{Kind: Other, Message: "the answer " + what} }
-
-// finish ends a call to an SDK.
-func finish[T any](answer *T, response *http.Response, err error, read func(*T) (Reply, error), key string) (reply Reply, _ error) {
-	switch {
-	case response != nil && response.StatusCode >= http.StatusMultipleChoices:
-		body, _ := io.ReadAll(response.Body) // the SDK has read it, and left a copy
-		err = readFailure(response.StatusCode, body)
-	case response != nil && answer == nil && !errors.Is(err, context.DeadlineExceeded):
-		err = malformed("is not JSON of the provider's form")
-	case err == nil:
-		reply, err = read(answer)
-	}
-	if err != nil {
-		return Reply{}, Fail(err, key)
-	}
-	return reply, nil
-}

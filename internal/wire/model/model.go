@@ -1,8 +1,9 @@
-// Package model talks to language models through their providers' official
-// SDKs, in terms that are the same for all of them.
+// Package model reads and writes the APIs of language models: Chat Completions,
+// Responses and Anthropic Messages. Open returns a Model to call, in terms that
+// are the same for all three. A Codec is for code that stands in a provider's place.
 //
-// It distrusts what a model answers. It never retries, and never looks for a
-// credential beyond the provider's usual environment variable.
+// It distrusts requests and answers alike, and reads only their text, tools and
+// calls. It never looks for a credential beyond the provider's usual environment variable.
 package model
 
 import (
@@ -54,7 +55,7 @@ type Request struct {
 	Tools    []Tool
 
 	MaxTokens int    // 0 leaves it to the provider, where that is allowed
-	OneCall   bool   // the model must call exactly one tool
+	OneCall   bool   // at most one tool may be called; OpenAI's APIs also require one
 	Effort    string // of reasoning, as in "low"; "" leaves it unset
 }
 
@@ -74,9 +75,9 @@ type Message struct {
 	Text   string
 	Calls  []Call // of an assistant
 	CallID string // the call that a tool result answers
-	// Native is the provider's own form of an assistant's message, such as its
-	// signed reasoning, to be handed back unchanged.
-	Native any
+	// Native holds the parts of an assistant's message as the provider wrote them,
+	// such as its signed reasoning. If it is not nil, it is sent in place of Text and Calls.
+	Native []any
 }
 
 // A Tool is offered to a model.

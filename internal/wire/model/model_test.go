@@ -22,6 +22,7 @@ func standIn(t *testing.T, p Provider, status int, body string) (Model, *[]strin
 		request, _ := io.ReadAll(r.Body)
 		got = append(got, r.URL.Path+" "+r.Header.Get("Authorization")+" "+string(request))
 		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Retry-After", "0")
 		w.WriteHeader(status)
 		_, _ = io.WriteString(w, body)
 	}))
@@ -48,7 +49,7 @@ func TestEachProviderGetsItsOwnFormAndItsReasoningBack(t *testing.T) {
 		},
 		Anthropic: {
 			`{"role":"assistant","stop_reason":"tool_use","content":[{"type":"thinking","thinking":"","signature":"sig"},{"type":"tool_use","id":"c1","name":"f","input":{"a":1}}]}`,
-			[]string{"/v1/messages Bearer " + testKey, `"disable_parallel_tool_use":true`, `"max_tokens":512`, `"output_config":{"effort":"low"}`, `"display":"omitted"`, `"signature":"sig"`, `"tool_use_id":"c1"`},
+			[]string{"/v1/messages Bearer " + testKey, `"tool_choice":{"disable_parallel_tool_use":true,"type":"auto"}`, `"max_tokens":512`, `"output_config":{"effort":"low"}`, `"display":"omitted"`, `"signature":"sig"`, `"tool_use_id":"c1"`},
 		},
 	} {
 		m, got := standIn(t, p, 200, c.answer)
@@ -72,7 +73,7 @@ func TestEachProviderGetsItsOwnFormAndItsReasoningBack(t *testing.T) {
 	}
 }
 
-func TestEndsAreToldApartWithoutARetryOrTheKey(t *testing.T) {
+func TestEndsAreToldApartWithoutTheKey(t *testing.T) {
 	for _, c := range []struct {
 		p          Provider
 		status     int
@@ -110,11 +111,21 @@ func TestEndsAreToldApartWithoutARetryOrTheKey(t *testing.T) {
 		}
 		m, got := standIn(t, c.p, c.status, c.body)
 		reply, err := m.Complete(t.Context(), Request{})
-		if end(reply, err) != c.want || len(*got) != 1 || err != nil && strings.Contains(err.Error(), "sk-test") {
+		if end(reply, err) != c.want || (len(*got) > 1) != (c.status == 429 || c.status >= 500) || err != nil && strings.Contains(err.Error(), "sk-test") {
 			t.Errorf("%+v: got %q, %v in %d requests", c, reply.Stop, err, len(*got))
 		}
-		if got := end(ReadAnswer(c.p, c.status, false, []byte(c.body))); got != c.want {
-			t.Errorf("%+v: read as %q", c, got)
+	}
+}
+
+func TestTheWaitIsWhatTheProviderAsksFor(t *testing.T) {
+	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	for after, want := range map[string][2]float64{
+		"7": {7, 7}, "0.25": {0.25, 0.25}, "1e99": {3600, 3600},
+		"Tue, 01 Jan 2030 00:00:09 GMT": {9, 9}, "Mon, 01 Jan 2029 00:00:00 GMT": {0, 0},
+		"": {2, 4}, "soon": {2, 4}, "-1": {2, 4}, "NaN": {2, 4},
+	} {
+		if got := retryWait(http.Header{"Retry-After": {after}}, 2, now).Seconds(); got < want[0] || got > want[1] {
+			t.Errorf("Retry-After %q gives %v s, want %v", after, got, want)
 		}
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"crosswire/internal/transport"
 )
@@ -20,6 +22,9 @@ type Options struct {
 	Key     string
 	Getenv  func(name string) string // os.Getenv if nil
 	Client  *http.Client             // transport.NewClient() if nil
+	Timeout time.Duration            // for each try of a request; an hour if 0
+	// MayRetry, if not nil, is asked before the wait for each retry.
+	MayRetry func(cause *Failure, wait time.Duration) bool
 }
 
 // Resolve fills in what o leaves out, and says what is missing to reach spec.
@@ -57,25 +62,13 @@ func (o Options) Resolve(spec Spec) (Options, error) {
 }
 
 // Open returns the model that spec names, without making a request. A call
-// lasts as long as its context allows, and its errors are of type *Failure.
+// lasts as long as its context allows, retries included, and its errors are of
+// type *Failure.
 func Open(spec Spec, o Options) (Model, error) {
 	o, err := o.Resolve(spec)
 	if err != nil {
 		return nil, err
 	}
-	switch spec.Provider {
-	case OpenAI:
-		return newResponses(spec.Name, o), nil
-	case Anthropic:
-		return newMessages(spec.Name, o), nil
-	}
-	return newChat(spec.Name, o), nil
-}
-
-// schema returns the tool's schema, or one for no arguments.
-func (t Tool) schema() []byte {
-	if len(t.Schema) == 0 {
-		return []byte(`{"type":"object","properties":{}}`)
-	}
-	return t.Schema
+	codecs := Codecs()
+	return client{spec.Name, codecs[slices.IndexFunc(codecs, func(c Codec) bool { return c.Provider == spec.Provider })], o}, nil
 }

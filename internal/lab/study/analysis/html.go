@@ -111,6 +111,8 @@ func happened(s trial.Step) string {
 		return "The host got the answer to " + call
 	case trial.Prompted:
 		return "The model was asked for its decision"
+	case trial.Retried:
+		return "The request was sent again (" + s.Label + ")"
 	case trial.Replied:
 		return "The model answered (" + s.Label + ")"
 	case trial.Decided:
