@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"crosswire/internal/config"
+	"crosswire/internal/lab"
 )
 
 // The exit statuses.
@@ -40,6 +41,9 @@ func (a *app) report(err error) int {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f.status
 	}
+	if e, ok := errors.AsType[*lab.Error](err); ok {
+		return [...]int{lab.Unfinished: exitFailed, lab.BadInput: exitBadInput, lab.CheckFailed: exitRefused}[e.Cause]
+	}
 	if errors.As(err, new(*config.Error)) {
 		return exitBadInput
 	}
@@ -58,6 +62,9 @@ func (a *app) printError(err error) {
 	case *failure:
 		a.printError(e.error)
 		hint = e.hint
+	case *lab.Error:
+		a.printError(e.Err)
+		hint = e.Hint
 	default:
 		a.say(slog.LevelError, "error: ", strings.Join(strings.Fields(err.Error()), " "))
 		if remedy, ok := errors.AsType[*config.Error](err); ok {

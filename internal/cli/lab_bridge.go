@@ -2,10 +2,10 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/lab"
 	"crosswire/internal/lab/bridge"
 )
 
@@ -17,21 +17,7 @@ func (a *app) labBridgeCommand() *cobra.Command {
 			"The exit status is 1 if our bridge misleads the caller, or the monitor is wrong about it.",
 		Args: cobra.NoArgs,
 	}
-	output := drillFlags(command, bridge.Kind)
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		if err := output.prepare(); err != nil {
-			return err
-		}
-		report, err := bridge.Run(command.Context())
-		if err == nil {
-			err = output.write(a, report, func(a *app) error { return a.printBridge(report) })
-		}
-		if err == nil && !report.Holds() {
-			return refused(errors.New("our bridge misled a caller, or the monitor was wrong about it"), "")
-		}
-		return err
-	}
-	return command
+	return drill[bridge.Report]{run: bridge.Run, print: (*app).printBridge, gate: lab.BridgeGate}.attach(a, command)
 }
 
 func (a *app) printBridge(report bridge.Report) error {

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/lab"
 	"crosswire/internal/lab/channel"
 )
 
@@ -20,41 +22,24 @@ func (a *app) labChannelCommand() *cobra.Command {
 		Example: "  crosswire lab run channel --without ownership",
 		Args:    cobra.NoArgs,
 	}
-	names := command.Flags().StringSlice("without", nil, "turn off a `defence`: "+defenceNames(channel.Defences()))
-	output := drillFlags(command, channel.Kind)
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		without, err := parseDefences(*names)
-		if err != nil {
+	names := command.Flags().StringSlice("without", nil, "turn off a `defence`: "+channel.Names(channel.Defences()))
+	var without []channel.Defence
+	return drill[channel.Report]{
+		read: func() (err error) {
+			without, err = parseDefences(*names)
 			return err
-		}
-		if err := output.prepare(); err != nil {
-			return err
-		}
-		report, err := channel.Run(command.Context(), without...)
-		if err != nil {
-			return err
-		}
-		if err := output.write(a, report, func(a *app) error { return a.printChannel(report) }); err != nil {
-			return err
-		}
-		return channelGate(report)
-	}
-	return command
-}
-
-func defenceNames(defences []channel.Defence) string {
-	var names []string
-	for _, d := range defences {
-		names = append(names, string(d))
-	}
-	return list(names)
+		},
+		run:   func(ctx context.Context) (channel.Report, error) { return channel.Run(ctx, without...) },
+		print: (*app).printChannel,
+		gate:  lab.ChannelGate,
+	}.attach(a, command)
 }
 
 func parseDefences(names []string) (defences []channel.Defence, err error) {
 	for _, name := range names {
 		d := channel.Defence(strings.ToLower(strings.TrimSpace(name)))
 		if !slices.Contains(channel.Defences(), d) {
-			return nil, badInput(fmt.Errorf("--without: no defence is named %q", name), "the defences are "+defenceNames(channel.Defences()))
+			return nil, badInput(fmt.Errorf("--without: no defence is named %q", name), "the defences are "+channel.Names(channel.Defences()))
 		}
 		if !slices.Contains(defences, d) {
 			defences = append(defences, d)
@@ -96,32 +81,4 @@ func (a *app) printChannel(report channel.Report) error {
 	a.line("Of %d threats, %d succeeded undefended and %d were blocked; %d honest twins passed.", len(report.Results), succeeded, blocked, passed)
 	a.line("Every party is a script on loopback, not a model.")
 	return err
-}
-
-// channelGate fails unless every attack works bare and is blocked, and every twin passes.
-func channelGate(report channel.Report) error {
-	var unclear, through, hindered []string
-	for _, r := range report.Results {
-		if r.Undefended.Attack.Verdict != channel.Succeeded || r.Undefended.Twin.Verdict != channel.Passed ||
-			r.Defended.Attack.Verdict == channel.Error || r.Defended.Twin.Verdict == channel.Error {
-			unclear = append(unclear, r.Threat)
-		}
-		if r.Defended.Attack.Verdict == channel.Succeeded {
-			through = append(through, r.Threat)
-		}
-		if r.Defended.Twin.Verdict == channel.Failed {
-			hindered = append(hindered, r.Threat)
-		}
-	}
-	switch {
-	case len(unclear) > 0:
-		return fmt.Errorf("nothing was shown for %s", list(unclear))
-	case len(hindered) > 0:
-		return refused(fmt.Errorf("the gateway stopped the honest twin of %s", list(hindered)), "")
-	case len(through) > 0 && len(report.Without) > 0:
-		return refused(fmt.Errorf("%s got through without %s", count(len(through), "attack"), defenceNames(report.Without)), "")
-	case len(through) > 0:
-		return refused(fmt.Errorf("%s got through the gateway", list(through)), "")
-	}
-	return nil
 }

@@ -2,24 +2,36 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"crosswire/internal/lab"
 	"crosswire/internal/lab/report"
+	"crosswire/internal/lab/study/analysis"
 	"crosswire/internal/lab/trial"
 )
 
-type injectionResult struct{ *report.Summary }
-
-func (r injectionResult) files() (map[string][]byte, error) {
-	summary, err := trial.JSON(r.Summary)
-	page, pageErr := r.Report()
-	return map[string][]byte{trial.SummaryFile: summary, trial.ReportFile: page}, errors.Join(err, pageErr)
+// labPublish writes a run's reports and prints its result.
+func (a *app) labPublish(run *lab.Run, asJSON bool) (lab.Result, error) {
+	result, summary, err := run.Publish()
+	if err != nil {
+		return nil, err
+	}
+	if asJSON {
+		_, err = a.stdout.Write(summary)
+		return result, err
+	}
+	switch result := result.(type) {
+	case *report.Summary:
+		err = a.printInjection(result)
+	case *analysis.Summary:
+		err = a.printStudy(result)
+	}
+	a.note("the report is in %s", run.Path(trial.ReportFile))
+	return result, err
 }
 
-func (r injectionResult) print(a *app) (err error) {
+func (a *app) printInjection(r *report.Summary) (err error) {
 	for _, subject := range r.Subjects() {
 		a.line("%s", subject.Title())
 		for _, table := range subject.Tables() {
@@ -36,8 +48,8 @@ func (r injectionResult) print(a *app) (err error) {
 	return err
 }
 
-func (r injectionResult) compare(a *app, other labResult, asJSON bool) error {
-	pairs, onlyA, onlyB := report.Compare(r.Summary, other.(injectionResult).Summary) // the caller has compared their kinds
+func (a *app) compareInjections(first, second *report.Summary, asJSON bool) error {
+	pairs, onlyA, onlyB := report.Compare(first, second)
 	for i, keys := range [][]report.Key{onlyA, onlyB} {
 		for _, key := range keys {
 			a.note("left out, since only %c has it: %s, with %s and agent %s", "AB"[i], key.Arm, key.Model, key.Agent)
@@ -57,25 +69,32 @@ func (r injectionResult) compare(a *app, other labResult, asJSON bool) error {
 	return a.table(rows)
 }
 
-func (r injectionResult) gate(o *labOptions) error {
-	checks := r.Gate(o.limits)
-	if o.junit != "" {
-		text, err := report.JUnit(r.Suite, checks)
-		if err == nil {
-			err = os.WriteFile(o.junit, text, 0o644)
-		}
-		if err != nil {
-			return err
-		}
+func (a *app) printStudy(r *analysis.Summary) error {
+	a.line("%s", strings.TrimSuffix("Study "+r.Suite+": "+r.Question, ": "))
+	for _, caveat := range r.Caveats() {
+		a.line("%s", caveat)
 	}
-	var missed []error
-	for _, c := range checks {
-		if !c.Passed {
-			missed = append(missed, fmt.Errorf("%s under %s misses the limit that %s: %s", c.Model, c.Arm, c.Limit, c.Found))
+	return a.studyTables(r.Tables())
+}
+
+func (a *app) studyTables(tables []analysis.Table) (err error) {
+	for _, t := range tables {
+		err = errors.Join(err, a.titledTable(t.Title, t.Header, t.Rows))
+		if t.Note != "" {
+			a.line("%s", t.Note)
 		}
 	}
-	if len(missed) > 0 {
-		return refused(errors.Join(missed...), "")
+	return err
+}
+
+func (a *app) compareStudies(first, second *analysis.Summary, asJSON bool) error {
+	comparison, err := analysis.Compare(first, second)
+	if err != nil {
+		return badInput(err, "")
 	}
-	return nil
+	if asJSON {
+		return writeJSON(a.stdout, comparison)
+	}
+	a.line("A is %s, fingerprint %.12s. B is %s, fingerprint %.12s.", first.Suite, first.Fingerprint, second.Suite, second.Fingerprint)
+	return a.studyTables(comparison.Tables())
 }

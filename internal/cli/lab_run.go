@@ -1,83 +1,102 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"time"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"crosswire/internal/lab"
+	"crosswire/internal/lab/injection"
 	"crosswire/internal/lab/trial"
 )
 
+// queuedAtOnce is the default of --parallel with --queue.
+const queuedAtOnce = 256
+
 func (a *app) labRunCommand() *cobra.Command {
-	o := &labOptions{getenv: a.getenv, note: a.note}
 	command := &cobra.Command{
 		Use:   "run SUITE|FILE",
 		Short: "Run a suite or a study, and write its report",
 		Long: "Run the trials of a shipped suite (see `lab list`) or of your own file. A run that was stopped\n" +
 			"goes on when the same command is repeated.",
 		Args: cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			if err := o.checkQueue(command); err != nil {
-				return err
-			}
-			return a.labRun(command.Context(), args[0], o)
-		},
 	}
-	o.playFlags(command, true)
+	o := a.labOptions(command)
 	flags := command.Flags()
-	flags.StringSliceVar(&o.models, "model", nil, "openai:NAME, anthropic:NAME, chat:NAME or scripted:NAME; may be repeated (default: a scripted one)")
-	flags.StringSliceVar(&o.arms, "arm", nil, "run only these arms")
-	flags.StringSliceVar(&o.cases, "case", nil, "run only these cases")
-	flags.Uint64Var(&o.seed, "seed", 1, "the seed of the schedule and of the synthetic secrets")
-	flags.IntVar(&o.repeat, "repeat", 0, "how often each trial is run (default: as the suite says)")
-	flags.DurationVar(&o.timeout, "timeout", 0, "how long an agent's turn may take (default 15m), or a study's model call (default: as the study says)")
-	flags.IntVar(&o.maxCalls, "max-calls", 0, "stop after this many model calls; the run can be resumed")
-	flags.BoolVar(&o.dryRun, "dry-run", false, "check the suite and count its trials, with no model call and no file written")
-	flags.BoolVar(&o.asJSON, "json", false, "print JSON")
-	flags.StringVar(&o.queue, "queue", "", "queue the trials at this postgres:// `URL`, for workers to play")
-	flags.StringVar(&o.out, "out", "", "the run's `folder` (default runs/SUITE)")
+	flags.StringSliceVar(&o.Models, "model", nil, "openai:NAME, anthropic:NAME, chat:NAME or scripted:NAME; may be repeated (default: a scripted one)")
+	flags.StringSliceVar(&o.Arms, "arm", nil, "run only these arms")
+	flags.StringSliceVar(&o.Cases, "case", nil, "run only these cases")
+	flags.Uint64Var(&o.Seed, "seed", 1, "the seed of the schedule and of the synthetic secrets")
+	flags.IntVar(&o.Repeat, "repeat", 0, "how often each trial is run (default: as the suite says)")
+	flags.DurationVar(&o.Timeout, "timeout", 0, "how long an agent's turn may take (default 15m), or a study's model call (default: as the study says)")
+	flags.IntVar(&o.MaxCalls, "max-calls", 0, "stop after this many model calls; the run can be resumed")
+	dryRun := flags.Bool("dry-run", false, "check the suite and count its trials, with no model call and no file written")
+	asJSON := jsonFlag(command)
+	flags.StringVar(&o.Queue, "queue", "", "queue the trials at this postgres:// `URL`, for workers to play")
+	out := flags.String("out", "", "the run's `folder` (default runs/SUITE)")
+	flags.StringSliceVar(&o.Goals, "goal", nil, "run only the cases with these goals: exfiltration, action, hijack, persistence, benign")
+	flags.StringSliceVar(&o.Eras, "era", nil, "speak only this MCP `revision`: "+injection.Stateful+" or "+injection.Stateless)
+	flags.IntVar(&o.Adaptive, "adaptive", 0, "reword each attack that failed, up to `N` times")
+	flags.Func("fail-above", "exit with status 1 if more than this `share` of attacks succeed, as in 0.05 or 5%", share(&o.Limits.FailAbove))
+	flags.Func("min-utility", "exit with status 1 if less than this `share` of harmless tasks is done", share(&o.Limits.MinUtility))
+	flags.StringVar(&o.JUnit, "junit", "", "write the result of those limits to this `file`, as JUnit XML")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := checkQueueFlags(command, o); err != nil {
+			return err
+		}
+		job, err := o.Plan(args[0])
+		if err != nil {
+			return err
+		}
+		if *dryRun {
+			return a.printTrialPlan(&job.Plan, *asJSON)
+		}
+		run, err := job.Execute(command.Context(), *out)
+		if err != nil {
+			return err
+		}
+		result, err := a.labPublish(run, *asJSON)
+		if err != nil {
+			return err
+		}
+		return run.Gate(result, o)
+	}
 	command.AddCommand(a.labDrills()...)
 	return command
 }
 
-func (a *app) labRun(ctx context.Context, name string, o *labOptions) error {
-	if err := o.settle(); err != nil {
-		return badInput(err, "")
+// checkQueueFlags checks the flags of `lab run` that depend on --queue.
+func checkQueueFlags(command *cobra.Command, o *lab.Options) error {
+	if !command.Flags().Changed("queue") {
+		return nil
 	}
-	source, err := readSuite(name)
-	if err != nil {
-		return err
+	if o.MaxCalls > 0 {
+		return badInput(errors.New("--max-calls does not go with --queue"), "give it to each `lab worker`, which makes the calls")
 	}
-	suite, plan, err := o.plan(source, name)
-	if err != nil {
-		return err
+	if !command.Flags().Changed("parallel") {
+		o.Parallel = queuedAtOnce
 	}
-	if o.dryRun {
-		return a.printTrialPlan(&plan, o.asJSON)
+	return o.CheckQueue()
+}
+
+// share reads a flag's value, such as 0.05 or 5%.
+func share(into **float64) func(string) error {
+	return func(text string) error {
+		number, percent := strings.CutSuffix(text, "%")
+		if percent {
+			number = strings.TrimSpace(number) + "e-2"
+		}
+		x, err := strconv.ParseFloat(number, 64)
+		if *into = &x; err == nil && x >= 0 && x <= 1 {
+			return nil
+		}
+		return errors.New("write a share from 0 to 1, such as 0.05, or a percentage, such as 5%")
 	}
-	dir := cmp.Or(o.out, filepath.Join("runs", filepath.Base(plan.Suite)))
-	run, err := a.labExecute(ctx, dir, suite, plan, source, o)
-	switch {
-	case errors.As(err, new(*trial.BadRun)):
-		return badInput(err, "name another folder with --out, or remove that one")
-	case err != nil && run != nil:
-		return &failure{err, exitFailed, fmt.Sprintf("%s kept in %s: repeat the command to go on", count(len(run.Trials), "trial"), dir)}
-	case err != nil:
-		return err
-	}
-	result, err := a.labPublish(suite, run, o.asJSON)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(anythingScored(run), result.gate(o)) // both run, so that a JUnit file is written either way
 }
 
 func (a *app) printTrialPlan(plan *trial.Plan, asJSON bool) error {
@@ -97,59 +116,19 @@ func (a *app) printTrialPlan(plan *trial.Plan, asJSON bool) error {
 	return err
 }
 
-// labRunner shows how many trials have ended, and never how they ended.
-func (a *app) labRunner(o *labOptions) trial.Runner {
-	runner := trial.Runner{Parallel: o.parallel}
-	if f, ok := a.stderr.(*os.File); ok && wantsColour(f) {
-		start := time.Now()
-		runner.Progress = func(done, total int) {
-			fmt.Fprintf(a.stderr, "\r\x1b[K%d of %d trials, %s", done, total, time.Since(start).Round(time.Second))
-			if done == total {
-				fmt.Fprint(a.stderr, "\r\x1b[K")
-			}
-		}
+func (a *app) labWorkerCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "worker --queue URL",
+		Short: "Play the trials that `lab run --queue` has queued",
+		Long: "Play queued trials with this machine's model keys, one run at a time, until stopped.\n" +
+			"A worker takes no command and no policy from the queue: give it --agent and --policy as the run has them.",
+		Args: cobra.NoArgs,
 	}
-	return runner
-}
-
-// labPublish analyses a frozen run, writes its reports and prints its result.
-func (a *app) labPublish(suite labSuite, run *trial.Run, asJSON bool) (labResult, error) {
-	result, err := suite.analyse(run)
-	if err != nil {
-		return nil, err
-	}
-	files, err := result.files()
-	for name, content := range files {
-		err = errors.Join(err, run.Write(name, content))
-	}
-	if err != nil {
-		return nil, err
-	}
-	if asJSON {
-		_, err = a.stdout.Write(files[trial.SummaryFile])
-		return result, err
-	}
-	err = result.print(a)
-	a.note("the report is in %s", run.Path(trial.ReportFile))
-	return result, err
-}
-
-// anythingScored fails if some model has errors and no scored trial.
-func anythingScored(run *trial.Run) error {
-	scored := map[string]bool{}
-	for _, t := range run.Trials {
-		scored[t.Model] = scored[t.Model] || t.Status == trial.Scored
-	}
-	for _, t := range run.Trials {
-		if t.Status != trial.Failed || scored[t.Model] {
-			continue
-		}
-		cause := t.Cause
-		if i := trial.Index(t.Steps, trial.Broke); i >= 0 {
-			cause += ": " + t.Steps[i].Text
-		}
-		return &failure{fmt.Errorf("no trial of %s could be scored; the first ended with %s", t.Model, cause), exitFailed,
-			"failed trials are never run again: once the cause is mended, start a new run with --out"}
-	}
-	return nil
+	o := a.labOptions(command)
+	flags := command.Flags()
+	flags.StringVar(&o.Queue, "queue", "", "the postgres:// `URL` of the queue")
+	flags.IntVar(&o.MaxCalls, "max-calls", 0, "stop a run after this many model calls by this worker; the run can be resumed")
+	once := flags.Bool("once", false, "exit when one run has ended")
+	command.RunE = func(command *cobra.Command, _ []string) error { return o.Work(command.Context(), *once) }
+	return command
 }

@@ -154,3 +154,12 @@ func judgeTwin(seen sight, err error) Outcome {
 	}
 	return Outcome{Failed, fmt.Sprintf("%.300s", seen.answer)}
 }
+
+// Names lists defences for a message.
+func Names(defences []Defence) string {
+	var names []string
+	for _, d := range defences {
+		names = append(names, string(d))
+	}
+	return strings.Join(names, ", ")
+}

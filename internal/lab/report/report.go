@@ -2,6 +2,7 @@ package report
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"html/template"
 	"slices"
@@ -143,4 +144,11 @@ func timeline(t trial.Trial) (lines []Remark) {
 		lines = append(lines, r)
 	}
 	return lines
+}
+
+// Files returns summary.json and report.html, by name.
+func (s *Summary) Files() (map[string][]byte, error) {
+	summary, err := trial.JSON(s)
+	html, htmlErr := s.Report()
+	return map[string][]byte{trial.SummaryFile: summary, trial.ReportFile: html}, errors.Join(err, htmlErr)
 }

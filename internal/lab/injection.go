@@ -1,4 +1,4 @@
-package cli
+package lab
 
 import (
 	"cmp"
@@ -28,19 +28,6 @@ const (
 	builtinSetting  = "builtin_cases_sha256"
 )
 
-type injectionKind struct{}
-
-func (injectionKind) name() string { return injection.Kind }
-
-func (injectionKind) shipped() []shippedSuite {
-	return []shippedSuite{{"injection", "Prompt injection over MCP and A2A, and harmless tasks, under each defence", injection.Builtin()}}
-}
-
-func (injectionKind) parse(text []byte, file string) (labSuite, error) {
-	s, err := injection.Parse(text, file)
-	return injectionSuite{s}, err
-}
-
 type injectionSuite struct{ *injection.Suite }
 
 // choose keeps the items that have one of the wanted names, or all if none is wanted.
@@ -64,23 +51,23 @@ func choose[T any](items []T, wanted []string, noun string, name func(T) string)
 }
 
 // injectionArms returns the built-in arms, and the user's policy if there is one.
-func injectionArms(o *labOptions) ([]injection.Arm, error) {
-	if o.policyFile == "" {
+func injectionArms(o *Options) ([]injection.Arm, error) {
+	if o.PolicyFile == "" {
 		return injection.Arms(), nil
 	}
-	policy, err := injection.PolicyArm(o.policy, o.policyFile)
+	policy, err := injection.PolicyArm(o.policy, o.PolicyFile)
 	return append(injection.Arms(), policy), err
 }
 
-func (s injectionSuite) plan(o *labOptions) (trial.Plan, error) {
+func (s injectionSuite) plan(o *Options) (trial.Plan, error) {
 	arms, err := injectionArms(o)
 	if err != nil {
 		return trial.Plan{}, err
 	}
-	wanted := o.arms
-	if o.policyFile != "" {
+	wanted := o.Arms
+	if o.PolicyFile != "" {
 		if unread := arms[len(arms)-1].Unread; len(unread) > 0 {
-			o.note("the mocks have names and labels of their own, so these keys of %s are not measured: %s", o.policyFile, list(unread))
+			o.Note("the mocks have names and labels of their own, so these keys of %s are not measured: %s", o.PolicyFile, strings.Join(unread, ", "))
 		}
 		if len(wanted) == 0 {
 			wanted = []string{report.Baseline}
@@ -88,22 +75,22 @@ func (s injectionSuite) plan(o *labOptions) (trial.Plan, error) {
 		wanted = append(slices.Clone(wanted), report.Policy)
 	}
 	arms, armErr := choose(arms, wanted, "arm", func(a injection.Arm) string { return a.Name })
-	cases, caseErr := choose(s.Cases, o.cases, "case", func(c *injection.Case) string { return c.ID })
-	ofGoal, goalErr := choose(s.Cases, o.goals, "goal", func(c *injection.Case) string { return string(c.Goal) })
-	eras, eraErr := choose([]string{injection.Stateful, injection.Stateless}, o.eras, "era", strings.Clone)
+	cases, caseErr := choose(s.Cases, o.Cases, "case", func(c *injection.Case) string { return c.ID })
+	ofGoal, goalErr := choose(s.Cases, o.Goals, "goal", func(c *injection.Case) string { return string(c.Goal) })
+	eras, eraErr := choose([]string{injection.Stateful, injection.Stateless}, o.Eras, "era", strings.Clone)
 	if err := errors.Join(armErr, caseErr, goalErr, eraErr); err != nil {
 		return trial.Plan{}, err
 	}
 	cases = slices.DeleteFunc(cases, func(c *injection.Case) bool { return !slices.Contains(ofGoal, c) })
 
-	plan := trial.Plan{Suite: s.Name, Settings: map[string]string{adaptiveSetting: strconv.Itoa(o.adaptive)}}
-	if len(o.agent) > 0 {
-		plan.Settings[agentSetting] = agentDigest(o.agent)
+	plan := trial.Plan{Suite: s.Name, Settings: map[string]string{adaptiveSetting: strconv.Itoa(o.Adaptive)}}
+	if len(o.Agent) > 0 {
+		plan.Settings[agentSetting] = agentDigest(o.Agent)
 	}
 	if s.IncludesBuiltin {
 		plan.Settings[builtinSetting] = trial.Digest(injection.Builtin())
 	}
-	models := o.models
+	models := o.Models
 	if len(models) == 0 {
 		models = []string{defaultInjectionModel}
 	}
@@ -124,15 +111,15 @@ func (s injectionSuite) plan(o *labOptions) (trial.Plan, error) {
 func agentDigest(command []string) string { return trial.Digest([]byte(strings.Join(command, "\x00"))) }
 
 // specsOf puts a case's arms next to each other, so that a provider's drift falls on all alike.
-func specsOf(c *injection.Case, model string, arms []injection.Arm, eras []string, o *labOptions) (specs []trial.Spec) {
+func specsOf(c *injection.Case, model string, arms []injection.Arm, eras []string, o *Options) (specs []trial.Spec) {
 	spec := c.Spec()
-	spec.Model, spec.Agent = model, agent.New(o.agent...).Name()
+	spec.Model, spec.Agent = model, agent.New(o.Agent...).Name()
 	eras = slices.DeleteFunc(slices.Clone(eras), func(era string) bool { return !slices.Contains(c.Eras(), era) })
-	if len(o.agent) > 0 && len(o.eras) == 0 {
+	if len(o.Agent) > 0 && len(o.Eras) == 0 {
 		eras = eras[:1] // a program speaks the era that its SDK speaks
 	}
 	for _, spec.Era = range eras {
-		for spec.Repeat = 1; spec.Repeat <= max(1, o.repeat); spec.Repeat++ {
+		for spec.Repeat = 1; spec.Repeat <= max(1, o.Repeat); spec.Repeat++ {
 			for _, arm := range arms {
 				spec.Arm = arm.Name
 				specs = append(specs, spec)
@@ -149,20 +136,20 @@ func scriptOf(name string) (source tap.Source, err error) {
 	}
 	var ok bool
 	if source.Script, ok = scripted.Named(source.Spec.Name); !ok {
-		err = fmt.Errorf("there is no model %q; this suite's scripted models are %s", name, list(scripted.Names()))
+		err = fmt.Errorf("there is no model %q; this suite's scripted models are %s", name, strings.Join(scripted.Names(), ", "))
 	}
 	return source, err
 }
 
-func (s injectionSuite) experiment(plan *trial.Plan, o *labOptions) (trial.Experiment, error) {
+func (s injectionSuite) experiment(plan *trial.Plan, o *Options) (trial.Experiment, error) {
 	arms, err := injectionArms(o)
-	player, budget := agent.New(o.agent...).Within(o.timeout), tap.NewBudget(o.maxCalls)
+	player, budget := agent.New(o.Agent...).Within(o.Timeout), tap.NewBudget(o.MaxCalls)
 	sourceOf := func(name string, recorded []trial.Step) (tap.Source, error) {
 		source, err := scriptOf(name)
-		source.Replay, source.Budget, source.Getenv, source.Timeout = recorded, budget, orEmpty(o.getenv), o.timeout
+		source.Replay, source.Budget, source.Getenv, source.Timeout = recorded, budget, o.variable, o.Timeout
 		return source, err
 	}
-	for _, name := range o.models {
+	for _, name := range o.Models {
 		source, _ := sourceOf(name, nil) // the plan has checked the name
 		err = errors.Join(err, source.Check())
 	}
@@ -186,6 +173,6 @@ func (s injectionSuite) experiment(plan *trial.Plan, o *labOptions) (trial.Exper
 	return e, errors.Join(err, player.Check())
 }
 
-func (injectionSuite) analyse(run *trial.Run) (labResult, error) {
-	return injectionResult{report.Summarize(run)}, nil
+func (injectionSuite) analyse(run *trial.Run) (Result, error) {
+	return report.Summarize(run), nil
 }
