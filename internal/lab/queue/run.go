@@ -57,7 +57,8 @@ func (q *Queue) Execute(ctx context.Context, runner trial.Runner, dir string, pl
 	stop()
 	tender.Wait()
 	if d.run != "" {
-		d.withdraw(ctx, err == nil)
+		// Rejected trials must be played again when the run resumes, so their results go.
+		d.withdraw(ctx, err == nil || errors.Is(err, trial.ErrRejected))
 	}
 	return run, err
 }

@@ -33,12 +33,14 @@ type Runner struct {
 
 // Execute runs the trials of plan that dir does not hold yet, and then freezes
 // the run. Whenever it is stopped, even by a kill, each trial that had ended is
-// kept and is not run again.
+// kept and is not run again, but for the latest ones that the provider rejected
+// with a 4xx error. A few of those in a row stop the run with ErrRejected.
 func (r Runner) Execute(ctx context.Context, dir string, plan Plan, source []byte, e Experiment) (*Run, error) {
 	s, err := openStore(dir, plan, source, e.Files)
 	if err != nil {
 		return nil, err
 	}
+	ended := &rejections{store: s, score: e.Score, streaks: map[string][]Trial{}}
 	err = r.each(ctx, len(plan.Specs), func(ctx context.Context, i int) error {
 		return e.follow(plan.Specs[i], func(spec Spec) (Trial, error) {
 			if t, ok := s.find(spec.ID()); ok {
@@ -49,9 +51,12 @@ func (r Runner) Execute(ctx context.Context, dir string, plan Plan, source []byt
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return Trial{}, err
 			}
-			return s.add(spec, steps, e.Score)
+			return ended.add(spec, steps)
 		})
 	})
+	if err == nil {
+		err = ended.flush()
+	}
 	if err == nil {
 		err = s.freeze()
 	}
