@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 }
 
 var build = sync.OnceValues(func() (string, error) {
-	out, err := exec.Command("go", "build", "-o", binaryDir, "crosswire/cmd/crosswire").CombinedOutput()
+	out, err := exec.Command("go", "build", "-C", "..", "-o", binaryDir, "./cmd/crosswire").CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("build crosswire: %w\n%s", err, out)
 	}

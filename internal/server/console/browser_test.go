@@ -1,3 +1,7 @@
+//go:build browser
+
+// The tag keeps the browser's driver, which is slow to compile, out of a plain `go test`.
+
 package console_test
 
 import (
