@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/config"
-	"crosswire/internal/guard"
+	"crosswire/internal/engine/rules"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 	"crosswire/internal/server"
@@ -94,7 +94,7 @@ func warnings(c *config.Config, reaches []server.Reach) (found []string) {
 			}
 		}
 	}
-	found = append(found, guard.IdleRules(c)...)
+	found = append(found, rules.Idle(c)...)
 	var used message.Labels
 	for _, s := range c.Servers {
 		used |= s.Labels

@@ -225,3 +225,11 @@ func (v Value) position() int {
 	}
 	return n
 }
+
+// Canonical returns v with keys sorted and spelling normalised. Unlike JCS it
+// keeps every digit of an integer.
+func (v Value) Canonical() ([]byte, error) {
+	text := jsontext.Value(slices.Clone(v.Raw()))
+	err := text.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.AllowInvalidUTF8(true))
+	return text, err
+}

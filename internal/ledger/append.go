@@ -30,10 +30,8 @@ type Record struct {
 	Listed bool // the peer's tools have now been listed to the end
 
 	// After, if set, was begun earlier, and this record fails if that does.
-	After *Commit
-	// Calls, if set, fails this record with ErrWithheld if that tool has a pending
-	// pin. Asking in the commit spares most calls a read of their own.
-	Calls Tool
+	After  *Commit
+	Relies Reliance
 }
 
 // A Commit is a record on its way to the disk.
@@ -115,17 +113,17 @@ func (l *Ledger) store(tx *session, batch []*Commit) error {
 		return err
 	}
 	flows := flowWriter{tx: tx, secret: l.Secret, now: l.now(), rows: map[string]*flowRow{}}
-	pins := pinWriter{tx: tx, withheld: map[Tool]bool{}}
+	pins := pinWriter{tx: tx, states: map[Tool]PinState{}}
 	for _, c := range batch {
 		r := c.record
-		switch withheld, err := pins.withholds(r.Calls); {
-		case err != nil:
-			return err
-		case withheld:
-			c.err = ErrWithheld
-			continue
-		case r.After != nil && r.After.err != nil:
+		if r.After != nil && r.After.err != nil {
 			c.err = r.After.err
+			continue
+		}
+		if holds, err := r.Relies.holds(tx, pins, flows.now); err != nil {
+			return err
+		} else if !holds {
+			c.err = ErrStale
 			continue
 		}
 		if err := chain.add(r.Event.ID, c.body); err != nil {

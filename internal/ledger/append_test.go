@@ -27,15 +27,16 @@ func inOneCommit(t *testing.T, l *Ledger, begin func() []*Commit) (errs []error)
 
 func TestACallToAWithheldToolFailsAloneWithWhatFollowsFromIt(t *testing.T) {
 	l := newState(t).open()
+	unpinned := func(tool Tool) Reliance { return Reliance{Pin: SeenPin{Tool: tool}} }
 	send := Tool{"mail", "send"}
 	changed := Pin{Peer: send.Peer, PinKey: PinKey{message.ToolDefinition, send.Name}, Digest: "2", Pending: true}
 	errs := inOneCommit(t, l, func() []*Commit {
-		before := l.Begin(&Record{Calls: send})
+		before := l.Begin(&Record{Relies: unpinned(send)})
 		listing := l.Begin(&Record{Pins: []Pin{changed}})
-		call := l.Begin(&Record{Calls: send})
-		return []*Commit{before, listing, call, l.Begin(&Record{After: call}), l.Begin(&Record{Calls: Tool{"mail", "read"}, After: before})}
+		call := l.Begin(&Record{Relies: unpinned(send)})
+		return []*Commit{before, listing, call, l.Begin(&Record{After: call}), l.Begin(&Record{Relies: unpinned(Tool{"mail", "read"}), After: before})}
 	})
-	for i, want := range []error{nil, nil, ErrWithheld, ErrWithheld, nil} {
+	for i, want := range []error{nil, nil, ErrStale, ErrStale, nil} {
 		if !errors.Is(errs[i], want) {
 			t.Errorf("record %d: %v, want %v", i, errs[i], want)
 		}
@@ -44,7 +45,7 @@ func TestACallToAWithheldToolFailsAloneWithWhatFollowsFromIt(t *testing.T) {
 		t.Errorf("Verify = %d, %v", n, err)
 	}
 	must(t, l.ApprovePin(t.Context(), changed, false))
-	add(t, l, Record{Calls: send})
+	add(t, l, Record{Relies: Reliance{Pin: SeenPin{send, PinState{Accepted: []string{"2"}}}}})
 }
 
 func TestTheLastTailOfACommitIsKeptForEachReceiver(t *testing.T) {

@@ -86,10 +86,14 @@ func TestAnApprovalIsUsedOnce(t *testing.T) {
 		var wg sync.WaitGroup
 		for i := range 8 {
 			wg.Go(func() {
-				if id, err := ledgers[i%2].Claim(t.Context(), digest); err != nil {
+				id, err := ledgers[i%2].Approval(t.Context(), digest)
+				if err == nil && id != "" {
+					if err = ledgers[i%2].Append(&Record{Relies: Reliance{Approval: id}}); err == nil {
+						n.Add(1)
+					}
+				}
+				if err != nil && !errors.Is(err, ErrStale) {
 					t.Error(err)
-				} else if id != "" {
-					n.Add(1)
 				}
 			})
 		}

@@ -107,19 +107,11 @@ func (l *Ledger) settle(ctx context.Context, id, method, statement string) (h Ho
 	return h, err
 }
 
-// Claim uses up the approval of the call with that digest, and returns the
-// event that was approved, or "" if there is none. Of concurrent claims, from
-// any process, one succeeds.
-func (l *Ledger) Claim(ctx context.Context, digest [32]byte) (id string, err error) {
-	err = l.db.write(ctx, func(tx *session) error {
-		err := tx.one(`SELECT event FROM holds WHERE digest = ?1 AND approved <> 0 AND expires > ?2`, []any{digest[:], l.now().UnixMilli()}, &id)
-		if err != nil {
-			return err
-		}
-		return tx.exec(`DELETE FROM holds WHERE digest = ?1`, digest[:])
+// Approval returns the held event by which a person approved the call with that
+// digest, or "". A record that relies on it uses it up.
+func (l *Ledger) Approval(ctx context.Context, digest [32]byte) (id string, err error) {
+	err = l.db.use(ctx, l.db.readers, func(s *session) error {
+		return s.one(`SELECT event FROM holds WHERE digest = ?1 AND approved <> 0 AND expires > ?2`, []any{digest[:], l.now().UnixMilli()}, &id)
 	})
-	if err != nil {
-		return "", optional(err)
-	}
-	return id, nil
+	return id, optional(err)
 }

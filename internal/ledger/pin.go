@@ -44,29 +44,16 @@ func (p *PinState) add(digest string, pending bool) {
 // A Tool names one tool of a peer.
 type Tool struct{ Peer, Name string }
 
-// ErrWithheld is the error for a record that calls a tool whose pin is pending.
-var ErrWithheld = errors.New("the tool's definition awaits approval")
-
-// A pinWriter stores one commit's pins, and asks about each tool once.
+// A pinWriter stores one commit's pins, and reads each called tool's pin once.
 type pinWriter struct {
-	tx       *session
-	withheld map[Tool]bool
-}
-
-func (w pinWriter) withholds(tool Tool) (withheld bool, err error) {
-	withheld, known := w.withheld[tool]
-	if !known && tool != (Tool{}) {
-		err = w.tx.one(`SELECT count(*) FROM pins WHERE peer = ?1 AND kind = ?2 AND name = ?3 AND pending <> 0`,
-			[]any{tool.Peer, message.ToolDefinition, tool.Name}, &withheld)
-		w.withheld[tool] = withheld
-	}
-	return withheld, err
+	tx     *session
+	states map[Tool]PinState
 }
 
 func (w pinWriter) add(r *Record) error {
 	tx := w.tx
 	for _, p := range r.Pins {
-		delete(w.withheld, Tool{p.Peer, p.Name})
+		delete(w.states, Tool{p.Peer, p.Name})
 		err := errors.Join(
 			tx.exec(`DELETE FROM pins WHERE peer = ?1 AND kind = ?2 AND name = ?3 AND pending <> 0`, p.Peer, p.Kind, p.Name),
 			tx.exec(`INSERT INTO pins VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO NOTHING`,
@@ -101,14 +88,20 @@ func (l *Ledger) PinStates(ctx context.Context, peer string) (states map[PinKey]
 
 // PinState returns the state of one definition.
 func (l *Ledger) PinState(ctx context.Context, peer string, key PinKey) (state PinState, err error) {
-	var p Pin
-	err = l.db.use(ctx, l.db.readers, func(s *session) error {
-		return s.each(`SELECT digest, pending FROM pins WHERE peer = ?1 AND kind = ?2 AND name = ?3`,
-			[]any{peer, key.Kind, key.Name}, []any{&p.Digest, &p.Pending}, func() error {
-				state.add(p.Digest, p.Pending)
-				return nil
-			})
+	err = l.db.use(ctx, l.db.readers, func(s *session) (err error) {
+		state, err = pinState(s, peer, key)
+		return err
 	})
+	return state, err
+}
+
+func pinState(s *session, peer string, key PinKey) (state PinState, err error) {
+	var p Pin
+	err = s.each(`SELECT digest, pending FROM pins WHERE peer = ?1 AND kind = ?2 AND name = ?3`,
+		[]any{peer, key.Kind, key.Name}, []any{&p.Digest, &p.Pending}, func() error {
+			state.add(p.Digest, p.Pending)
+			return nil
+		})
 	return state, err
 }
 

@@ -38,6 +38,8 @@ const (
 	Field Role = iota
 	// Prose is text for a model to read.
 	Prose
+	// Document is text in a format of its own, such as JSON, which a fence would break.
+	Document
 	// File is a file's bytes in base64.
 	File
 	// Handle is a name that the receiver must be able to use again, such as a

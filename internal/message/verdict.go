@@ -28,6 +28,9 @@ type Verdict struct {
 // Leaves reports whether the message is let through.
 func (v Verdict) Leaves() bool { return v.Action == Allow || v.Action == Mask }
 
+// TokenRule is the rule that a verdict names when a capability token decided.
+const TokenRule = "token-limits"
+
 // A Refusal is the error for a message that the gate denied or held for approval.
 // Its text is what an agent gets in the place of that message.
 type Refusal struct {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"crosswire/internal/guard"
+	"crosswire/internal/engine/explain"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 	"crosswire/internal/trust/capability"
@@ -154,7 +154,7 @@ func (s *script) operate(command, name, argument, rest string) {
 	case "reset":
 		must(s.t, s.log.ResetFlow(ctx, name))
 	case "take-advice": // adds the rule that `explain` would offer
-		rule := guard.Exception(s.event, s.event.Findings[0])
+		rule := explain.Exception(s.event, s.event.Findings[0])
 		s.extra += "rules: " + encode([]object{{"name": rule.Name, "when": rule.When, "then": rule.Then}})
 		s.stop()
 	case "expect": // ACTION [RULE]

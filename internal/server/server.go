@@ -20,8 +20,7 @@ import (
 	"time"
 
 	"crosswire/internal/config"
-	"crosswire/internal/gateway"
-	"crosswire/internal/guard"
+	"crosswire/internal/engine"
 	"crosswire/internal/ledger"
 	"crosswire/internal/server/console"
 	"crosswire/internal/server/identity"
@@ -55,7 +54,7 @@ type Server struct {
 	options Options
 	log     *slog.Logger
 	ledger  *ledger.Ledger
-	gate    *gateway.Gateway
+	gate    *engine.Gate
 	issuer  capability.Issuer
 	client  *http.Client
 	logins  *oauth.Store
@@ -79,7 +78,7 @@ type Server struct {
 // New checks c's rules and opens its state. No peer is contacted or started
 // until a caller needs it.
 func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
-	policy, err := guard.NewPolicy(c)
+	policy, err := engine.NewPolicy(c)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +86,7 @@ func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
 	if s.ledger, err = OpenLedger(ctx, c, ledger.Options{Scratch: o.Scratch, Appended: o.Recorded}); err != nil {
 		return nil, err
 	}
-	s.gate, s.issuer = gateway.New(s.ledger, policy, s.log, s.monitoring.watch), capability.NewIssuer(s.ledger.TokenSeed())
+	s.gate, s.issuer = engine.NewGate(s.ledger, policy, s.log, s.monitoring.watch), capability.NewIssuer(s.ledger.TokenSeed())
 	s.logins = oauth.NewStore(cmp.Or(o.Logins, c.Folder()))
 	if err := s.startMonitoring(ctx, c.Telemetry); err != nil {
 		return nil, errors.Join(err, s.ledger.Close())
@@ -139,7 +138,7 @@ func (s *Server) Reload(c *config.Config) error {
 	if key := needsRestart(old.config, c); key != "" {
 		return &config.Error{File: c.Path, Problem: fmt.Sprintf("%s cannot change while the gateway runs", key), Hint: "restart it"}
 	}
-	policy, err := guard.NewPolicy(c)
+	policy, err := engine.NewPolicy(c)
 	if err != nil {
 		return err
 	}

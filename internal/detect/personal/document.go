@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
 )
 
 // maxNesting bounds JSON inside a string of JSON. Deeper down it is read as text.
@@ -17,8 +18,8 @@ const maxNesting = 4
 
 // A Layout says how to read a JSON text that is a protocol's message.
 type Layout struct {
-	Skip    func(leaf jsondoc.Value) bool // it must stay as it is
-	Encoded func(leaf jsondoc.Value) bool // it is a file in base64
+	// Role is as in message.Content. A handle stays as it is, and a file is decoded.
+	Role func(leaf jsondoc.Value) message.Role
 	// Before and After are the text that a stream has around this message's parts.
 	Before, After []byte
 }
@@ -57,13 +58,14 @@ type jsonReader struct {
 
 func (r *jsonReader) read(root jsondoc.Value, layout Layout, depth int) *Document {
 	d := &Document{root: root}
-	var parts []*field
+	var lists map[jsondoc.Value][]*field // the texts that may continue one another, by what holds them
 	for leaf := range root.Leaves() {
 		f := field{leaf: leaf, text: leaf.Text()}
-		if leaf.IsKey() && isIdentifier(f.text) || layout.Skip != nil && layout.Skip(leaf) {
+		if leaf.IsKey() && isIdentifier(f.text) {
 			continue
 		}
-		if layout.Encoded != nil && layout.Encoded(leaf) && !f.decode() {
+		role := message.Content{Role: layout.Role}.RoleOf(leaf)
+		if role == message.Handle || role == message.File && !f.decode() {
 			continue
 		}
 		if depth < maxNesting && len(f.text) > 1 && oneOf(f.text[0], "{[") {
@@ -74,7 +76,7 @@ func (r *jsonReader) read(root jsondoc.Value, layout Layout, depth int) *Documen
 		if f.nested == nil {
 			f.found = r.inField(leaf, f.text)
 		}
-		isPart := f.nested == nil && isPartText(leaf)
+		isPart := f.nested == nil && (role != message.Field || isListedText(leaf))
 		if len(f.found) == 0 && f.nested == nil && !isPart && len(r.Remote) == 0 {
 			continue
 		}
@@ -83,25 +85,22 @@ func (r *jsonReader) read(root jsondoc.Value, layout Layout, depth int) *Documen
 			r.plain = append(r.plain, kept)
 		}
 		if isPart {
-			if len(parts) > 0 && parts[0].leaf.Parent().Parent() != leaf.Parent().Parent() {
-				r.join(parts, layout)
-				parts = nil
+			if lists == nil {
+				lists = map[jsondoc.Value][]*field{}
 			}
-			parts = append(parts, kept)
+			list := leaf.Parent().Parent()
+			lists[list] = append(lists[list], kept)
 		}
 	}
-	r.join(parts, layout)
+	for _, parts := range lists {
+		r.join(parts, layout)
+	}
 	return d
 }
 
-// isPartText reports whether leaf is the text of a part. ACP calls that content,
-// and has a part alone in an event.
-func isPartText(leaf jsondoc.Value) bool {
-	part := leaf.Parent()
-	if leaf.Key().Is("content") {
-		return part.Key().Is("part") || part.Parent().Key().Is("parts")
-	}
-	return leaf.Key().Is("text") && part.Parent().Kind() == jsondoc.Array
+// isListedText reports whether leaf is the "text" of an object in an array.
+func isListedText(leaf jsondoc.Value) bool {
+	return leaf.Key().Is("text") && leaf.Parent().Parent().Kind() == jsondoc.Array
 }
 
 // isIdentifier reports whether a key is a programmer's name, which a schema may require.
@@ -148,7 +147,7 @@ var components = map[Type][]string{
 
 // join adds what is found only when parts are read as one text.
 func (r *jsonReader) join(parts []*field, layout Layout) {
-	if len(parts) == 0 || len(parts) == 1 && len(layout.Before)+len(layout.After) == 0 {
+	if len(parts) == 1 && len(layout.Before)+len(layout.After) == 0 {
 		return
 	}
 	whole := slices.Clone(layout.Before)
@@ -198,7 +197,7 @@ func (r *jsonReader) askRemote(ctx context.Context) error {
 			offsets[i], all = len(all)+2+f.offset, append(append(all, "\n\n"...), f.whole...)
 		}
 	}
-	found, err := r.remote(ctx, all)
+	found, err := r.Ask(ctx, all)
 	for i, f := range r.plain {
 		var inside []Finding
 		inside, found = within(found, offsets[i], len(f.text))

@@ -15,7 +15,7 @@ type Search struct {
 
 // Text returns the personal data in text, in order and without overlaps.
 func (s Search) Text(ctx context.Context, text []byte) ([]Finding, error) {
-	found, err := s.remote(ctx, text)
+	found, err := s.Ask(ctx, text)
 	return Merge(append(Find(text, s.Types...), found...)), err
 }
 
@@ -68,7 +68,8 @@ func parseAll(text []byte) (roots []jsondoc.Value) {
 	return roots
 }
 
-func (s Search) remote(ctx context.Context, text []byte) (found []Finding, _ error) {
+// Ask returns what the remote detectors alone find in text.
+func (s Search) Ask(ctx context.Context, text []byte) (found []Finding, _ error) {
 	types := s.Types
 	if len(types) == 0 {
 		types = Types()

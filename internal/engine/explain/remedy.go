@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"crosswire/internal/config"
-	"crosswire/internal/guard"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 )
@@ -17,7 +16,7 @@ func Remedies(e ledger.Event) (lines []string) {
 	var rules []config.Rule
 	pinned, sweeping := false, false
 	for _, f := range e.Findings {
-		switch rule := guard.Exception(e, f); {
+		switch rule := Exception(e, f); {
 		case f.Action == message.Allow || e.Action == message.Allow || f.Kind == message.BeyondToken:
 		case f.Kind == message.ChangedDefinition || f.Kind == message.NewDefinition:
 			pinned = true
@@ -30,7 +29,7 @@ func Remedies(e ledger.Event) (lines []string) {
 		lines = append(lines, "", fmt.Sprintf("To see the change: crosswire pins. To accept it: crosswire pins approve %s", e.Peer))
 	}
 	if len(rules) == 0 {
-		if e.Rule != "" && e.Action != message.Allow && !pinned && e.Rule != guard.TokenRule {
+		if e.Rule != "" && e.Action != message.Allow && !pinned && e.Rule != message.TokenRule {
 			lines = append(lines, "", fmt.Sprintf("To allow this from now on, change or remove rule %s in the config.", e.Rule))
 		}
 		return lines

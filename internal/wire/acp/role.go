@@ -21,7 +21,10 @@ func roleOf(leaf jsondoc.Value) message.Role {
 		if encoded && !inPayload(leaf) {
 			return message.File
 		}
-		prose = !encoded && isTextPart(part)
+		if prose = !encoded && isPart(part); prose && !isText(part) && !inPayload(leaf) {
+			return message.Document
+		}
+		prose = prose && isText(part)
 	case "text": // where agents put their words in a generic event or a trajectory
 		prose = true
 	}
@@ -31,9 +34,11 @@ func roleOf(leaf jsondoc.Value) message.Role {
 	return message.Field
 }
 
-func isTextPart(v jsondoc.Value) bool {
-	mediaType := v.Get("content_type").Str()
-	return (v.Key().Is("part") || v.Parent().Key().Is("parts")) && (mediaType == "" || strings.HasPrefix(mediaType, "text/"))
+func isPart(v jsondoc.Value) bool { return v.Key().Is("part") || v.Parent().Key().Is("parts") }
+
+func isText(part jsondoc.Value) bool {
+	mediaType := part.Get("content_type").Str()
+	return mediaType == "" || strings.HasPrefix(mediaType, "text/")
 }
 
 // inPayload reports whether v lies where the sender chooses the keys.

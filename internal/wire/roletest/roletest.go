@@ -10,11 +10,11 @@ import (
 )
 
 // Check parses each body, and compares the role of each leaf with the one that its
-// text starts with: "prose:", "file:" or "handle:". Any other leaf, and every key,
+// text starts with: "prose:", "document:", "file:" or "handle:". Any other leaf, and every key,
 // must be a field.
 func Check(t *testing.T, role func(jsondoc.Value) message.Role, bodies map[string]string) {
 	t.Helper()
-	named := map[string]message.Role{"prose": message.Prose, "file": message.File, "handle": message.Handle}
+	named := map[string]message.Role{"prose": message.Prose, "document": message.Document, "file": message.File, "handle": message.Handle}
 	for name, body := range bodies {
 		for leaf := range jsondoc.MustParse([]byte(body)).Leaves() {
 			want := message.Field

@@ -1,0 +1,123 @@
+// Package check looks at one message and reports findings; it does not say what
+// becomes of them. Checks read a message's parts, know no protocol, and do no I/O.
+//
+// It distrusts everything in a message. It cannot see a private value that a
+// model has put in other words, or anything that does not pass the gateway.
+package check
+
+import (
+	"fmt"
+	"time"
+
+	"crosswire/internal/config"
+	"crosswire/internal/engine/flow"
+	"crosswire/internal/ledger"
+	"crosswire/internal/message"
+	"crosswire/internal/trust/capability"
+)
+
+// Facts is what must be looked up or asked before a message can be judged.
+type Facts struct {
+	Now  time.Time
+	Keys *flow.Keys
+
+	Grant   *capability.Grant // the limits of the caller's token, if it has one
+	Revoked bool              // that token is revoked
+
+	ReadOnly bool // the tool's definition claims that it changes nothing
+	// Pins holds the pins of the message's definitions, or of the tool that it calls.
+	Pins   map[ledger.PinKey]ledger.PinState
+	Listed bool // the peer's tools have been listed to the end before
+
+	// Tail is the end of what the flow last sent to this receiver. With it, a
+	// value that is cut across two messages is found.
+	Tail []byte
+
+	Answer *Answer // from the remote detectors, once they were asked
+}
+
+// A Case is one message with all that the checks may know about it.
+type Case struct {
+	*message.Message
+	Route
+	Facts
+	Config *config.Config
+	Flow   *flow.Flow // what the sender has read; nil if nothing depends on that
+}
+
+// NewCase returns the case of m. It fails for a peer that c lacks.
+func NewCase(m *message.Message, f *flow.Flow, c *config.Config, facts Facts) (*Case, error) {
+	var added message.Labels
+	if marked(m) {
+		added = message.Private
+	}
+	route, err := newRoute(m, c, facts.ReadOnly, added)
+	if route.From.Flow == "" {
+		f = nil
+	}
+	k := &Case{Message: m, Route: route, Facts: facts, Config: c, Flow: f}
+	k.spareToolName()
+	return k, err
+}
+
+// An End is the sender or the receiver of a message.
+type End struct {
+	// Name is a peer's name, or a caller's after "caller:", which no peer's name can hold.
+	Name   string
+	Labels message.Labels
+	Flow   string // the name of what it has read; "" for a peer that is no caller
+}
+
+// A Route is where a message comes from and where it goes.
+type Route struct {
+	From, To End
+	Labels   message.Labels // of the peer and the tool
+	Settings config.Peer
+	Mutates  bool // the message is a call that changes state
+}
+
+// RouteOf finds m's ends by the config alone, without reading its content.
+func RouteOf(m *message.Message, c *config.Config, readOnly bool) (Route, error) {
+	return newRoute(m, c, readOnly, 0)
+}
+
+func newRoute(m *message.Message, c *config.Config, readOnly bool, added message.Labels) (r Route, _ error) {
+	if server, ok := c.Servers[m.Peer]; ok {
+		r.Settings, added = server.Peer, added|toolLabels(m, &server, readOnly)
+	} else if agent, ok := c.Agents[m.Peer]; ok {
+		r.Settings = agent.Peer
+	} else {
+		return r, fmt.Errorf("peer %q is not configured", m.Peer)
+	}
+	r.Labels = r.Settings.Labels | added
+	r.From = End{"caller:" + m.Caller.Name, c.Callers[m.Caller.Name].Labels, m.Caller.Flow}
+	r.To = End{m.Peer, r.Labels, r.Settings.Caller}
+	if m.Direction == message.Response {
+		r.From, r.To = r.To, r.From
+	}
+	r.Mutates = m.Kind == message.Call && r.To.Labels.Has(message.Mutating)
+	return r, nil
+}
+
+func toolLabels(m *message.Message, server *config.Server, readOnly bool) (labels message.Labels) {
+	if m.AnyTool {
+		for _, tool := range server.Tools {
+			labels |= tool.Labels
+		}
+	}
+	if m.Tool == "" {
+		return labels
+	}
+	// A tool counts as changing state unless it says otherwise, and so does one
+	// whose definition has not been seen.
+	if server.TrustAnnotations && !readOnly {
+		labels |= message.Mutating
+	}
+	return labels | server.Tools[m.Tool].Labels
+}
+
+// GoesOutside reports whether what the receiver gets has left.
+func (r *Route) GoesOutside() bool { return r.To.Labels.Has(message.Outside) }
+
+// JoinsFlow reports whether the message becomes part of a flow other than its sender's.
+func (r *Route) JoinsFlow() bool { return r.To.Flow != "" && r.To.Flow != r.From.Flow }

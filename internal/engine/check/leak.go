@@ -1,0 +1,116 @@
+package check
+
+import (
+	"bytes"
+
+	"crosswire/internal/detect/credential"
+	"crosswire/internal/detect/track"
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+)
+
+// maxCredentials bounds the findings of one message.
+const maxCredentials = 10_000
+
+// wholeMessage is the Type of a finding on a private sender's own message.
+const wholeMessage = "message"
+
+// Leaks searches the message, with body as its body, for what must stay inside
+// and for recipients that only a stranger has named. Both searches share one
+// decoding. It also returns the receiver's next tail, or nil if that stays as it is.
+func (c *Case) Leaks(body jsondoc.Value) (found []Finding, tail []byte) {
+	outside, recipients := c.GoesOutside(), c.searchRecipients()
+	if !outside && recipients == nil {
+		return nil, nil
+	}
+	content := c.Content
+	content.Body = body
+	var credentials []Finding
+	visit := func(leaf jsondoc.Value, header, encoding string, text []byte) {
+		if outside && len(credentials) <= maxCredentials {
+			credentials = c.appendCredentials(credentials, leaf, header, encoding, text)
+		}
+		if recipients != nil {
+			recipients.visit(leaf, encoding, text)
+		}
+	}
+	if outside && c.From.Labels.Has(message.Private) && c.Kind != message.Control {
+		source := &message.Source{Peer: c.From.Name, Tool: c.Tool}
+		found = append(found, Finding{Finding: message.Finding{Kind: message.PrivateValue, Type: wholeMessage, Source: source}})
+	}
+	if outside && c.Flow.Labels().Has(message.Private) {
+		found, tail = c.appendValues(found, content, visit)
+	} else {
+		track.Texts(content, c.Config.Limits.EncodingDepth, visit)
+	}
+	if len(credentials) > maxCredentials {
+		credentials = append(credentials[:maxCredentials], uninspectable("it holds too many credentials to list"))
+	}
+	found = append(found, credentials...)
+	if recipients != nil {
+		found = append(found, recipients.found...)
+	}
+	return found, tail
+}
+
+func (c *Case) appendValues(found []Finding, content message.Content, also track.Visitor) (_ []Finding, tail []byte) {
+	for leaf, source := range c.Flow.SharedSubstrings(content, c.To.Name) {
+		found = append(found, secretAt(message.Finding{Kind: message.PrivateValue, Type: "substring", Source: source}, leaf, "", 0, -1))
+	}
+	result := c.Flow.Values.Scan(track.Query{Content: content, Receiver: c.To.Name, Tail: c.Tail, MaxDepth: c.Config.Limits.EncodingDepth, Also: also})
+	for _, m := range result.Matches {
+		f := message.Finding{Kind: message.PrivateValue, Type: m.Type, Field: m.Field, Encoding: m.Encoding, Split: m.Split, Source: c.Flow.Source(m.Source)}
+		found = append(found, secretAt(f, m.Leaf, m.Header, m.Start, m.End))
+	}
+	if result.Incomplete != "" {
+		found = append(found, uninspectable(result.Incomplete))
+	}
+	if bytes.Equal(result.Tail, c.Tail) {
+		return found, nil
+	}
+	return found, result.Tail
+}
+
+// appendCredentials adds the credentials in one text that the receiver did not issue.
+func (c *Case) appendCredentials(found []Finding, leaf jsondoc.Value, header, encoding string, text []byte) []Finding {
+	for _, m := range findCredentials(leaf, text) {
+		if c.Flow.Issued(c.To.Name, string(text[m.Start:m.End])) {
+			continue
+		}
+		if encoding != "" { // its place in the encoded text is not known
+			m.Start, m.End = 0, -1
+		}
+		if len(found) <= maxCredentials {
+			found = append(found, secretAt(message.Finding{Kind: message.Credential, Type: m.Type, Encoding: encoding}, leaf, header, m.Start, m.End))
+		}
+	}
+	return found
+}
+
+// findCredentials searches a text that stands at leaf, whose key may say that
+// it is a secret.
+func findCredentials(leaf jsondoc.Value, text []byte) []credential.Match {
+	found := credential.Find(text)
+	if key := leaf.Key(); len(found) == 0 && key.Exists() {
+		if match, ok := credential.Field(key.Str(), text); ok {
+			return append(found, match)
+		}
+	}
+	return found
+}
+
+// secretAt places f in a leaf or, if that is missing, in a header.
+func secretAt(f message.Finding, leaf jsondoc.Value, header string, start, end int) Finding {
+	if leaf.Exists() {
+		return Finding{Finding: f, Leaf: leaf, Mask: MaskSpan, Span: [2]int{start, end}}
+	}
+	f.Where = "a header"
+	if PlainName(header) {
+		f.Where = "header " + header
+	}
+	return Finding{Finding: f}
+}
+
+func uninspectable(why string) Finding {
+	return Finding{Finding: message.Finding{Kind: message.Uninspectable, Type: why}}
+}

@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"crosswire/internal/engine/check"
+	"crosswire/internal/engine/flow"
+	"crosswire/internal/engine/rules"
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/ledger"
+	"crosswire/internal/message"
+)
+
+// maxFindings is how many findings an event lists, the most severe first.
+const maxFindings = 20
+
+// describe returns an event that says which message m is, and no more.
+func describe(m *message.Message) ledger.Event {
+	return ledger.Event{
+		Caller: m.Caller.Name, Flow: m.Caller.Flow, Protocol: m.Protocol, Peer: check.Clip(m.Peer),
+		Method: check.Clip(m.Method), Tool: check.Clip(m.Tool), Direction: m.Direction, Bytes: len(m.Body.Raw()), Losses: m.Losses,
+	}
+}
+
+// event returns the event of m, on which d is the decision.
+func (d *Decision) event(m *message.Message) ledger.Event {
+	e := describe(m)
+	e.Method, e.Tool = d.quotable(m.Method), d.quotable(m.Tool)
+	e.Action, e.Rule, e.Reason, e.Observed = d.Action, d.Rule, d.Reason, d.Observed
+	e.Findings = d.listFindings()
+	return e
+}
+
+// listFindings returns the findings as an event holds them: one of each sort,
+// with a path in the place of its leaf.
+func (d *Decision) listFindings() (list []message.Finding) {
+	type sort struct {
+		kind                 message.FindingKind
+		typ, field, encoding string
+		action               message.Action
+	}
+	seen, secret := map[sort]bool{}, map[jsondoc.Value]bool{}
+	for _, f := range d.Findings {
+		if f.Secret() && f.Leaf.IsKey() {
+			secret[f.Leaf] = true
+		}
+	}
+	slices.SortStableFunc(d.Findings, func(a, b check.Finding) int { return cmp.Compare(rules.Severity(b.Action), rules.Severity(a.Action)) })
+	for _, f := range d.Findings {
+		key := sort{f.Kind, f.Type, f.Field, f.Encoding, f.Action}
+		if seen[key] || len(list) == maxFindings {
+			continue
+		}
+		seen[key] = true
+		if f.Leaf.Exists() {
+			f.Where = check.Clip(f.Leaf.Path(func(key jsondoc.Value) bool { return !secret[key] && check.PlainName(key.Str()) }))
+		}
+		list = append(list, f.Finding)
+	}
+	return list
+}
+
+// quotable returns a method's or tool's name as an event may hold it. A sender
+// chooses these too, and may have put a secret there.
+func (d *Decision) quotable(name string) string {
+	for i := range d.Findings {
+		// An escape is at most six bytes, so a longer leaf need not be decoded.
+		if f := &d.Findings[i]; f.Secret() && len(f.Leaf.Raw()) <= 6*len(name)+2 && f.Leaf.Is(name) {
+			return "*"
+		}
+	}
+	return check.Clip(name)
+}
+
+// holdOf identifies m for an approval, which covers everything in it but the
+// values that differ when a client repeats a call.
+func holdOf(m *message.Message, keys *flow.Keys) (*ledger.Hold, error) {
+	var edits []jsondoc.Edit
+	for _, v := range m.Volatile {
+		edits = append(edits, jsondoc.Remove(v))
+	}
+	lasting, err := m.Body.With(edits...)
+	if err != nil {
+		return nil, err
+	}
+	body, err := lasting.Canonical()
+	if err != nil {
+		return nil, err
+	}
+	var headers [][]byte
+	for _, h := range m.Headers {
+		if !slices.Contains([]string{"traceparent", "tracestate", "baggage"}, strings.ToLower(h.Name)) {
+			headers = append(headers, []byte(h.Name+"\x00"+h.Value))
+		}
+	}
+	slices.SortFunc(headers, bytes.Compare)
+	parts := [][]byte{[]byte(m.Caller.Flow), []byte(m.Peer), []byte(m.Method), []byte(m.Direction), body}
+	return &ledger.Hold{Digest: keys.Digest("hold", append(parts, headers...)...), Body: lasting.Raw()}, nil
+}

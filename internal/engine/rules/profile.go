@@ -1,0 +1,39 @@
+package rules
+
+import (
+	"crosswire/internal/config"
+	"crosswire/internal/message"
+)
+
+// A profileRule is what the profiles do about one kind of finding.
+type profileRule struct {
+	name             string
+	balanced, strict message.Action
+}
+
+var profileRules = map[message.FindingKind]profileRule{
+	message.PrivateValue:           {"private-stays-inside", message.Deny, message.Deny},
+	message.Credential:             {"credentials-stay-inside", message.Deny, message.Deny},
+	message.UntrustedRecipient:     {"recipient-from-untrusted", message.Hold, message.Deny},
+	message.MutationAfterUntrusted: {"mutation-after-untrusted", message.Allow, message.Hold},
+	message.OutsideAfterMixing:     {"outside-after-mixing", message.Allow, message.Hold},
+	message.FlowOverflow:           {"flow-overflow", message.Hold, message.Hold},
+	message.ChangedDefinition:      {"pinned-definition", message.Mask, message.Mask},
+	message.NewDefinition:          {"new-definition", message.Allow, message.Mask},
+	message.InvisibleText:          {"invisible-text", message.Mask, message.Mask},
+	message.UntrustedContent:       {"delimit-untrusted", message.Allow, message.Mask},
+	message.Attack:                 {"screen", message.Deny, message.Deny},
+	message.PersonalData:           {"mask-personal-data", message.Mask, message.Mask},
+	message.Uninspectable:          {"uninspectable", message.Deny, message.Deny},
+}
+
+func profileAction(profile config.Profile, f message.Finding) message.Action {
+	switch rule := profileRules[f.Kind]; {
+	case f.Kind == "", f.Kind == message.UntrustedContent && f.Type == "":
+		return message.Allow
+	case profile == config.Strict:
+		return rule.strict
+	default:
+		return rule.balanced
+	}
+}

@@ -1,0 +1,74 @@
+package rules
+
+import (
+	"fmt"
+
+	"crosswire/internal/detect/screen"
+	"crosswire/internal/engine/check"
+	"crosswire/internal/message"
+)
+
+// reason tells the caller enough to recover. An outside caller is not told
+// what lies inside.
+func reason(c *check.Case, f message.Finding) string {
+	discreet := c.Config.Callers[c.Caller.Name].Labels.Has(message.Outside)
+	switch f.Kind {
+	case message.PrivateValue, message.Credential:
+		if discreet {
+			return "it holds data that must stay inside"
+		}
+		return fmt.Sprintf("it holds %s, and %q is outside; leave that out, in any form, and try again", describeSecret(f), c.Peer)
+	case message.UntrustedRecipient:
+		return "it names a recipient or URL that was seen only in untrusted content"
+	case message.MutationAfterUntrusted:
+		return "it changes state, and follows untrusted content"
+	case message.OutsideAfterMixing:
+		return "it goes outside, and follows both private and untrusted content"
+	case message.FlowOverflow:
+		return "it goes outside, and more has been read than can be tracked by value (limits.flow_size)"
+	case message.ChangedDefinition:
+		return fmt.Sprintf("the %s of %q has changed, and is withheld until a person approves it with `crosswire pins`", describeDefinition(f), c.Peer)
+	case message.NewDefinition:
+		return fmt.Sprintf("the %s of %q is new, and is withheld until a person approves it with `crosswire pins`", describeDefinition(f), c.Peer)
+	case message.InvisibleText:
+		return "it holds invisible text from an untrusted source"
+	case message.UntrustedContent:
+		return "it comes from an untrusted source"
+	case message.Attack:
+		if f.Type == string(screen.TooLong) {
+			return fmt.Sprintf("it holds a text of more than %d bytes, which is too long to screen (limits.screen_size)", c.Config.Limits.ScreenBytes)
+		}
+		return fmt.Sprintf("it looks like an attack (%s)", f.Type)
+	case message.PersonalData:
+		return fmt.Sprintf("it holds personal data (%s)", f.Type)
+	case message.BeyondToken:
+		return "it lists tools that the token does not cover"
+	case message.Uninspectable:
+		return "it cannot be fully inspected: " + f.Type
+	default:
+		return "the operator's rule applies to it"
+	}
+}
+
+func describeSecret(f message.Finding) string {
+	switch {
+	case f.Kind == message.Credential:
+		return fmt.Sprintf("a credential (%s)", f.Type)
+	case f.Field != "":
+		return fmt.Sprintf("the private field %q from %q", f.Field, f.Source.Peer)
+	default:
+		return fmt.Sprintf("private data from %q", f.Source.Peer)
+	}
+}
+
+// describeDefinition leaves out a name that is not plain, as a peer could use
+// the name of a withheld tool to reach the model after all.
+func describeDefinition(f message.Finding) string {
+	if f.Type == string(message.ToolDefinition) && check.PlainName(f.Field) {
+		return fmt.Sprintf("tool %q", f.Field)
+	}
+	if f.Type == string(message.Instructions) {
+		return "instruction text"
+	}
+	return f.Type
+}

@@ -1,0 +1,117 @@
+package rules
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"cel.dev/cel-go/cel"
+
+	"crosswire/internal/engine/check"
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+)
+
+// variables is what a rule can read while it is tried on one finding.
+type variables struct {
+	*Judge
+	f *check.Finding
+}
+
+type variable struct {
+	kind *cel.Type
+	read func(variables) any
+}
+
+var (
+	stringList    = cel.ListType(cel.StringType)
+	findingFields = []string{"kind", "type", "field", "key", "encoding", "split", "source", "source_tool"}
+)
+
+var ruleVariables = map[string]variable{
+	"caller":        {cel.StringType, func(v variables) any { return v.c.Caller.Name }},
+	"peer":          {cel.StringType, func(v variables) any { return v.c.Peer }},
+	"tool":          {cel.StringType, func(v variables) any { return v.c.Tool }},
+	"method":        {cel.StringType, func(v variables) any { return v.c.Method }},
+	"protocol":      {cel.StringType, func(v variables) any { return v.c.Protocol }},
+	"direction":     {cel.StringType, func(v variables) any { return string(v.c.Direction) }},
+	"labels":        {stringList, func(v variables) any { return v.c.Labels.Names() }},
+	"caller_labels": {stringList, func(v variables) any { return v.c.Config.Callers[v.c.Caller.Name].Labels.Names() }},
+	"flow_labels":   {stringList, func(v variables) any { return v.c.Flow.Labels().Names() }},
+	"args":          {cel.DynType, variables.args},
+	"finding":       {cel.MapType(cel.StringType, cel.StringType), variables.finding},
+}
+
+func variableNames() []string { return slices.Sorted(maps.Keys(ruleVariables)) }
+
+func declarations() (options []cel.EnvOption) {
+	for name, v := range ruleVariables {
+		options = append(options, cel.Variable(name, v.kind))
+	}
+	return options
+}
+
+// ResolveName implements cel.Activation.
+func (v variables) ResolveName(name string) (any, bool) {
+	if variable, ok := ruleVariables[name]; ok {
+		return variable.read(v), true
+	}
+	return nil, false
+}
+
+// Parent implements cel.Activation.
+func (variables) Parent() cel.Activation { return nil }
+
+func (v variables) finding() any {
+	f, source := v.f, new(message.Source)
+	if f.Source != nil {
+		source = f.Source
+	}
+	holder := f.Leaf
+	for holder.Parent().Kind() == jsondoc.Array {
+		holder = holder.Parent()
+	}
+	return map[string]string{
+		"kind": string(f.Kind), "type": f.Type, "field": f.Field, "key": holder.Key().Str(),
+		"encoding": f.Encoding, "split": f.Split, "source": source.Peer, "source_tool": source.Tool,
+	}
+}
+
+func (v variables) args() any {
+	if v.decoded == nil {
+		if v.decoded = native(v.c.Arguments); v.decoded == nil {
+			v.decoded = map[string]any{}
+		}
+	}
+	return v.decoded
+}
+
+// native decodes v for CEL. Integers keep every digit.
+func native(v jsondoc.Value) any {
+	switch v.Kind() {
+	case jsondoc.Object:
+		members := map[string]any{}
+		for key, member := range v.Members() {
+			members[key.Str()] = native(member)
+		}
+		return members
+	case jsondoc.Array:
+		elems := []any{}
+		for elem := range v.Elems() {
+			elems = append(elems, native(elem))
+		}
+		return elems
+	case jsondoc.String:
+		return v.Str()
+	case jsondoc.Number:
+		if n, ok := v.Int(); ok {
+			return n
+		}
+		x, _ := strconv.ParseFloat(string(v.Raw()), 64) // out of range gives an infinity
+		return x
+	case jsondoc.True, jsondoc.False:
+		return v.Kind() == jsondoc.True
+	default:
+		return nil
+	}
+}

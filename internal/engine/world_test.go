@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"crosswire/internal/config"
+	"crosswire/internal/engine/check"
+	"crosswire/internal/engine/flow"
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+const peers = `
+state: unused
+servers:
+  crm:    {command: [x], labels: [private]}
+  web:    {command: [x], labels: [untrusted]}
+  mail:   {command: [x], labels: [outside]}
+  files:  {command: [x], labels: [mutating]}
+  people: {command: [x], mask: [EMAIL_ADDRESS], screen: true}
+  notes:  {command: [x], trust_annotations: true}
+`
+
+func policyOf(t *testing.T, extra string) *Policy {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "crosswire.yaml")
+	must(0, os.WriteFile(file, []byte(peers+extra), 0o600))
+	return must(NewPolicy(must(config.Load(file, func(string) (string, bool) { return "", false }))))
+}
+
+// messageOf reads "peer > body" as a call and "peer < body" as a result. A body
+// that is no JSON object is prose. The wire is none that the checks could know.
+func messageOf(line string) *message.Message {
+	fields := strings.SplitN(line, " ", 3)
+	body := fields[2]
+	if !strings.HasPrefix(body, "{") {
+		body = fmt.Sprintf(`{"words":%s}`, jsondoc.Quote(body))
+	}
+	m := &message.Message{Caller: message.Caller{Name: "local", Flow: "local"}, Peer: fields[0], Protocol: "test", Tool: "act", Direction: message.Response}
+	m.Body = jsondoc.MustParse([]byte(body))
+	m.Framing = func(leaf jsondoc.Value) bool { return leaf.Key().Is("envelope") }
+	m.Role = func(leaf jsondoc.Value) message.Role {
+		return map[string]message.Role{"words": message.Prose, "ticket": message.Handle, "attachment": message.File}[leaf.Key().Str()]
+	}
+	if fields[1] == ">" {
+		m.Direction, m.Kind, m.Arguments = message.Request, message.Call, m.Body
+	}
+	return m
+}
+
+// A table plays messages through Decide alone, and keeps what a Gate would store.
+type table struct {
+	policy *Policy
+	flow   *flow.Flow
+	facts  check.Facts
+	tails  map[string][]byte
+}
+
+func newTable(t *testing.T, extra string) *table {
+	keys := flow.NewKeys(func(purpose string, parts ...[]byte) [32]byte {
+		return sha256.Sum256(append([]byte(purpose), bytes.Join(parts, []byte{0})...))
+	})
+	return &table{policy: policyOf(t, extra), flow: flow.New(keys), facts: check.Facts{Keys: keys}, tails: map[string][]byte{}}
+}
+
+func (b *table) play(m *message.Message) *Decision {
+	b.facts.Tail = b.tails[m.Peer]
+	d := must(Decide(m, b.flow, b.policy, b.facts))
+	if d.Leaves() || d.Observed {
+		for _, block := range d.Blocks {
+			must(0, b.flow.Add(block))
+		}
+		if d.Tail != nil {
+			b.tails[m.Peer] = d.Tail
+		}
+	}
+	return d
+}
