@@ -24,8 +24,8 @@ type call struct {
 	version    string        // the A2A-Version that the caller gave, if any
 	headers    []message.Header
 	query      []message.Header
-	tasks      []string // those that it names, as the caller knows them
-	tenure     *tenure  // nil if ownership is off
+	tasks      []string    // those that it names, as the caller knows them
+	ownership  *ownerCheck // nil if ownership is off
 }
 
 // methodIn returns the call's method as a version names it.
@@ -92,7 +92,7 @@ func (r *Relay) exchange(ctx context.Context, c *call, out responder) error {
 	m := r.describeRequest(c, to, body)
 	err = r.opts.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		var req *http.Request
-		if c.tenure != nil && c.op == opListTasks {
+		if c.ownership != nil && c.op == opListTasks {
 			broke = r.list(ctx, c, to, body, out)
 		} else if req, broke = r.encode(ctx, c, to, body); broke != nil {
 			r.fault(ctx, m, broke)
@@ -170,8 +170,8 @@ func (r *Relay) describeRequest(c *call, to *endpoint, body jsondoc.Value) *mess
 	m := r.describe(c.caller, c.methodIn(to.version), message.Request)
 	m.Kind, m.Body = c.op.kind(), body
 	m.Tasks, m.Synonym = c.tasks, c.op.name(otherVersion(to.version))
-	if c.tenure != nil {
-		m.Framing = c.tenure.request.Framing(isFraming, holdsID)
+	if c.ownership != nil {
+		c.ownership.request.MarkFraming(&m.Content, holdsID)
 	}
 	m.Headers = append(append(m.Headers, c.headers...), c.query...)
 	m.Arguments = to.params(body)

@@ -42,13 +42,13 @@ type page struct {
 
 // openPage reads a caller's paging, and puts the gateway's own in its place.
 func (r *Relay) openPage(c *call) (err error) {
-	t := c.tenure
+	oc := c.ownership
 	if !given(c.from.params(c.body)) {
 		c.body = mustEdit(c.body, []jsondoc.Edit{jsondoc.Set(c.body, "params", []byte("{}"))})
 	}
 	params := c.from.params(c.body)
-	p := &page{from: cursor{Began: t.began.UnixMicro()}}
-	p.purpose = fmt.Sprintf("a2a page 1 %q", []string{r.peer.Name, c.caller.Name, t.tenant,
+	p := &page{from: cursor{Began: oc.began.UnixMicro()}}
+	p.purpose = fmt.Sprintf("a2a page 1 %q", []string{r.peer.Name, c.caller.Name, oc.tenant,
 		field(params, "contextId").Str(), string(params.Get("status").Text()), field(params, "statusTimestampAfter").Str()})
 	size, token := field(params, "pageSize"), field(params, "pageToken")
 	if given(size) {
@@ -59,10 +59,10 @@ func (r *Relay) openPage(c *call) (err error) {
 	if given(token) && !token.Is("") && !r.unseal(p.purpose, token.Str(), &p.from) {
 		return jsonrpc.Errorf(jsonrpc.CodeInvalidParams, `"pageToken" was not issued to this caller for these filters`)
 	}
-	p.size, t.page = cmp.Or(p.size, defaultPageSize), p
-	t.request.Put(token, p.from.Token)
+	p.size, oc.page = cmp.Or(p.size, defaultPageSize), p
+	oc.request.Put(token, p.from.Token)
 	// The earlier edits are to the body as it was, and so do nothing here.
-	c.body = mustEdit(c.body, append(t.request.Edits, setField(params, "pageSize", []byte(strconv.Itoa(maxPageSize)))))
+	c.body = mustEdit(c.body, append(oc.request.Edits, setField(params, "pageSize", []byte(strconv.Itoa(maxPageSize)))))
 	return nil
 }
 
@@ -84,13 +84,13 @@ func (r *Relay) list(ctx context.Context, c *call, to *endpoint, body jsondoc.Va
 // it. The requests differ from body, which has passed the gate, only in the
 // agent's own page tokens.
 func (r *Relay) gather(ctx context.Context, c *call, to *endpoint, body jsondoc.Value) (rep reply, err error) {
-	p, token := c.tenure.page, c.tenure.page.from.Token
+	p, token := c.ownership.page, c.ownership.page.from.Token
 	for range maxAgentPages {
 		if rep, err = r.fetch(ctx, c, to, body); err != nil || rep.failed || !rep.body.Exists() {
 			return rep, err
 		}
 		result := to.result(rep.body)
-		if err := p.add(ctx, c.tenure, token, cmp.Or(result.Get("tasks"), result), r.opts.Limits.MessageBytes); err != nil {
+		if err := p.add(ctx, c.ownership, token, cmp.Or(result.Get("tasks"), result), r.opts.Limits.MessageBytes); err != nil {
 			return rep, err
 		}
 		if token = field(result, "nextPageToken").Str(); token == "" || p.next != nil && p.from.Total > 0 {
@@ -118,14 +118,14 @@ func (r *Relay) fetch(ctx context.Context, c *call, to *endpoint, body jsondoc.V
 }
 
 // add takes the caller's tasks from the agent's page with that token.
-func (p *page) add(ctx context.Context, t *tenure, token string, tasks jsondoc.Value, maxBytes int) error {
+func (p *page) add(ctx context.Context, oc *ownerCheck, token string, tasks jsondoc.Value, maxBytes int) error {
 	before := p.met
 	for task := range tasks.Elems() {
-		own, err := t.Recognize(ctx, owner.Task, string(task.Get("id").Text()))
-		if unlessUnowned(err) != nil {
+		own, err := oc.Recognize(ctx, owner.Task, string(task.Get("id").Text()))
+		if owner.IfNotOwned(err, nil) != nil {
 			return err
 		}
-		if err != nil || own.Detail != t.tenant || !own.Fits(field(task, "contextId").Str()) || own.Made.UnixMicro() > p.from.Began {
+		if err != nil || own.Detail != oc.tenant || !own.Fits(field(task, "contextId").Str()) || own.Made.UnixMicro() > p.from.Began {
 			continue
 		}
 		switch p.met++; {
@@ -161,11 +161,11 @@ func (r *Relay) closePage(p *page, unread string) ([]byte, error) {
 }
 
 // swapListed swaps the ids in the result that gather wrote.
-func (t *tenure) swapListed(ctx context.Context, result jsondoc.Value, out *owner.Swapped) error {
+func (oc *ownerCheck) swapListed(ctx context.Context, result jsondoc.Value, out *owner.Swapped) error {
 	token := result.Get("nextPageToken")
 	out.Put(token, token.Str())
 	for task := range result.Get("tasks").Elems() {
-		if err := t.swapOut(ctx, task, task.Get("id"), field(task, "contextId"), out); err != nil {
+		if err := oc.swapOut(ctx, task, task.Get("id"), field(task, "contextId"), out); err != nil {
 			return err
 		}
 	}

@@ -97,7 +97,7 @@ func (r *Relay) sealHooks(ctx context.Context, c *call, to dialect, body jsondoc
 				h.Secrets = append(h.Secrets, digest(secret))
 			}
 		}
-		c.tenure.tie(&h, config)
+		c.ownership.tie(&h, config)
 		sealed, err := r.seal(r.hookPurpose(), h)
 		if err != nil {
 			return body, err

@@ -2,7 +2,6 @@ package acp
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -40,29 +39,19 @@ func (r *Relay) view(caller message.Caller) *owner.View {
 
 // Holds implements Agent.
 func (r *Relay) Holds(ctx context.Context, req *Request) (bool, error) {
-	_, err := r.view(req.Caller).Resolve(ctx, req.Op.kind(), req.ID)
-	if errors.Is(err, message.ErrNotOwned) {
-		return false, nil
-	}
-	return err == nil, err
+	return r.view(req.Caller).Holds(ctx, req.Op.kind(), req.ID)
 }
 
-// enter returns the request's body in the agent's ids. A request without a body
-// gets one that holds its id, for the record.
-func (c *call) enter(ctx context.Context, swapped *owner.Swapped) (jsondoc.Value, error) {
-	body := c.Body
-	if c.Op == CreateRun {
+// enter lists the edits that give the request the agent's ids, and returns the body
+// that they apply to. A request without a body gets one that holds its id, so that
+// the gate sees the id.
+func (c *call) enter(ctx context.Context, swapped *owner.Swapped) (body jsondoc.Value, err error) {
+	if body = c.Body; c.Op == CreateRun {
 		swapped.Put(body.Get("agent_name"), c.agent)
-		if err := c.enterSession(ctx, swapped); err != nil {
-			return body, err
-		}
-		return body.With(swapped.Edits...)
+		return body, c.enterSession(ctx, swapped)
 	}
-	var err error
-	if c.named, err = c.view.Resolve(ctx, c.Op.kind(), c.ID); errors.Is(err, message.ErrNotOwned) {
-		return body, missing("this caller has no run, session or resource with that id")
-	} else if err != nil {
-		return body, err
+	if c.named, err = c.view.Resolve(ctx, c.Op.kind(), c.ID); err != nil {
+		return body, owner.IfNotOwned(err, missing("this caller has no run, session or resource with that id"))
 	}
 	key := "id"
 	if c.Op.kind() == owner.Task {
@@ -72,42 +61,33 @@ func (c *call) enter(ctx context.Context, swapped *owner.Swapped) (jsondoc.Value
 		body = jsondoc.MustParse([]byte("{}"))
 	}
 	swapped.Write(jsondoc.Set(body, key, jsondoc.Quote(c.named.PeerID)), c.named.PeerID)
-	return body.With(swapped.Edits...)
+	return body, nil
 }
 
-// enterSession gives the agent a random id for the one that the caller chose, so
-// that two callers who choose the same get two sessions.
+// enterSession gives a new run's session the agent's id and URLs.
 func (c *call) enterSession(ctx context.Context, swapped *owner.Swapped) error {
 	session := c.Body.Get("session")
 	for _, leaf := range []jsondoc.Value{c.Body.Get("session_id"), session.Get("id")} {
 		if absent(leaf) || c.opts.Shared {
 			continue
 		}
-		id := strings.ToLower(leaf.Str())
-		o, err := c.view.Resolve(ctx, owner.Context, id)
-		if errors.Is(err, message.ErrNotOwned) {
-			o, err = c.view.Own(ctx, owner.Context, message.Owned{ID: id, PeerID: owner.NewID()}, time.Time{})
-		}
+		o, err := c.view.ChosenContext(ctx, strings.ToLower(leaf.Str()))
 		if err != nil {
 			return err
 		}
 		swapped.Put(leaf, o.PeerID)
 	}
-	// The agent would fetch these from inside its network, and read what no check has seen.
 	links := LinksOf(session)
 	if len(links) > maxHistory {
 		return Invalid("a session may have at most %d URLs", maxHistory)
 	}
-	for _, leaf := range links {
-		o, err := c.view.Resolve(ctx, resource, strings.TrimPrefix(leaf.Str(), c.Origin+resourcePath))
-		if errors.Is(err, message.ErrNotOwned) {
-			return Invalid("a session may hold only URLs that the gateway gave this caller for this agent; send other history as input")
-		} else if err != nil {
-			return err
-		}
-		swapped.Put(leaf, o.PeerID)
-	}
-	return nil
+	return swapped.Swap(links, func(link jsondoc.Value) (string, error) {
+		o, err := c.view.Resolve(ctx, resource, strings.TrimPrefix(link.Str(), c.Origin+resourcePath))
+		return o.PeerID, err
+	}, func(jsondoc.Value) error {
+		// The agent would fetch it from inside its network, and read what no check has seen.
+		return Invalid("a session may hold only URLs that the gateway gave this caller for this agent; send other history as input")
+	})
 }
 
 // LinksOf returns the URLs of a session's history and state.
@@ -139,7 +119,7 @@ func (c *call) leaveRun(ctx context.Context, run jsondoc.Value, swapped *owner.S
 		}
 		swapped.Put(session, o.ID)
 	}
-	swapped.Edits = append(swapped.Edits, c.view.Reword(ctx, run.Get("error"))...)
+	swapped.Reword(ctx, c.view, run.Get("error"))
 	return nil
 }
 
@@ -163,8 +143,8 @@ func (c *call) leaveSession(ctx context.Context, session jsondoc.Value, swapped 
 	return nil
 }
 
-// own takes the agent's word that a run is new. Anything else that is another
-// caller's stays theirs.
+// own gives the caller something that the agent has named. A run is taken to be new,
+// even if its id was used before. Another caller's session or resource is an error.
 func (c *call) own(ctx context.Context, kind, peerID string) (message.Owned, error) {
 	o, asOf := message.Owned{PeerID: peerID}, time.Time{}
 	if kind == owner.Task {
@@ -174,8 +154,5 @@ func (c *call) own(ctx context.Context, kind, peerID string) (message.Owned, err
 		o.ID = strings.ToLower(peerID)
 	}
 	o, err := c.view.Own(ctx, kind, o, asOf)
-	if errors.Is(err, message.ErrNotOwned) {
-		err = c.to.Blame("answered with a %s of another caller", kind)
-	}
-	return o, err
+	return o, owner.IfNotOwned(err, c.to.Blame("answered with a %s of another caller", kind))
 }

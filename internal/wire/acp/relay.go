@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -60,14 +61,23 @@ func (r *Relay) Answer(ctx context.Context, req *Request, each func(Reply) error
 		return each(Reply{Status: http.StatusOK, Body: manifest})
 	}
 	c := &call{Request: req, listing: l, to: r.to, opts: r.opts, view: r.view(req.Caller), trace: message.TraceOf(ctx), each: each}
-	m, swapped := r.to.Describe(req.Caller, string(req.Op), message.Request), new(owner.Swapped)
-	if m.Body, err = c.enter(ctx, swapped); err != nil {
+	m, swapped := c.newMessage(message.Request), new(owner.Swapped)
+	if m.Body, err = c.enter(ctx, swapped); err == nil {
+		err = swapped.Apply(&m.Content, holdsID)
+	}
+	if err != nil {
 		return r.to.Reject(ctx, req.Caller, m.Method, err)
 	}
 	c.describe(m)
-	m.Headers, m.Framing, m.Role = c.trace, swapped.Framing(framing(l.agent), holdsID), roleOf
+	m.Headers = c.trace
 	err = r.to.Gate.Pass(ctx, m, func(body jsondoc.Value) error { return c.send(ctx, body) })
 	return r.to.Note(ctx, req.Caller, m.Method, err)
+}
+
+func (c *call) newMessage(d message.Direction) *message.Message {
+	m := c.to.Describe(c.Caller, string(c.Op), d)
+	m.Framing, m.Role = framing(c.agent), roleOf
+	return m
 }
 
 func (c *call) describe(m *message.Message) {
@@ -152,16 +162,11 @@ func (c *call) send(ctx context.Context, body jsondoc.Value) error {
 
 // deliver takes one reply or event through the gate to the caller.
 func (c *call) deliver(ctx context.Context, piece chunk) error {
-	m, swapped := c.to.Describe(c.Caller, string(c.Op), message.Response), new(owner.Swapped)
-	err := c.leave(ctx, piece.Reply, swapped)
-	if err == nil {
-		m.Body, err = piece.Body.With(swapped.Edits...)
-	}
-	if err != nil {
+	m, swapped := c.newMessage(message.Response), new(owner.Swapped)
+	m.Body, m.Before, m.After = piece.Body, piece.before, piece.after
+	if err := cmp.Or(c.leave(ctx, piece.Reply, swapped), swapped.Apply(&m.Content, holdsID)); err != nil {
 		return err
 	}
-	m.Framing, m.Role = swapped.Framing(framing(c.agent), holdsID), roleOf
-	m.Before, m.After = piece.before, piece.after
 	return c.to.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		piece.Body = body
 		return c.each(piece.Reply)
@@ -172,7 +177,7 @@ func (c *call) deliver(ctx context.Context, piece chunk) error {
 func (c *call) leave(ctx context.Context, rep Reply, swapped *owner.Swapped) error {
 	switch {
 	case rep.Status >= http.StatusBadRequest:
-		swapped.Edits = c.view.Reword(ctx, rep.Body)
+		swapped.Reword(ctx, c.view, rep.Body)
 		return nil
 	case rep.Event:
 		return c.leaveEvent(ctx, rep.Body, swapped)
@@ -202,15 +207,14 @@ func (c *call) leaveEvent(ctx context.Context, event jsondoc.Value, swapped *own
 	if run := event.Get("run"); !absent(run) {
 		return c.leaveRun(ctx, run, swapped)
 	}
-	swapped.Edits = append(swapped.Edits, c.view.Reword(ctx, event.Get("error"))...)
+	swapped.Reword(ctx, c.view, event.Get("error"))
 	return nil
 }
 
 // deliverResource shows the gate a session's message as it is, and its state,
 // which can be any bytes, as a part.
 func (c *call) deliverResource(ctx context.Context, raw []byte) error {
-	m := c.to.Describe(c.Caller, string(c.Op), message.Response)
-	m.Framing, m.Role = framing(c.agent), roleOf
+	m := c.newMessage(message.Response)
 	body, err := c.to.Object(raw)
 	unwrap, binary := jsondoc.Value.Raw, false
 	switch {

@@ -45,7 +45,8 @@ type link struct {
 // pass puts f before the gate, and returns what may leave in its place.
 func (l *link) pass(ctx context.Context, f swapped, direction message.Direction, s subject, headers []message.Header) (jsonrpc.Frame, error) {
 	m := l.relay.message(l.caller, f.Frame, direction, s)
-	m.Headers, m.Framing = headers, f.ids.Framing(m.Framing, holdsTaskID)
+	m.Headers = headers
+	f.ids.MarkFraming(&m.Content, holdsTaskID)
 	var out jsonrpc.Frame
 	err := l.relay.gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		out.Value = body

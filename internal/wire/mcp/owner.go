@@ -57,68 +57,43 @@ func (l *link) view() *owner.View {
 // swapIn gives a client's frame the server's ids, and fails if it asks for a
 // task that is not the caller's. Any other mention of such a task is dropped.
 func (l *link) swapIn(ctx context.Context, f jsonrpc.Frame, s subject) (swapped, error) {
-	out := swapped{Frame: f}
-	if l.relay.peer.Owners == nil || f.IsResponse() && aboutTasks(s.method) { // that task is the client's own
-		return out, nil
-	}
 	ids, related := namedTasks(f), relatedTask(f)
 	if related.Exists() {
 		ids = append(ids, related)
 	}
-	if len(ids) == 0 {
-		return out, nil
-	}
-	if len(ids) > maxListens {
-		return out, jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "invalid params: the request names more than %d tasks", maxListens)
+	switch {
+	case l.relay.peer.Owners == nil || len(ids) == 0, f.IsResponse() && aboutTasks(s.method): // that task is the client's own
+		return swapped{Frame: f}, nil
+	case len(ids) > maxListens:
+		return swapped{}, jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "invalid params: the request names more than %d tasks", maxListens)
 	}
 	view := l.view()
-	for _, id := range ids {
-		switch task, err := view.Resolve(ctx, owner.Task, id.Str()); {
-		case err == nil:
-			out.ids.Put(id, task.PeerID)
-		case !errors.Is(err, message.ErrNotOwned):
-			return out, err
-		case !out.drop(id, related):
-			return out, errNoTask
-		}
-	}
-	out.Frame = edit(f, out.ids.Edits...)
-	return out, nil
+	return swap(f, ids, related, func(id jsondoc.Value) (string, error) {
+		task, err := view.Resolve(ctx, owner.Task, id.Str())
+		return task.PeerID, err
+	})
 }
 
-// drop removes the mention of a task, if the frame makes sense without it.
-func (s *swapped) drop(id, related jsondoc.Value) bool {
-	switch {
-	case !id.Exists():
-		return false
-	case id == related || id.Parent().Parent().Key().Is("tasks"):
-		id = id.Parent()
-	case id.Parent().Kind() != jsondoc.Array:
-		return false
-	}
-	s.ids.Edits = append(s.ids.Edits, jsondoc.Remove(id))
-	return true
+// swap replaces the ids in f. It drops a mention of another caller's task if that
+// is an entry of a list, or the id droppable. Any other mention makes it fail.
+func swap(f jsonrpc.Frame, ids []jsondoc.Value, droppable jsondoc.Value, find owner.Lookup) (out swapped, err error) {
+	err = out.ids.Swap(ids, find, func(id jsondoc.Value) error {
+		switch {
+		case id.Exists() && id == droppable || id.Parent().Parent().Key().Is("tasks"):
+			out.ids.Remove(id.Parent())
+		case id.Parent().Kind() == jsondoc.Array:
+			out.ids.Remove(id)
+		default:
+			return errNoTask
+		}
+		return nil
+	})
+	out.Frame = edit(f, out.ids.Edits...)
+	return out, err
 }
 
-// swapOut gives the ids in a server's frame the caller's spelling. Find returns
-// the caller's task for one of them.
-func swapOut(f jsonrpc.Frame, ids []jsondoc.Value, droppable jsondoc.Value, find func(id jsondoc.Value) (message.Owned, error)) (swapped, error) {
-	out := swapped{Frame: f}
-	for _, id := range ids {
-		if !id.Exists() || id.Kind() == jsondoc.Null {
-			continue
-		}
-		switch task, err := find(id); {
-		case err == nil:
-			out.ids.Put(id, task.ID)
-		case !errors.Is(err, message.ErrNotOwned):
-			return out, err
-		case !out.drop(id, droppable):
-			return out, errNoTask
-		}
-	}
-	out.Frame = edit(f, out.ids.Edits...)
-	return out, nil
+func present(ids []jsondoc.Value) []jsondoc.Value {
+	return slices.DeleteFunc(ids, func(id jsondoc.Value) bool { return !id.Exists() || id.Kind() == jsondoc.Null })
 }
 
 // swapReply makes a new task the caller's, and takes those of others out of a list.
@@ -129,9 +104,10 @@ func (l *link) swapReply(ctx context.Context, c *call, f jsonrpc.Frame) (swapped
 	case l.relay.peer.Owners == nil:
 		return swapped{Frame: f}, nil
 	case f.Err().Exists() && len(c.tasks) > 0:
-		view := l.view()
+		view, out := l.view(), new(owner.Swapped)
 		_, _ = view.Resolve(ctx, owner.Task, c.tasks[0]) // so that even a short id is reworded
-		return swapped{Frame: edit(f, view.Reword(ctx, f.Err())...)}, nil
+		out.Reword(ctx, view, f.Err())
+		return swapped{Frame: edit(f, out.Edits...)}, nil
 	case c.method == methodCallTool && result.Get("resultType").Is("task"):
 		handle = result.Get("taskId")
 	case c.createsTask || c.method == methodCallTool:
@@ -144,11 +120,12 @@ func (l *link) swapReply(ctx context.Context, c *call, f jsonrpc.Frame) (swapped
 		return swapped{Frame: f}, nil
 	}
 	view := l.view()
-	return swapOut(f, ids, related, func(id jsondoc.Value) (message.Owned, error) {
-		if id == handle {
-			return view.Own(ctx, owner.Task, message.Owned{PeerID: string(id.Text())}, owner.Always())
+	return swap(f, present(ids), related, func(id jsondoc.Value) (string, error) {
+		if id != handle {
+			return view.CallerIDs(ctx, owner.Task)(id)
 		}
-		return view.Recognize(ctx, owner.Task, string(id.Text()))
+		task, err := view.Own(ctx, owner.Task, message.Owned{PeerID: string(id.Text())}, owner.Always())
+		return task.ID, err
 	})
 }
 
@@ -165,12 +142,16 @@ func (l *link) swapEvent(f jsonrpc.Frame, origin *call) (swapped, error) {
 		return swapped{Frame: f}, nil
 	}
 	view := l.view()
-	return swapOut(f, ids, jsondoc.Value{}, func(id jsondoc.Value) (message.Owned, error) {
-		return l.recognizeEarly(view, string(id.Text()), origin)
+	return swap(f, present(ids), jsondoc.Value{}, func(id jsondoc.Value) (string, error) {
+		task, err := l.recognizeEarly(view, string(id.Text()), origin)
+		return task.ID, err
 	})
 }
 
-// recognizeEarly also finds a task whose handle is still on its way.
+// recognizeEarly is View.Recognize for news of a task, which can overtake the reply
+// that creates the task. The caller gets an unknown task if the news can only be
+// theirs: it came from their own child, or on the creating call's stream. Otherwise
+// recognizeEarly waits a little for the replies that are still due.
 func (l *link) recognizeEarly(view *owner.View, id string, origin *call) (message.Owned, error) {
 	creating := l.calls.creating()
 	task, err := view.Recognize(l.life, owner.Task, id)

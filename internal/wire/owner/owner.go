@@ -1,5 +1,7 @@
 // Package owner keeps callers apart at a peer that takes them all for one
-// client. It swaps the ids that a caller knows for the peer's, and back.
+// client. A View looks up what one caller owns. Swapped rewrites the ids in one
+// message: the caller's to the peer's on the way in, and back on the way out.
+// Each wire adds only where its ids stand, and how it says "not found".
 //
 // It distrusts every id that a caller gives. It takes a peer's word that a task
 // is new, and cannot see an id that stands in free text.
@@ -14,11 +16,10 @@ import (
 	"log/slog"
 	"time"
 
-	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 )
 
-// The kinds of thing that callers name. They are stored.
+// The kinds of thing that callers name. The ledger stores these strings.
 const (
 	Task    = "task"
 	Context = "context"
@@ -34,8 +35,17 @@ func NewID() string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
-// Always is the time to give Own when a peer has just said that a thing is new.
+// Always is the asOf to give Own when a peer has just said that a thing is new. The
+// caller then gets the thing even if another caller had one with the same id.
 func Always() time.Time { return time.Now().AddDate(100, 0, 0) }
+
+// IfNotOwned returns instead if err is message.ErrNotOwned, and otherwise err.
+func IfNotOwned(err, instead error) error {
+	if errors.Is(err, message.ErrNotOwned) {
+		return instead
+	}
+	return err
+}
 
 // A View is one caller's things at one peer, for the length of one call. It
 // remembers what it has found, so a stream's events cost the store nothing. It is
@@ -70,6 +80,23 @@ func (v *View) Resolve(ctx context.Context, kind, id string) (message.Owned, err
 	return v.found(ctx, kind, o, err)
 }
 
+// Holds reports whether the caller knows something as id.
+func (v *View) Holds(ctx context.Context, kind, id string) (bool, error) {
+	_, err := v.Resolve(ctx, kind, id)
+	return err == nil, IfNotOwned(err, nil)
+}
+
+// ChosenContext returns the context that the caller knows as id, and makes one if
+// there is none. The peer knows a new one by a random id, so that two callers who
+// choose the same id get two contexts.
+func (v *View) ChosenContext(ctx context.Context, id string) (message.Owned, error) {
+	o, err := v.Resolve(ctx, Context, id)
+	if errors.Is(err, message.ErrNotOwned) {
+		return v.Own(ctx, Context, message.Owned{ID: id, PeerID: NewID()}, time.Time{})
+	}
+	return o, err
+}
+
 // Recognize returns the caller's thing that the peer knows as peerID.
 func (v *View) Recognize(ctx context.Context, kind, peerID string) (message.Owned, error) {
 	if o, ok := v.byPeerID[name{kind, peerID}]; ok {
@@ -97,7 +124,7 @@ func (v *View) Own(ctx context.Context, kind string, o message.Owned, asOf time.
 func (v *View) found(ctx context.Context, kind string, o message.Owned, err error) (message.Owned, error) {
 	switch {
 	case err == nil:
-		v.Remember(kind, o)
+		v.byID[name{kind, o.ID}], v.byPeerID[name{kind, o.PeerID}] = o, o
 	case errors.Is(err, message.ErrNotOwned):
 	default:
 		if ctx.Err() == nil {
@@ -106,41 +133,4 @@ func (v *View) found(ctx context.Context, kind string, o message.Owned, err erro
 		err = &message.Undecided{Reason: "its owner could not be checked against the ledger; the gateway's log has the cause"}
 	}
 	return o, err
-}
-
-// Remember adds something that is known to be the caller's.
-func (v *View) Remember(kind string, o message.Owned) {
-	v.byID[name{kind, o.ID}], v.byPeerID[name{kind, o.PeerID}] = o, o
-}
-
-// Swapped lists the ids that were written into one message. They carry nothing
-// of its sender's: each is random, or goes back to whoever made it.
-type Swapped struct {
-	Edits []jsondoc.Edit
-	texts map[string]bool
-}
-
-// Put writes id in the place of leaf.
-func (s *Swapped) Put(leaf jsondoc.Value, id string) {
-	s.Write(jsondoc.Replace(leaf, jsondoc.Quote(id)), id)
-}
-
-// Write adds an edit that writes id.
-func (s *Swapped) Write(edit jsondoc.Edit, id string) {
-	if s.texts == nil {
-		s.texts = map[string]bool{}
-	}
-	s.texts[id] = true
-	s.Edits = append(s.Edits, edit)
-}
-
-// Framing adds the swapped ids, under the keys that isID accepts, to what base
-// takes for the protocol's own.
-func (s *Swapped) Framing(base func(jsondoc.Value) bool, isID func(key string) bool) func(jsondoc.Value) bool {
-	if len(s.texts) == 0 {
-		return base
-	}
-	return func(leaf jsondoc.Value) bool {
-		return s.texts[string(leaf.Text())] && isID(cmp.Or(leaf.Key(), leaf.Parent().Key()).Str()) || base(leaf)
-	}
 }

@@ -17,10 +17,10 @@ const (
 
 var word = regexp.MustCompile(`[\pL\pN_]+(?:[-.][\pL\pN_]+)*`)
 
-// Reword returns the edits that give the caller's ids to an error which quotes
-// the peer's: those that the call has met, and long ones of any of the caller's
+// Reword replaces the peer's ids in the text of an error with the caller's. It
+// finds the ids that v has already looked up, and long ids of any of the caller's
 // tasks and contexts.
-func (v *View) Reword(ctx context.Context, problem jsondoc.Value) (edits []jsondoc.Edit) {
+func (s *Swapped) Reword(ctx context.Context, v *View, problem jsondoc.Value) {
 	lookups := 0
 	swap := func(text string) string {
 		long := len(text) >= shortestLookup && strings.ContainsAny(text, "0123456789")
@@ -49,8 +49,7 @@ func (v *View) Reword(ctx context.Context, problem jsondoc.Value) (edits []jsond
 			continue
 		}
 		if text := word.ReplaceAllStringFunc(replacer.Replace(leaf.Str()), swap); !leaf.Is(text) {
-			edits = append(edits, jsondoc.Replace(leaf, jsondoc.Quote(text)))
+			s.Edits = append(s.Edits, jsondoc.Replace(leaf, jsondoc.Quote(text)))
 		}
 	}
-	return edits
 }

@@ -60,11 +60,7 @@ func (f *Front) Holds(ctx context.Context, r *acp.Request) (bool, error) {
 	if r.Op == acp.GetSession || r.Op == acp.GetResource {
 		return false, nil
 	}
-	_, err := f.newCall(r).view.Resolve(ctx, runKind, r.ID)
-	if errors.Is(err, message.ErrNotOwned) {
-		return false, nil
-	}
-	return err == nil, err
+	return f.newCall(r).view.Holds(ctx, runKind, r.ID)
 }
 
 // Answer implements acp.Agent.
@@ -189,10 +185,7 @@ func (c *call) context(ctx context.Context) (string, error) {
 		return c.session, nil // for the bridge to record as lost
 	}
 	o, err := c.view.Resolve(ctx, sessionKind, c.session)
-	if errors.Is(err, message.ErrNotOwned) {
-		return "", nil
-	}
-	return o.PeerID, err
+	return o.PeerID, owner.IfNotOwned(err, nil)
 }
 
 // identify gives a task and its context the UUIDs that ACP needs. A task's own
