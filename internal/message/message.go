@@ -43,8 +43,8 @@ type Caller struct {
 	// Flow names everything this caller has read: its name, followed by "/"
 	// and the conversation if it uses subflows.
 	Flow string
-	// Grant holds the limits of a delegate: one that acts for this caller with a
-	// capability token. It is no secret. It is empty for the caller itself.
+	// Grant is set when a delegate acts for this caller with a capability token. It holds
+	// the token's limits, and is no secret. It is empty for the caller itself.
 	Grant string
 }
 
@@ -92,8 +92,8 @@ type Message struct {
 
 	// Tool is the tool that is called, or whose call this message belongs to.
 	Tool string
-	// AnyTool marks a message that may stem from a tool that cannot be told,
-	// such as a stored task's result. It gets the labels of all the peer's tools.
+	// AnyTool is set if the message may come from a tool but the wire cannot tell which,
+	// as with a stored task's result. It then gets the labels of all the peer's tools.
 	AnyTool bool
 	// ClaimsReadOnly reports whether a stored definition of Tool says that it
 	// changes nothing. It is nil on a wire whose definitions cannot say so.
@@ -101,8 +101,9 @@ type Message struct {
 
 	Content
 
-	// Before and After are the text that a stream has around this event's, where
-	// that is known. They are only context, and are not sent with it.
+	// Before and After are the text of the stream events before and after this one, where
+	// that is known. They let a check find a value that is cut across events, and are not
+	// sent with the message.
 	Before, After []byte
 
 	// Arguments is the part of Body that the model chose: a tool's arguments,
@@ -118,11 +119,11 @@ type Message struct {
 
 	// Definitions lists what the peer says about itself in Body.
 	Definitions []Definition
-	// LastPage is set when Definitions ends a listing of all the peer's tools.
+	// LastPage is set when this is the last page of a list of all the peer's tools.
 	LastPage bool
 
-	// Losses lists what a bridge would not carry of a message. Such a Message has
-	// no Content: that passes the gate by itself, as the peer sends or gets it.
+	// Losses lists what a bridge would drop from a message. A Message with Losses has no
+	// Content: the content passes the gate separately, in the peer's protocol.
 	Losses []Loss
 }
 

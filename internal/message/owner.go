@@ -15,14 +15,17 @@ type Owners interface {
 	// Recognize returns the owner's entry that the peer knows as peerID, or
 	// ErrNotOwned.
 	Recognize(ctx context.Context, s Scope, peerID string) (Owned, error)
-	// Own stores o, unless the owner has an entry with its ID, or with its
-	// PeerID and a Mark that fits, and returns what is stored. Any other entry with
-	// that PeerID is dropped if it was made by the time asOf, since the peer has
-	// then used the id again. If it was made later, the error is ErrNotOwned.
+	// Own stores o and returns the stored entry. If the owner already has an entry with
+	// o's ID, or one with o's PeerID and a Mark that fits, it returns that instead.
+	//
+	// Otherwise another entry may have o's PeerID. If that entry was made by the time
+	// asOf, the peer is taken to have used the id again, and o replaces it. If it was made
+	// later, the error is ErrNotOwned.
 	Own(ctx context.Context, s Scope, o Owned, asOf time.Time) (Owned, error)
 }
 
-// ErrNotOwned stands both for what does not exist and for what is another's.
+// ErrNotOwned is the error both for something that does not exist and for something
+// that belongs to another caller, so that a caller cannot tell the two apart.
 var ErrNotOwned = errors.New("the caller owns no such thing")
 
 // A Scope is one caller's things of one kind at one peer.

@@ -97,7 +97,8 @@ func (r *Relay) readCard(ctx context.Context, caller message.Caller) (*listing, 
 	return l, nil
 }
 
-// admitCard passes through the gate what can be believed of a card.
+// admitCard puts a card before the gate under the pin of that name, and gives use what
+// passes. If the agent has card keys, the gate sees only the verified card.
 func (r *Relay) admitCard(ctx context.Context, m *message.Message, name string, card jsondoc.Value, use func(jsondoc.Value) error) error {
 	if card.Kind() != jsondoc.Object && len(r.peer.CardKeys) == 0 {
 		return r.blame("sent a card that is not a JSON object")
@@ -161,7 +162,7 @@ func (r *Relay) fetchCard(ctx context.Context, place *url.URL) (jsondoc.Value, e
 	card, err := jsondoc.Parse(bytes.TrimPrefix(raw, []byte("\ufeff")), r.opts.Limits.JSONDepth)
 	switch {
 	case card.Get("jsonrpc").Exists() || err != nil && transport.MediaType(resp.Header) == "text/html":
-		return none, nil // one handler answers every path
+		return none, nil // not a card: the agent answers every path in the same way
 	case err != nil:
 		return none, r.blame("sent an invalid card: %v", err)
 	case card.Kind() != jsondoc.Object:

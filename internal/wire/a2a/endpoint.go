@@ -60,7 +60,8 @@ func endpointsOf(card jsondoc.Value, home *url.URL) []*endpoint {
 	return endpoints
 }
 
-// locate works out where an interface really is, or returns nil.
+// locate returns the endpoint for an address in a card, or nil if it is not usable. An
+// address on the agent's own machine is moved to the configured host, which is home.
 func locate(address string, d dialect, home *url.URL) *endpoint {
 	bare := d.binding == bindGRPC && !strings.Contains(address, "://")
 	if bare {
@@ -99,7 +100,7 @@ func (r *Relay) choose(l *listing, from dialect, op operation) (*endpoint, error
 	order := []dialect{from, rpc10, rest10, grpc10, rpc03}
 	switch op {
 	case opExtendedCard:
-		order = order[1:] // the same for every caller, or the card would seem to change
+		order = order[1:] // ask in the same dialect for every caller, or the card would seem to change
 	case opUnknown:
 		order = []dialect{from, rpc10, rpc03}
 	default:

@@ -34,7 +34,8 @@ type errorKind struct {
 	status string // the name of a gRPC code
 }
 
-// Where a status must stand in for a missing reason, its first row counts.
+// errorKinds lists the errors. If an error gives a status and no reason, it is taken
+// for the first kind with that status.
 var errorKinds = []errorKind{
 	{jsonrpc.CodeInternal, "INTERNAL_ERROR", 500, "INTERNAL"},
 	{jsonrpc.CodeInvalidParams, "INVALID_PARAMS", 400, "INVALID_ARGUMENT"},

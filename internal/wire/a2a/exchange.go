@@ -86,8 +86,8 @@ func (r *Relay) exchange(ctx context.Context, c *call, out responder) error {
 		r.fault(ctx, r.describe(c.caller, c.methodIn(c.from.version), message.Request), err)
 		return err
 	}
-	// The gate hears of a failure from Fault alone, since send's error may be no
-	// more than the refusal of a reply.
+	// Send keeps its error from the gate, and failures are recorded with Fault. The error
+	// may only be the refusal of a reply, which is already on record.
 	var broke error
 	m := r.describeRequest(c, to, body)
 	err = r.opts.Gate.Pass(ctx, m, func(body jsondoc.Value) error {

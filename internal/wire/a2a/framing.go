@@ -8,7 +8,8 @@ import (
 	"crosswire/internal/wire/jsonrpc"
 )
 
-// The deepest fixed position is a key of a file in a part of a listed task.
+// maxFixedDepth is how deep the protocol's own words go: to a key of a file, in a part
+// of a listed task.
 const maxFixedDepth = 10
 
 // isFraming reports whether a leaf is one of the protocol's own words, in a

@@ -53,7 +53,8 @@ func newGRPCRequest(ctx context.Context, base *url.URL, op operation, params jso
 	return req, nil
 }
 
-// readGRPCReplies holds a single reply back until the status says that it stands.
+// readGRPCReplies gives each the replies of a gRPC call. The reply of a call that does
+// not stream waits for the status in the trailers, which may still report a failure.
 func (r *Relay) readGRPCReplies(op operation, resp *http.Response, opened func(), each func(reply) error) error {
 	if resp.StatusCode != http.StatusOK {
 		return r.badStatus(resp.StatusCode)

@@ -91,8 +91,8 @@ func (r *Relay) readNotification(req *http.Request, version string) (jsondoc.Val
 	return convertNotification(body, version)
 }
 
-// gave reports whether a header only returns what the caller gave the agent for
-// this purpose, and so carries nothing of the agent's.
+// gave reports whether a header holds only the token or credentials that the caller
+// put in its push config. Such a header carries nothing of the agent's.
 func (h hook) gave(header message.Header) bool {
 	value := header.Value
 	if scheme, rest, _ := strings.Cut(value, " "); strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "Basic") {

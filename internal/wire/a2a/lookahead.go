@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	// An event waits for this much of the text that continues it, and is shown this much of what came before.
+	// An event waits until lookAhead bytes of the text after it have arrived. The gate is
+	// also shown up to lookBehind bytes of the text before it.
 	lookAhead, lookBehind = 128, 512
 	maxWaiting            = 1024 // events
 	maxStrands            = 256
@@ -24,7 +25,8 @@ type lookahead struct {
 	before  map[string][]byte // by strand
 }
 
-// A chunk is an event with its text. A strand is one artifact, or the status messages.
+// A chunk is an event with its text. A strand is a series of events whose texts join
+// up: those of one artifact, or all the status messages.
 type chunk struct {
 	reply
 	strand string
@@ -45,7 +47,8 @@ func (r *Relay) sendAndLookAhead(c *call, to *endpoint, req *http.Request, opene
 	return l.release(true)
 }
 
-// chunkOf also reports whether the stream may go on without the caller's doing anything.
+// chunkOf returns the chunk for an event. Flowing reports whether more events can
+// follow without the caller doing anything, so that it is safe to wait for them.
 func chunkOf(rep reply, event jsondoc.Value) (c chunk, flowing bool) {
 	for _, wrapper := range []string{"artifactUpdate", "statusUpdate"} {
 		if inner := field(event, wrapper); inner.Exists() {

@@ -21,8 +21,9 @@ const (
 // A cursor is what the gateway's page token holds, sealed.
 type cursor struct {
 	Token string `json:"t"` // the agent's, of the page to go on from
-	// Skip counts the caller's tasks from there on that it has had. Those of
-	// others are not counted, so their coming and going shifts nothing.
+	// Skip is how many of the caller's tasks, from that page on, it has already been sent.
+	// Other callers' tasks are not counted, so they can come and go without shifting the
+	// position.
 	Skip   int   `json:"s"`
 	Listed int   `json:"l"` // tasks on the caller's earlier pages
 	Total  int   `json:"n"` // 0 until the agent's list has been read to its end
@@ -40,7 +41,8 @@ type page struct {
 	met     int // the caller's tasks since from.Token
 }
 
-// openPage reads a caller's paging, and puts the gateway's own in its place.
+// openPage reads the page size and token of a call that lists tasks, and replaces them
+// with the gateway's own paging of the agent's list.
 func (r *Relay) openPage(c *call) (err error) {
 	oc := c.ownership
 	if !given(c.from.params(c.body)) {
@@ -61,7 +63,7 @@ func (r *Relay) openPage(c *call) (err error) {
 	}
 	p.size, oc.page = cmp.Or(p.size, defaultPageSize), p
 	oc.request.Put(token, p.from.Token)
-	// The earlier edits are to the body as it was, and so do nothing here.
+	// The earlier edits point into the body as it was before, so only the new ones apply.
 	c.body = mustEdit(c.body, append(oc.request.Edits, setField(params, "pageSize", []byte(strconv.Itoa(maxPageSize)))))
 	return nil
 }
@@ -139,8 +141,8 @@ func (p *page) add(ctx context.Context, oc *ownerCheck, token string, tasks json
 	return nil
 }
 
-// closePage writes the result. Unread is the token of the agent's first page
-// that was not read, if there is one.
+// closePage returns the result of the list call. Unread is the token of the agent's
+// first page that was not read, if there is one.
 func (r *Relay) closePage(p *page, unread string) ([]byte, error) {
 	total := p.from.Listed + max(p.met-p.from.Skip, 0)
 	if unread == "" {

@@ -84,8 +84,9 @@ func (c *call) namedTasks() (ids []string) {
 	for _, id := range c.places().tasks {
 		ids = append(ids, id.Str())
 	}
-	// An id that the agent will ignore must not make a call seem to be about
-	// that task: a list, or a message that starts another.
+	// A list, or a message that starts a new task, is not about a task that it merely
+	// mentions. The empty id keeps a token that is limited to that task from allowing the
+	// call.
 	about := c.taskKey() != "" && field(params, c.taskKey()).Str() != "" ||
 		c.op.sends() && field(params.Get("message"), "taskId").Str() != ""
 	if !about && len(ids) > 0 {

@@ -36,8 +36,9 @@ type hook struct {
 func (r *Relay) hookPurpose() string { return "a2a hook 1 " + r.peer.Name }
 func (r *Relay) hookPath() string    { return "/hooks/" + url.PathEscape(r.peer.Name) + "/" }
 
-// hookOrigin does not use the request's Host. A caller chooses that, and could
-// have the agent post straight to any address.
+// hookOrigin returns the origin at which agents reach the gateway's hooks. It does not
+// use the request's Host: a caller chooses that, and could have the agent post
+// straight to any address.
 func (o Options) hookOrigin(req *http.Request) string {
 	local, _ := req.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	switch {

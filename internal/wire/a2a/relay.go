@@ -2,9 +2,11 @@
 // a call, which is translated for one of the agent's interfaces, passed through
 // the gate and sent; each reply takes the same steps back.
 //
-// It distrusts callers and agents alike, and every URL that either supplies. It
-// cannot see a file that a part names by URL, nor what an agent sends by another
-// road.
+// A binding is a transport: JSON-RPC, REST or gRPC. A dialect is one version over one
+// binding. A hook is the URL that an agent gets in the place of a caller's webhook.
+//
+// It distrusts callers and agents alike, and every URL that either supplies. It cannot
+// see a file that a part names by URL, nor what an agent sends outside the gateway.
 package a2a
 
 import (
@@ -39,7 +41,7 @@ type Options struct {
 	Gate    message.Gate
 	Limits  message.Limits
 	Log     *slog.Logger
-	Guarded *http.Client // for every other URL, given on a peer's or a caller's word
+	Guarded *http.Client // for URLs that an agent or a caller supplies; it refuses internal addresses
 	Sealer  Sealer
 
 	// Logins lists the ways in which callers may authenticate, for cards.
@@ -79,7 +81,7 @@ func NewRelay(p Peer, o Options) *Relay {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	p.Client = cmp.Or(p.Client, transport.NewClient())
 	if o.Guarded == nil {
-		o.Guarded, _ = transport.NewGuardedClient(transport.Guard{}) // only an allow list can be wrong
+		o.Guarded, _ = transport.NewGuardedClient(transport.Guard{}) // it fails only on an invalid allow list
 	}
 	r := &Relay{peer: p, opts: o, clients: map[clientKind]*http.Client{
 		{configured: true}:             p.Client,
@@ -95,7 +97,7 @@ func NewRelay(p Peer, o Options) *Relay {
 func (r *Relay) Close() error {
 	r.stop()
 	for kind, client := range r.clients {
-		if kind.grpc { // the others belong to whoever supplied them
+		if kind.grpc { // the relay made only these clients, and must not close the others
 			client.CloseIdleConnections()
 		}
 	}

@@ -132,7 +132,8 @@ func (r *Relay) readRESTBody(req *http.Request) (jsondoc.Value, error) {
 	return body, nil
 }
 
-// json types a parameter. One that does not fit stays text, for the agent to refuse.
+// json returns a URL parameter as the JSON type that A2A gives it. A value that does
+// not fit the type stays a string, for the agent to refuse.
 func (p param) json() []byte {
 	switch p.name {
 	case "pageSize", "historyLength":

@@ -11,8 +11,8 @@ import (
 	"crosswire/internal/transport"
 )
 
-// The members of a card that say where the agent is, how to log in to it and who
-// vouches for it, as fold leaves them. None holds for the gateway.
+// These members of a card say where the agent is, how to log in to it and who vouches
+// for it. None of that is true of the gateway. They are spelt as fold returns them.
 var (
 	securityKeys = []string{"security", "securityrequirements", "securityschemes"}
 	replacedKeys = append([]string{

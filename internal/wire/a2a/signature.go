@@ -10,9 +10,9 @@ import (
 // KeysPath is where a gateway serves the public keys of its cards.
 const KeysPath = "/.well-known/jwks.json"
 
-// believe returns the part of an agent's card that the gateway may act on, or why
-// there is none. It has no signatures: ECDSA's differ on each request, and would
-// look like a change to the pin.
+// believe returns the card that the gateway may act on. If the agent has card keys and
+// the card fails them, it returns the reason instead. The returned card has no
+// signatures: ECDSA's differ on each request, and would look like a change to the pin.
 func (r *Relay) believe(served jsondoc.Value) (believed jsondoc.Value, unsigned string) {
 	if len(r.peer.CardKeys) == 0 {
 		return jsondoc.MustParse(mustEdit(served, removals(served, []string{"signatures"})).Raw()), ""

@@ -9,8 +9,9 @@ import (
 	"crosswire/internal/wire/jsonrpc"
 )
 
-// fixedKeys maps each key that the protocol defines, in either version, to
-// itself, and so its snake_case spelling, which protobuf's parsers also accept.
+// fixedKeys maps each key that the protocol defines, in either version, to its
+// camelCase name. It has the snake_case spellings too, which protobuf's parsers also
+// accept.
 var fixedKeys = spellings(`jsonrpc id method params result error code message data details status
 	tenant configuration metadata acceptedOutputModes historyLength returnImmediately blocking
 	kind messageId contextId taskId role parts extensions referenceTaskIds
@@ -20,7 +21,8 @@ var fixedKeys = spellings(`jsonrpc id method params result error code message da
 	taskPushNotificationConfig pushNotificationConfig pushNotificationConfigId config configs
 	token authentication scheme schemes credentials`)
 
-// foldedKeys maps what is left of a fixed key without case and separators to it.
+// foldedKeys is like fixedKeys, but is looked up by fold(key), which ignores letter
+// case and separators.
 var foldedKeys = func() map[string]string {
 	folded := map[string]string{}
 	for _, key := range fixedKeys {

@@ -8,8 +8,8 @@ import (
 	"crosswire/internal/wire/jsonrpc"
 )
 
-// translateRequest returns the body that says c to an interface. It is the
-// caller's own if the dialects match and no tenant must be set.
+// translateRequest returns c's body in the dialect of the endpoint. It is the caller's
+// own body if the dialects match and no tenant must be set.
 func translateRequest(c *call, to *endpoint) (jsondoc.Value, error) {
 	if c.op == opUnknown || c.from == to.dialect && to.tenant == "" {
 		return c.body, nil
@@ -92,8 +92,8 @@ func translateResult(c *call, from dialect, body jsondoc.Value) (jsondoc.Value, 
 	return c.wrap(result.Raw()), nil
 }
 
-// errorIn reads the error in a failed reply. Its reason counts before its
-// status, which differs between revisions of 1.0.
+// errorIn reads the error in a failed reply. It goes by the error's reason if there is
+// one, since the status differs between revisions of 1.0.
 func errorIn(from dialect, rep reply) *jsonrpc.Error {
 	e := rep.body.Get("error")
 	text := cmp.Or(e.Get("message").Str(), e.Str())

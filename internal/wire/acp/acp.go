@@ -45,7 +45,7 @@ var (
 	statuses = slices.Concat(moving, []string{"awaiting", "completed", "failed", "cancelled"})
 )
 
-// A Request is a caller's, in the caller's ids.
+// A Request is what a caller asks of an agent, with the ids that the caller knows.
 type Request struct {
 	Caller message.Caller
 	Origin string // the gateway's, as the caller knows it
@@ -114,7 +114,8 @@ func missing(what string) *Error {
 	return &Error{Status: http.StatusNotFound, Code: NotFound, Message: "crosswire: " + what}
 }
 
-// asError types any failure. ACP has three codes, so data.reason tells more.
+// asError returns any failure as an ACP error. ACP has only three codes, so
+// data.reason says more.
 func asError(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e

@@ -90,7 +90,8 @@ func checkRun(run jsondoc.Value) error {
 	return nil
 }
 
-// checkEvent lets a type pass that ACP does not define, unless it is a run's.
+// checkEvent validates a stream event. It accepts a type that ACP does not define,
+// unless the type claims to be a run's.
 func checkEvent(event jsondoc.Value) error {
 	kind, run := event.Get("type").Str(), event.Get("run")
 	switch status, isRun := strings.CutPrefix(kind, "run."); {

@@ -24,7 +24,8 @@ var (
 	}
 )
 
-// The deepest fixed position is a key of a part in the run of a listed event.
+// maxFixedDepth is how deep the protocol's own words go: to a key of a part, in the
+// run of a listed event.
 const maxFixedDepth = 9
 
 // framing returns the test for ACP's own words, in the places where it puts them.

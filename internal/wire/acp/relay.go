@@ -211,8 +211,9 @@ func (c *call) leaveEvent(ctx context.Context, event jsondoc.Value, swapped *own
 	return nil
 }
 
-// deliverResource shows the gate a session's message as it is, and its state,
-// which can be any bytes, as a part.
+// deliverResource takes a session's history entry or state through the gate. A JSON
+// object is shown to the gate as it is. Anything else is wrapped in a part, in base64
+// unless it is text, and unwrapped afterwards.
 func (c *call) deliverResource(ctx context.Context, raw []byte) error {
 	m := c.newMessage(message.Response)
 	body, err := c.to.Object(raw)

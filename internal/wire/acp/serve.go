@@ -118,7 +118,8 @@ func (s *Server) find(ctx context.Context, r *Request) (string, error) {
 	return "", missing("this caller has no run, session or resource with that id")
 }
 
-// list leaves out an agent that is down or whose manifest is withheld. The ledger has the cause.
+// list answers with the agents' manifests. It leaves out an agent that is down or
+// whose manifest is withheld; the ledger has the cause.
 func (s *Server) list(req *http.Request, r *Request, out *responder) error {
 	page := map[string]int{"offset": 0, "limit": len(s.Agents)}
 	for key := range page {
@@ -183,7 +184,7 @@ func (o *responder) writeWhole(rep Reply) error {
 	return err
 }
 
-// fail has nobody left to tell if writing fails.
+// fail writes an error. It ignores a failure to write, since nobody is left to tell.
 func (o *responder) fail(e *Error) {
 	if o.isStream {
 		_ = transport.WriteEvent(o.w, "", fmt.Appendf(nil, `{"type":"error","error":%s}`, e.JSON()))

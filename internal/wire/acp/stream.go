@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// A part waits for this much of the text that continues it, and is shown this much of what came before.
+	// A part waits until lookAhead bytes of the text after it have arrived. The gate is
+	// also shown up to lookBehind bytes of the text before it.
 	lookAhead, lookBehind = 128, 512
 	maxWaiting            = 1024 // events
 )

@@ -28,7 +28,8 @@ type Agent interface {
 	Call(ctx context.Context, caller message.Caller, request jsonrpc.Frame) (jsonrpc.Frame, error)
 }
 
-// asError types any failure.
+// asError returns any failure as a JSON-RPC error. For the gateway's own failures,
+// data.reason says more than the code.
 func asError(err error) *jsonrpc.Error {
 	if e, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return e

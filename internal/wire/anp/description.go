@@ -45,7 +45,8 @@ func Methods(description jsondoc.Value) (methods []jsondoc.Value) {
 	return methods
 }
 
-// list pins the description and its interfaces as one document.
+// list returns the agent's description and methods, from memory unless anew is set or
+// they are old. The description and its interfaces are pinned as one document.
 func (r *Relay) list(ctx context.Context, caller message.Caller, anew bool) (listing, error) {
 	l, err := r.recent.Get(ctx, anew, func(ctx context.Context) (l listing, err error) {
 		description, at, err := r.findDescription(ctx)
@@ -120,8 +121,9 @@ func (r *Relay) discover(ctx context.Context) (*url.URL, error) {
 	return found[0], nil
 }
 
-// gather puts each OpenRPC document into the description, and takes out what
-// would lead a caller around the gateway or cannot hold for a rewritten text.
+// gather puts each OpenRPC document into the description. It removes links that would
+// lead a caller around the gateway, and the proof, which the rewritten text would
+// fail.
 func (r *Relay) gather(ctx context.Context, description jsondoc.Value, at *url.URL) (jsondoc.Value, error) {
 	var faces [][]byte
 	size := 0

@@ -102,7 +102,8 @@ func (s *Server) decode(req *http.Request) (jsonrpc.Frame, error) {
 	return request, err
 }
 
-// offer makes every road in a description lead to the gateway at base.
+// offer rewrites a description so that callers reach the agent only through the
+// gateway at base.
 func (s *Server) offer(description jsondoc.Value, base string) (jsondoc.Value, error) {
 	edits := append(s.security(description), jsondoc.Set(description, "url", jsondoc.Quote(base+"/"+descriptionFile)), jsondoc.Remove(description.Get("servers")))
 	servers := fmt.Appendf(nil, `[{"name":"crosswire","url":%s}]`, jsondoc.Quote(base+"/rpc"))

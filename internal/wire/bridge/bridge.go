@@ -29,7 +29,8 @@ type Bridge struct {
 	from, to *semantics.Model
 }
 
-// New returns the bridge that offers a peer of the model from in the model to.
+// New returns a bridge for a peer. From is the model of the peer's protocol, and to is
+// that of the callers'.
 func New(peer string, back Back, from, to *semantics.Model, gate message.Gate) *Bridge {
 	return &Bridge{Peer: peer, Contract: contract.Between(from, to), back: back, gate: gate, from: from, to: to}
 }
@@ -46,8 +47,8 @@ type crossing struct {
 	method string
 
 	task     string         // its id, once that is known
-	suffered []message.Loss // so far, for the last message to repeat
-	passed   []message.Loss // those of the peer's messages that the gate has let through
+	suffered []message.Loss // all of the call's losses so far, which its last message lists
+	passed   []message.Loss // the losses of the peer's messages that the gate has already allowed
 	chunks   int
 }
 
@@ -82,7 +83,8 @@ func (b *Bridge) Send(ctx context.Context, caller message.Caller, req Request, w
 	c.suffered = lost
 	t, err := b.back.Send(ctx, caller, req, func(e Event) error { return c.event(ctx, e, req.Blocking, watch) })
 	if err != nil && req.Blocking && c.task != "" && ctx.Err() != nil {
-		// The outcome is on record, and nobody is left to tell.
+		// The caller has left and knows no task id, so cancel the task for it. A failure is
+		// recorded on the way.
 		ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 		defer stop()
 		_, _ = b.Cancel(ctx, caller, c.task)
@@ -109,8 +111,8 @@ func (b *Bridge) Cancel(ctx context.Context, caller message.Caller, task string)
 	return Task{}, b.Lack(ctx, caller, semantics.Cancel, semantics.NotCancelable)
 }
 
-// Lack returns the fault for a call that is nothing but the use of a feature which
-// the bridge does not keep, and records the loss.
+// Lack answers a call whose only purpose is a feature that the bridge does not carry.
+// It records the loss, and returns the fault for the caller.
 func (b *Bridge) Lack(ctx context.Context, caller message.Caller, feature semantics.Feature, cause semantics.Cause) *Fault {
 	c := b.cross(caller, string(feature), "")
 	c.suffered = b.Contract.FeatureLoss(feature)
@@ -143,7 +145,8 @@ func (c *crossing) message(direction message.Direction) *message.Message {
 	return &message.Message{Caller: c.caller, Peer: c.Peer, Protocol: c.to.Protocol, Method: "bridge/" + c.method, Direction: direction}
 }
 
-// suffer judges those losses of a peer's message that are new to this call.
+// suffer puts before the gate those losses of a peer's message that this call has not
+// had yet, and adds them to the call's losses.
 func (c *crossing) suffer(ctx context.Context, losses []message.Loss) error {
 	fresh := slices.DeleteFunc(Join(losses), func(l message.Loss) bool { return slices.Contains(c.passed, l) })
 	if err := c.judge(ctx, message.Response, message.Data, fresh); err != nil {
@@ -153,7 +156,8 @@ func (c *crossing) suffer(ctx context.Context, losses []message.Loss) error {
 	return nil
 }
 
-// state gives t the caller's name for its state, which may be contract.Refuse.
+// state renames t's state to the caller's protocol, and returns what that loses. The
+// new name is contract.Refuse if that protocol cannot show the state.
 func (c *crossing) state(t *Task) ([]message.Loss, error) {
 	state, ok := c.from.State(t.State)
 	if !ok {
@@ -164,8 +168,8 @@ func (c *crossing) state(t *Task) ([]message.Loss, error) {
 	return c.Contract.StateLoss(state.Name), nil
 }
 
-// event shows the caller what can be shown of e. News that the caller could have
-// asked for, and did not, is no loss.
+// event translates e and gives it to watch. A running state that the caller's protocol
+// cannot show counts as lost only if the caller asked to see running states.
 func (c *crossing) event(ctx context.Context, e Event, blocking bool, watch Watcher) error {
 	lost, err := c.state(&e.Task)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"crosswire/internal/wire/conduit"
 )
 
-// FromConduit types the error of an ACP or ANP relay.
+// FromConduit returns the error of an ACP or ANP relay as a fault.
 func FromConduit(err error) *Fault {
 	if broken, ok := errors.AsType[*conduit.Broken](err); ok && broken.Unreachable {
 		return Faultf(semantics.Unavailable, "%v", err)

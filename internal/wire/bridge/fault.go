@@ -15,8 +15,8 @@ import (
 
 // A Fault is a request that failed, as opposed to a task that did.
 type Fault struct {
-	// Fault is one of the peer's model in what a Back returns, or has only a Cause
-	// if the peer did not raise it. A Bridge returns one of the caller's model.
+	// In what a Back returns, Fault belongs to the peer's protocol, or has only a Cause if
+	// the peer did not raise it. In what a Bridge returns, it belongs to the caller's.
 	semantics.Fault
 	Message string
 	Data    jsontext.Value // the peer's details, as they were written
@@ -48,8 +48,8 @@ func AsFault(err error) *Fault {
 	return Faultf(semantics.Internal, "%v", err)
 }
 
-// unreadable starts the internal error by which a peer's own route reports a reply
-// that it could not decode.
+// unreadable matches the message of the internal error by which the gateway's route
+// for a peer reports a reply that it could not decode.
 var unreadable = regexp.MustCompile(`^(agent|server) "[^"]+" (failed: it )?sent `)
 
 // ReadRPCError reads a JSON-RPC error object that a peer of that model sent.

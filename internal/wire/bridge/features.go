@@ -79,7 +79,7 @@ func (s *sieve) artifacts(given []Artifact) []Artifact {
 
 func (s *sieve) request(req Request) Request {
 	req.Parts, req.Metadata = s.parts(req.Parts), s.metadata(req.Metadata)
-	// A follow-up's context is its task's, which says no more than the task does.
+	// Only a new task uses its context. A follow-up's context is implied by its task.
 	if req.Context != "" && req.Task == "" {
 		s.drops(semantics.Context)
 	}

@@ -16,9 +16,9 @@ const (
 	keptTasks = 256       // for each caller
 )
 
-// A Step runs a call until it ends or pauses, and needs to give its tasks no ID.
-// With a pause it returns the Step that takes the answer. With an error it may
-// return itself, to say that the task stays paused as it was.
+// A Step runs a call until it ends or pauses. The Keeper sets the ID of the task that
+// it returns. On a pause it also returns the Step that takes the answer. With an error
+// it may return itself, to say that the task stays paused as it was.
 type Step func(ctx context.Context, req Request, watch Watcher) (Task, Step, error)
 
 // A Keeper makes tasks of the calls of a protocol that has none, and holds them

@@ -50,8 +50,9 @@ func Metadata(skip func(key string) bool, objects ...jsondoc.Value) jsontext.Val
 	return JSON(members)
 }
 
-// Undefined returns, as an object for Metadata, the members of v that are neither
-// defined nor null. As metadata they are carried, or else lost on record.
+// Undefined returns an object of the members of v that are not null and not among the
+// defined keys. Passed to Metadata, they are either carried or recorded as lost, and
+// never dropped in silence.
 func Undefined(v jsondoc.Value, defined ...string) jsondoc.Value {
 	members := map[string]jsontext.Value{}
 	for key, value := range v.Members() {

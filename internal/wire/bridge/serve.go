@@ -31,7 +31,8 @@ type Answer struct {
 	streaming bool
 }
 
-// ReadCall reads a JSON-RPC frame. Unless that is a request, it has been answered.
+// ReadCall reads a JSON-RPC frame. If that is invalid or not a request, ReadCall has
+// already answered it.
 func ReadCall(w http.ResponseWriter, r *http.Request, limits message.Limits) (*Answer, jsonrpc.Frame) {
 	raw, err := transport.ReadRequest(r, limits.MessageBytes)
 	var frame jsonrpc.Frame
@@ -83,7 +84,8 @@ func (a *Answer) event(f jsonrpc.Frame) error {
 	return transport.WriteEvent(a.w, "", f.Raw())
 }
 
-// last ignores a failure to write, since nobody is left to tell.
+// last writes the final frame. It ignores a failure to write, since nobody is left to
+// tell.
 func (a *Answer) last(f jsonrpc.Frame) {
 	if a.streaming {
 		_ = a.event(f)

@@ -50,7 +50,8 @@ func (b *Broken) Reason() string {
 	return "bad-reply"
 }
 
-// Blame returns a *Broken whose text goes on from the agent's name.
+// Blame returns a *Broken whose text is the agent's name followed by the formatted
+// words.
 func (c *Conduit) Blame(format string, args ...any) error {
 	return &Broken{text: fmt.Sprintf("agent %q ", c.Name) + fmt.Sprintf(format, args...)}
 }
@@ -69,8 +70,8 @@ func (c *Conduit) Describe(caller message.Caller, method string, d message.Direc
 	return &message.Message{Caller: caller, Peer: c.Name, Protocol: c.Protocol, Method: method, Direction: d}
 }
 
-// Admit passes something that the agent says about itself, under the pin of
-// that name, and returns what may be used of it.
+// Admit puts an agent's manifest or description before the gate, under the pin of that
+// name. It returns the document as the gate let it through.
 func (c *Conduit) Admit(ctx context.Context, caller message.Caller, method, pin string, document message.Content) (passed jsondoc.Value, err error) {
 	m := c.Describe(caller, method, message.Response)
 	m.Kind, m.Content = message.Control, document

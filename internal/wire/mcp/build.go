@@ -44,7 +44,7 @@ func edit(f jsonrpc.Frame, edits ...jsondoc.Edit) jsonrpc.Frame {
 	return edited
 }
 
-// put is jsondoc.Set, but does nothing if the member is already raw.
+// put is jsondoc.Set, but makes no edit if the member already has that JSON text.
 func put(object jsondoc.Value, key string, raw []byte) jsondoc.Edit {
 	if bytes.Equal(object.Get(key).Raw(), raw) {
 		return jsondoc.Edit{}

@@ -11,8 +11,8 @@ import (
 
 const (
 	maxRetired = 1024
-	// lostReplyGrace is how long the only call that an unreadable reply can
-	// have answered still waits for a better one.
+	// lostReplyGrace is how long a call waits for a readable reply, after an unreadable
+	// one that can only have been meant for it.
 	lostReplyGrace = time.Second
 )
 
@@ -126,8 +126,9 @@ func (t *callTable) find(table *idTable[*call], id jsondoc.Value) (c *call, sile
 	return c, c != nil && c.silent
 }
 
-// likeliest guesses which call made a server log or ask, on a wire that does
-// not say: the newest, preferring those that run a tool or the like.
+// likeliest guesses which call a server's log entry or question belongs to, when the
+// transport does not say. It takes the newest call whose method may need input (see
+// mayAsk), or else the newest of any.
 func (t *callTable) likeliest() *call {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -159,8 +160,9 @@ func (t *callTable) creating() (ends []chan struct{}) {
 	return ends
 }
 
-// suspect notes a reply that names no call. Once all but one of the calls now
-// in flight have ended, that one fails with cause.
+// suspect records a reply that cannot be matched to a call. It may have been meant for
+// any call now in flight, so once all but one of those have ended, the last one fails
+// with cause and does not wait for ever.
 func (t *callTable) suspect(cause error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -174,8 +176,8 @@ func (t *callTable) suspect(cause error) {
 	s.settle()
 }
 
-// settle fails the suspects once they are no more than the lost replies that
-// each of them shares.
+// settle fails the remaining suspects once the unreadable replies account for all of
+// them: each is a suspect for at least as many replies as there are suspects left.
 func (s *suspicion) settle() {
 	for c := range s.suspects {
 		if len(c.suspicions) < len(s.suspects) {

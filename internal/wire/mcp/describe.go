@@ -46,7 +46,7 @@ func describe(f jsonrpc.Frame, direction message.Direction, s subject) *message.
 			m.AnyTool = m.AnyTool || aboutTasks(s.method)
 			describeDefinitions(m, f.Result())
 		} else if m.Incidental = true; f.Result().Get("content").Exists() {
-			m.Arguments = f.Result() // a sampled message or a filled-in form, unlike a refusal
+			m.Arguments = f.Result() // a sampled message or a filled-in form; a declined question has no content
 		}
 	case direction == message.Request:
 		m.Kind, m.Arguments = requestKind(s.method), arguments(f, s.method)
@@ -87,7 +87,7 @@ func eventKind(f jsonrpc.Frame, method string) message.Kind {
 func responseKind(f jsonrpc.Frame, method string) message.Kind {
 	switch method {
 	case methodDiscover:
-		// Even an error, which is how a stateful server tells its era.
+		// An error counts too: a stateful server answers this method with one.
 		return message.Control
 	case methodInitialize, methodListTools, methodListPrompts:
 		if f.Result().Exists() {
@@ -157,7 +157,7 @@ func claimsReadOnly(tool jsondoc.Value) bool {
 	return tool.Get("annotations", "readOnlyHint").Kind() == jsondoc.True
 }
 
-// checkParams refuses params that a server could read otherwise than the gate.
+// checkParams refuses params that a server could understand differently from the gate.
 func checkParams(f jsonrpc.Frame) error {
 	params := f.Params()
 	name := jsonrpc.Shadowed(params, "name", "arguments", "uri", "_meta", "taskId", "requestId", "inputResponses", "requestState", "notifications")

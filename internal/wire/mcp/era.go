@@ -27,7 +27,7 @@ type adapter struct {
 
 type eraState struct {
 	direct    *supervisor
-	unasked   *switchboard // direct's client
+	unasked   *switchboard // gets what the server sends outside any request
 	stateless bool         // the server speaks the stateless era
 	down      *toStateful
 	up        *toStateless
@@ -45,7 +45,8 @@ func (a *adapter) now() eraState {
 	return a.state
 }
 
-// become installs next, and closes the parts of the last state that it drops.
+// become makes next the adapter's state. It closes the old state's connections if next
+// does not reuse them.
 func (a *adapter) become(next eraState) {
 	a.mu.Lock()
 	last, closed := a.state, a.closed

@@ -8,8 +8,9 @@ import (
 	"crosswire/internal/wire/jsonrpc"
 )
 
-// detect finds out the server's era for a stateless request. It returns the
-// request's outcome if that is settled on the way.
+// detect finds out the server's era by sending server/discover. It returns an outcome
+// only if that already answers req: req was itself server/discover, or the attempt
+// failed. Otherwise req is still to be sent.
 func (a *adapter) detect(ctx context.Context, req Request) outcome {
 	if err := a.turn.take(ctx); err != nil {
 		return outcome{err: err}
@@ -52,8 +53,10 @@ func (a *adapter) detect(ctx context.Context, req Request) outcome {
 	return o
 }
 
-// fallBack opens a stateful session, after a probe that gave o or is still
-// unanswered. It returns the probe's outcome if that stands.
+// fallBack tries a stateful handshake, because server/discover did not show a
+// stateless server. The probe's outcome is o, or may still arrive on late. It returns
+// the zero outcome if the server is stateful, and otherwise the probe's outcome or the
+// handshake's failure.
 func (a *adapter) fallBack(ctx context.Context, req Request, o outcome, late <-chan outcome) outcome {
 	state := a.now()
 	down := newToStateful(a.relay, a.caller, a.client)
@@ -65,7 +68,8 @@ func (a *adapter) fallBack(ctx context.Context, req Request, o outcome, late <-c
 	}
 	switch {
 	case speaksStateless(o.frame()):
-		// It was only slow to start, and has now been greeted in both ways.
+		// The server is stateless and was only slow to start. It has now had both handshakes,
+		// so start again on a new connection.
 		a.become(a.fresh(true))
 	case err == nil:
 		state.down = down
@@ -74,7 +78,7 @@ func (a *adapter) fallBack(ctx context.Context, req Request, o outcome, late <-c
 	case isPeerFailure(err) && !o.frame().Exists():
 		o.err = err
 	case ctx.Err() == nil && !isPeerFailure(err):
-		state.stateless = true // it has no handshake either
+		state.stateless = true // it refused initialize too
 		a.become(state)
 	}
 	state.unasked.connect(a.client)

@@ -11,8 +11,9 @@ import (
 	"crosswire/internal/wire/jsonrpc"
 )
 
-// A shape is the protocol's own part of a value: the keys that it defines there,
-// and the leaves that carry nothing. An array has the shape of its elements.
+// A shape describes what MCP itself defines at one place in a frame: the keys of an
+// object, and which values are fixed words that carry nothing of the sender's. An
+// array has the shape of its elements.
 type shape struct {
 	keys  keys
 	fixed func(leaf jsondoc.Value) bool
@@ -21,7 +22,8 @@ type shape struct {
 
 type keys map[string]*shape
 
-// deepestShape bounds the climb from a leaf, so that nesting costs nothing.
+// deepestShape bounds how many parents of a leaf are visited, so that deep nesting
+// cannot make a lookup slow. A leaf that lies deeper is not framing.
 const deepestShape = 12
 
 var (
@@ -76,8 +78,8 @@ func (s *shape) at(v jsondoc.Value, climb int) *shape {
 	return outer.keys[string(v.Key().Text())]
 }
 
-// fields is an object with the keys named in plain, whose values are the
-// sender's, and those in shaped.
+// fields returns the shape of an object. Plain lists, separated by spaces, the keys
+// whose values the sender chooses. Shaped gives the keys whose values have a shape.
 func fields(plain string, shaped keys) *shape {
 	s := &shape{keys: keys{}}
 	for key := range strings.FieldsSeq(plain) {
@@ -112,11 +114,12 @@ func frameShape(direction message.Direction) *shape {
 	return fields("", keys{"jsonrpc": oneOf("2.0"), "id": counter, "method": methods, "params": body, "result": body, "error": problem})
 }
 
-// bodyShape is the shape of params and results. One serves every method: a
-// fixed word out of place still carries nothing.
+// bodyShape is the shape of params and results. All methods share it, since a fixed
+// word carries nothing even in a method that does not use it.
 func bodyShape(direction message.Direction, counter *shape) *shape {
 	const identity = "name title version description websiteUrl icons"
-	// A client gets no freedom of wording here, or it could hide a value in it.
+	// Only these media types count as framing in a client's frame. A pattern would let the
+	// client hide a value in one.
 	mime := oneOf("text/plain", "text/markdown", "application/json", "image/png", "image/jpeg", "audio/wav", "audio/mpeg")
 	number, server := counter, fields(identity, nil)
 	if direction == message.Response {

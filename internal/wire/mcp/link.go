@@ -61,7 +61,8 @@ func (l *link) fault(ctx context.Context, s subject, cause error) error {
 	return l.relay.fault(ctx, l.caller, s, cause)
 }
 
-// admit checks a client's frame and passes it. It returns what is to be sent.
+// admit validates a client's frame, swaps its task ids and puts it before the gate. It
+// returns the request as it is to be sent.
 func (l *link) admit(ctx context.Context, req Request, s subject) (Request, error) {
 	err := checkParams(req.Frame)
 	if err == nil {
@@ -145,7 +146,8 @@ func (l *link) await(ctx context.Context, c *call, sendErr error) outcome {
 	return <-c.done
 }
 
-// accept passes a server's response, and returns it as the client is to get it.
+// accept puts a server's response before the gate, and returns it as the client is to
+// get it.
 func (l *link) accept(ctx context.Context, c *call, reply jsonrpc.Frame) (jsonrpc.Frame, error) {
 	if err := checkResult(c.method, reply.Result()); err != nil {
 		return jsonrpc.Frame{}, l.fault(ctx, c.subject, err)
@@ -177,7 +179,7 @@ func (l *link) accept(ctx context.Context, c *call, reply jsonrpc.Frame) (jsonrp
 // cancel tells the server that nobody waits for c any more.
 func (l *link) cancel(ctx context.Context, req Request, c *call) {
 	if l.relay.remote() && isStateless(req.Frame) {
-		return // closing the stream has said it
+		return // closing the HTTP stream is how this revision cancels
 	}
 	l.calls.retire(c, true)
 	if c.method == methodInitialize || c.method == methodDiscover || l.life.Err() != nil {
@@ -188,7 +190,8 @@ func (l *link) cancel(ctx context.Context, req Request, c *call) {
 	defer stop()
 	s := subject{method: notifyCancelled, tool: c.tool}
 	if _, refused := errors.AsType[*message.Refusal](l.post(ctx, Request{Frame: frame, Version: req.Version}, s)); refused {
-		// The reason was refused. The server must stop all the same.
+		// The gate refused the client's reason. The server must still stop, so cancel again
+		// without one.
 		_ = l.post(ctx, Request{Frame: cancellation(ctx, c.wireID), Version: req.Version}, s)
 	}
 }

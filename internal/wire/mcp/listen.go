@@ -32,8 +32,8 @@ type subscription struct {
 	err     error
 }
 
-// keepListening sends req, and again whenever its server fails or ends a
-// subscription that it had granted, until ctx ends.
+// keepListening keeps a subscription open until ctx ends. It sends req again whenever
+// the server fails, or ends a subscription that it had granted.
 func keepListening(ctx context.Context, conn Conn, req Request, deliver func(jsonrpc.Frame)) *subscription {
 	s := &subscription{deliver: deliver, settled: make(chan struct{})}
 	req.Client, req.Sent = s, nil

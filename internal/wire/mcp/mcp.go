@@ -1,10 +1,14 @@
 // Package mcp relays the Model Context Protocol, in its stateful revisions
 // (2024-11-05 to 2025-11-25) and its stateless one (2026-07-28).
 //
-// A relay is a stack of Conns: a front (Handler or ServeStdio), then Merge,
-// the era adapter, the supervisor, and the link. The link sits on the wire to
-// the server and is the only layer that talks to the gate, so whatever the
-// layers above it make up is inspected too.
+// A relay is a stack of Conns: a front (Handler or ServeStdio), then Merge, the era
+// adapter, the supervisor, and the link. The link sits on the wire to the server and
+// is the only layer that talks to the gate, so whatever the layers above it make up is
+// inspected too.
+//
+// An era is one of the two families of revisions, stateful or stateless. A question is
+// a request that a server sends to its client, such as sampling or elicitation. A
+// child is a server that the relay runs as a process.
 //
 // It distrusts clients and servers alike. It judges no content itself, and it
 // cannot see what a child process does by other means than its standard streams.
@@ -61,8 +65,9 @@ type Request struct {
 	Mirrored bool
 	// Version is the revision that the caller named in a header, if any.
 	Version string
-	// Sent, if not nil, may be called, more than once, when later requests can
-	// no longer overtake this one. Until then, or until it ends, they may wait.
+	// Sent, if not nil, tells the front that later requests can no longer overtake this
+	// one, so that it may start the next. It may be called more than once, or never: the
+	// end of the request says the same.
 	Sent func()
 
 	// refusalAsError makes Call return the gate's refusal as a *message.Refusal, and
@@ -110,8 +115,8 @@ type withdrawal struct{ frame jsonrpc.Frame }
 
 func (*withdrawal) Error() string { return "the request was cancelled" }
 
-// cancellation returns the notification that cancels the request with that id,
-// in the words of whoever ended ctx.
+// cancellation returns the notification that cancels the request with that id. If a
+// peer's own notification ended ctx, it reuses that one, with its reason.
 func cancellation(ctx context.Context, id []byte) jsonrpc.Frame {
 	if w, ok := errors.AsType[*withdrawal](context.Cause(ctx)); ok {
 		return edit(w.frame, put(w.frame.Params(), "requestId", id))
@@ -141,7 +146,7 @@ func respond(ctx context.Context, conn Conn, req Request) jsonrpc.Frame {
 	return reply
 }
 
-// resultOf returns the result of a call, or its failure of either kind.
+// resultOf returns the result of a call. It turns an error response into an error.
 func resultOf(reply jsonrpc.Frame, err error) (jsondoc.Value, error) {
 	if err == nil && reply.Err().Exists() {
 		problem := reply.Err()

@@ -39,7 +39,7 @@ func (c *mergedConn) discover(ctx context.Context, req Request) jsonrpc.Frame {
 
 // introduce returns the capabilities and the instructions of all the servers.
 func introduce(reports []report[struct{}]) []field {
-	// Servers may join later, with any of these.
+	// Declare all three, since a server that joins later may offer any of them.
 	capabilities := []byte(`{"tools":{"listChanged":true},"prompts":{"listChanged":true},"resources":{"listChanged":true}}`)
 	var sections []string
 	for _, r := range reports {

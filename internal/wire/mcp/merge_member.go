@@ -122,8 +122,9 @@ type report[T any] struct {
 
 var errLate = errors.New("it has not answered yet")
 
-// askAll asks the members at once. One that is slow is reported as failed and
-// left to finish, as it may only be starting; the client hears when it has.
+// askAll asks all members at once. A slow one is reported as failed, but its request
+// runs on, since the server may only be starting. The client is notified when that
+// server has answered.
 func askAll[T any](ctx context.Context, c *mergedConn, members []*member, ask func(context.Context, *member) (T, error)) []report[T] {
 	reports := make([]report[T], len(members))
 	var all sync.WaitGroup

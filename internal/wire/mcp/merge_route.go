@@ -73,9 +73,9 @@ func listRequest(req Request, method string) Request {
 	return list
 }
 
-// ownerOf returns the server that offers a resource. URIs keep their spelling,
-// as results refer to them. One is never tried on several servers, since it
-// may itself be private.
+// ownerOf returns the server that offers a resource. URIs get no server prefix,
+// because results refer to them. A URI is never tried on several servers, since it may
+// itself be private.
 func (c *mergedConn) ownerOf(ctx context.Context, req Request, uri string) (*member, error) {
 	members := c.current()
 	claimants := strongestClaims(members, uri)
@@ -141,7 +141,8 @@ func (m *member) claim(uri string) int {
 	return claim
 }
 
-// noteLinks remembers the resources that a result links to, which no list need hold.
+// noteLinks remembers the resources that a result links to, since the server need not
+// list them.
 func (m *member) noteLinks(content jsondoc.Value) {
 	for block := range content.Elems() {
 		if uri := block.Get("uri"); block.Get("type").Is("resource_link") && len(uri.Raw()) <= maxLogLine {

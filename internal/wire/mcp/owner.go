@@ -172,8 +172,8 @@ func (l *link) recognizeEarly(view *owner.View, id string, origin *call) (messag
 	return view.Recognize(l.life, owner.Task, id)
 }
 
-// listTasks answers with the caller's tasks from all the server's pages. The
-// server's cursors are kept from it, as they are often others' task ids.
+// listTasks answers with the caller's tasks from all the server's pages. The caller
+// never sees the server's cursors, which are often the ids of other callers' tasks.
 func (l *link) listTasks(ctx context.Context, req Request) (jsonrpc.Frame, error) {
 	if req.Params().Get("cursor").Str() != "" {
 		return jsonrpc.Frame{}, jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "invalid params: a caller's list of tasks has one page, and no cursor")

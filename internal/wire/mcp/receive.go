@@ -48,7 +48,8 @@ func (l *link) receiveGarbage(raw []byte, cause error) {
 	}
 }
 
-// unreadable hides cause's type: its code would blame the caller's request.
+// unreadable wraps only the text of cause. A *jsonrpc.Error would reach the caller
+// with its code, which says that the caller's own request was malformed.
 func unreadable(cause error) error {
 	return fmt.Errorf("it sent a message that cannot be read: %s", cause.Error())
 }
@@ -71,8 +72,8 @@ func (l *link) receiveResponse(f jsonrpc.Frame, origin *call) {
 	}
 }
 
-// attribute says what a notification or a question is about, and who is to get
-// it, given the call that it is known to belong to.
+// attribute returns the subject of a server's notification or question, and the client
+// that is to get it. C is the call that it is known to belong to, or nil.
 func (l *link) attribute(f jsonrpc.Frame, c *call) (subject, Client) {
 	s := subject{method: f.Method(), anyTool: c == nil || c.tool == ""}
 	if c == nil && (f.IsRequest() || s.method == notifyLog) {
@@ -124,8 +125,8 @@ func (l *link) receiveNotification(f jsonrpc.Frame, origin *call) {
 	}
 }
 
-// withdraw ends the question, or the subscription, that a server has cancelled.
-// The notice is missing if the gate stopped it.
+// withdraw ends the question, or the subscription, that a server has cancelled. Notice
+// is the server's notifications/cancelled, or missing if the gate stopped that.
 func (l *link) withdraw(id jsondoc.Value, notice jsonrpc.Frame) {
 	l.mu.Lock()
 	cancel := l.questions[questionKey(id)]
@@ -166,7 +167,8 @@ func (l *link) receiveQuestion(f jsonrpc.Frame, origin *call) {
 	}()
 }
 
-// answer sends the answer to a question, or else the reason why not.
+// answer sends a client's answer to the server's question. If the answer is stopped on
+// its way, the server gets that error in its place.
 func (l *link) answer(s subject, id jsondoc.Value, answer jsonrpc.Frame) {
 	err := l.post(l.life, Request{Frame: withID(answer, id.Raw())}, s)
 	if err == nil || isPeerFailure(err) {

@@ -73,8 +73,9 @@ func (s *supervisor) Call(ctx context.Context, req Request) (jsonrpc.Frame, erro
 	}
 }
 
-// learnMirrors lists the tools if the server missed headers that the relay must
-// write for its client, and reports whether the call can now have them.
+// learnMirrors handles a server's complaint that a call lacks Mcp-Param headers, when
+// the client did not have to send them. It lists the tools to learn which arguments
+// need a header, and reports whether the call is worth repeating.
 func (s *supervisor) learnMirrors(ctx context.Context, req Request, o outcome) bool {
 	if errorCode(o.frame()) != codeHeaderMismatch || req.Mirrored || req.Method() != methodCallTool {
 		return false
@@ -200,7 +201,7 @@ func repeat(ctx context.Context, l *link, script []Request) error {
 		} else {
 			err = l.Notify(ctx, req)
 		}
-		// A resource that has gone since does not spoil the rest.
+		// A subscription fails if its resource is gone, which is no reason to end the link.
 		if err != nil && (req.Method() == methodInitialize || isPeerFailure(err) || ctx.Err() != nil) {
 			if !isPeerFailure(err) {
 				err = errors.New("its handshake could not be repeated")
@@ -212,8 +213,8 @@ func repeat(ctx context.Context, l *link, script []Request) error {
 	return nil
 }
 
-// restart reconnects a stateful session unasked, as its client may only be
-// waiting for notifications.
+// restart reconnects a stateful session without waiting for a request, since its
+// client may only be listening for notifications.
 func (s *supervisor) restart(cause error) {
 	if errors.Is(cause, errClosed) {
 		return

@@ -84,8 +84,10 @@ func (s *heldSession) covers(req jsonrpc.Frame) bool {
 	})
 }
 
-// session returns a session fit for req. Capabilities are fixed for a session's
-// life, so a new one opens when a request declares another: three times at most.
+// session returns a session in which the server knows the capabilities that req
+// declares. They are fixed for a session's life, so a request that declares a further
+// one opens a new session. That happens at most three times: for sampling, elicitation
+// and roots.
 func (t *toStateful) session(ctx context.Context, req jsonrpc.Frame) (*heldSession, error) {
 	level := slices.Index(logLevels, meta(req).Get(metaLogLevel).Str())
 	if s := t.current(); s.covers(req) && level < 0 {

@@ -22,7 +22,7 @@ func pause(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// A turn is a lock whose wait a context can end.
+// A turn is a lock that a waiter gives up on when its context ends.
 type turn chan struct{}
 
 func newTurn() turn { return make(turn, 1) }

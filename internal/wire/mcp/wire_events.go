@@ -186,7 +186,7 @@ func (w *httpWire) readEndpoint(events *transport.EventReader) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("its URL is not valid: %w", transport.Anonymous(err))
 	}
-	// The peer's credentials go wherever the endpoint points.
+	// The endpoint gets the peer's credentials, so it must be checked.
 	endpoint, err := base.Parse(string(event.Data))
 	if err != nil || endpoint.Scheme != base.Scheme || endpoint.Host != base.Host {
 		return "", errors.New("its event stream names an endpoint on another origin")

@@ -196,8 +196,9 @@ func (w *httpWire) reject(resp *http.Response, session httpSession) error {
 	return rejected
 }
 
-// loseSession gives the other requests on their way the time to be turned away
-// too, which makes it safe to repeat them.
+// loseSession stops new calls on the link, but ends it only after a delay. Requests
+// that are under way then get the server's own rejection, which shows that they are
+// safe to repeat.
 func (w *httpWire) loseSession() {
 	w.link.spoil(errSessionLost)
 	time.AfterFunc(farewellTimeout, func() { w.link.end(errSessionLost) })

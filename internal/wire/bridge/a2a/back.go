@@ -106,7 +106,8 @@ func (b *Back) streams(ctx context.Context, caller message.Caller) (bool, error)
 	return b.known.Load().streaming, nil
 }
 
-// call gives each the results of a call, until it reports that it has enough.
+// call makes one call to the agent, and gives every result to the function each, until
+// that reports that it has enough.
 func (b *Back) call(ctx context.Context, caller message.Caller, method string, params object, each func(jsondoc.Value) (enough bool, err error)) error {
 	resp, err := b.do(ctx, caller, http.MethodPost, "", jsonrpc.NewRequest([]byte("1"), method, bridge.JSON(params)).Raw())
 	if err != nil {
@@ -158,7 +159,7 @@ func (b *Back) Send(ctx context.Context, caller message.Caller, req bridge.Reque
 	switch continues := req.Task != ""; {
 	case streams && (continues || !req.Detach):
 		method, f.answered = "SendStreamingMessage", continues
-	case req.Detach || !continues: // to an answer, an immediate reply may be the old question
+	case req.Detach || !continues: // an immediate reply to a follow-up may still show the old question
 		params["configuration"] = object{"returnImmediately": true}
 	}
 	if err := b.call(ctx, caller, method, params, f.take); err != nil {
@@ -171,7 +172,8 @@ func (b *Back) Send(ctx context.Context, caller message.Caller, req bridge.Reque
 		return bridge.Task{}, err
 	}
 	if req.Task != "" && !f.whole && !req.Detach {
-		// The stream had only this turn's artifacts. They stand if there are no more to be had.
+		// The stream held only this turn's artifacts. Fetch the task for the earlier ones, and
+		// keep the stream's if that gives no more.
 		if all, err := b.Get(ctx, caller, req.Task); err == nil && len(all.Artifacts) > len(f.task.Artifacts) {
 			return f.withArtifacts(all.Artifacts), nil
 		}

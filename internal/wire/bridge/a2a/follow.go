@@ -54,7 +54,7 @@ func (f *follower) take(result jsondoc.Value) (bool, error) {
 	return false, f.back.malformed(errors.New("it is neither a task, a message nor an event"))
 }
 
-// note takes what every kind of result has.
+// note reads the ids and the metadata, which every kind of result has.
 func (f *follower) note(v, id jsondoc.Value) {
 	f.task.ID, f.task.Context = cmp.Or(f.task.ID, id.Str()), cmp.Or(f.task.Context, member(v, "contextId").Str())
 	f.noteMetadata(v.Get("metadata"))
@@ -115,8 +115,8 @@ func (f *follower) takeTask(v jsondoc.Value) (bool, error) {
 	return enough, err
 }
 
-// unheard reports whether the agent has said something, since the caller last
-// spoke, that stands only in the history.
+// unheard reports whether the history holds a message of the agent's, after the
+// caller's last one, that was never seen as a status.
 func (f *follower) unheard(history jsondoc.Value) (found bool) {
 	for said := range history.Elems() {
 		found = said.Get("role").Is(roleAgent) && (found || !f.heard[member(said, "messageId").Str()])

@@ -233,7 +233,8 @@ func (s *stream) event(e bridge.Event) error {
 	return s.out.Result(object{"artifactUpdate": t})
 }
 
-// finish ignores a failure to write, since nobody is left to tell.
+// finish ends the stream with the task or the error. It ignores a failure to write,
+// since nobody is left to tell.
 func (s *stream) finish(t bridge.Task, err error) {
 	if err != nil {
 		s.out.Finish(nil, err)

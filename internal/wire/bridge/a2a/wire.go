@@ -1,5 +1,5 @@
 // Package a2a is the bridges' adapter for the Agent2Agent protocol. It speaks
-// only 1.0 over JSON-RPC: on both sides a relay of package protocol/a2a stands
+// only 1.0 over JSON-RPC: on both sides a relay of package wire/a2a stands
 // between it and the wire, and supplies the other versions and bindings.
 //
 // It distrusts callers and agents alike, and refuses a part that it cannot read.

@@ -95,7 +95,8 @@ func (b *Back) request(ctx context.Context, caller message.Caller, req bridge.Re
 	}
 	switch {
 	case req.Task != "":
-		// The SDK would set a run going again that has ended after a pause.
+		// Check the run's state first: the SDK would restart a run that has ended since its
+		// pause.
 		if t, err := b.Get(ctx, caller, req.Task); err != nil {
 			return nil, err
 		} else if t.State != "awaiting" {
@@ -171,7 +172,7 @@ func (r *reader) run(run jsondoc.Value) bridge.Task {
 	return t
 }
 
-// ask gives each the replies that are not errors.
+// ask sends a request, and gives the function each every reply that is not an error.
 func (b *Back) ask(ctx context.Context, request *acp.Request, each func(acp.Reply) error) error {
 	relay, err := b.relay()
 	if err != nil {

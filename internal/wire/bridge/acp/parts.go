@@ -79,7 +79,8 @@ func (r *reader) parts(list jsondoc.Value) (parts []bridge.Part) {
 	return parts
 }
 
-// part returns nothing for one that is only a citation or a trajectory.
+// part converts one ACP part. It returns nothing for a part that holds only a citation
+// or a trajectory.
 func (r *reader) part(v jsondoc.Value) []bridge.Part {
 	// A part has no free metadata, so this is the one name for all that it has besides content.
 	if bridge.Undefined(v, "name", "content_type", "content", "content_encoding", "content_url").Exists() {

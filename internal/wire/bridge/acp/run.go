@@ -63,7 +63,7 @@ type stream struct {
 	each   func(acp.Reply) error
 	state  string
 	parts  []bridge.Part // of the open message
-	listed *[]object     // takes the events in the place of each
+	listed *[]object     // if not nil, events are collected here and not sent
 	failed error         // after which nothing more is written
 }
 
@@ -76,7 +76,8 @@ func (s *stream) emit(kind, key string, value any, losses ...message.Loss) {
 	}
 }
 
-// reach tells of the states that ACP's lifecycle has on the way to t's.
+// reach emits the events run.created and run.in-progress, where ACP's lifecycle has
+// them before t's state and the caller has not had them.
 func (c *call) reach(t bridge.Task) {
 	for _, state := range []string{"created", "in-progress"} {
 		first := state == "created"

@@ -105,7 +105,7 @@ func schemaOf(descriptor jsondoc.Value) jsontext.Value {
 // Send implements bridge.Back.
 func (b *Back) Send(ctx context.Context, caller message.Caller, req bridge.Request, watch bridge.Watcher) (bridge.Task, error) {
 	if req.Task != "" {
-		return b.Run(ctx, caller, req, watch, nil) // which says that no call waits for a message
+		return b.Run(ctx, caller, req, watch, nil) // Run fails, since an ANP call never waits for a message
 	}
 	relay, description, err := b.read(ctx, caller)
 	if err != nil {

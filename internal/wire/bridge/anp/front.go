@@ -81,7 +81,8 @@ func methodOf(skill bridge.Skill) object {
 	}
 }
 
-// withDefinitions gives a schema that has become a root what the old root defined.
+// withDefinitions copies root's definitions into a schema that was taken out of root,
+// so that its references still resolve.
 func withDefinitions(schema jsontext.Value, root jsondoc.Value) jsontext.Value {
 	for _, key := range []string{"$defs", "definitions"} {
 		if defined := root.Get(key); defined.Exists() && schema.Kind() == '{' {

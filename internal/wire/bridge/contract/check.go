@@ -153,8 +153,9 @@ func (c *Contract) impossibleSteps() (found []Finding) {
 	return found
 }
 
-// cannotReturn excuses a step back within the running phase, which a bridge
-// matches by taking no step.
+// cannotReturn reports whether the peer steps back to an earlier running state that
+// the caller's protocol cannot return to. That is no fault of the bridge, which shows
+// no change.
 func (c *Contract) cannotReturn(before, after string) bool {
 	a, _ := c.to.State(before)
 	b, _ := c.to.State(after)

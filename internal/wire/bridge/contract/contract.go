@@ -128,8 +128,8 @@ func (c *Contract) declared(subject string, kinds ...message.LossKind) (lost []m
 	return lost
 }
 
-// Compose returns the contract of a chain, in which near offers far's bridge to
-// further callers. Each loss keeps the hop on which it happens.
+// Compose returns the contract of two bridges in a row: far is next to the peer, and
+// near is next to the callers. Each loss keeps the hop on which it happens.
 func Compose(far, near *Contract) (*Contract, error) {
 	if far.To != near.From {
 		return nil, fmt.Errorf("one bridge ends in %s and the next starts from %s", far.To, near.From)
@@ -179,7 +179,8 @@ func (c *Contract) adopt(loss message.Loss, subject string) {
 	}
 }
 
-// composeFeature blames the first hop that drops f, in the way that it travels.
+// composeFeature records the loss of f against the first hop that drops it, counted
+// from the side that uses f.
 func (c *Contract) composeFeature(f semantics.FeatureInfo, far, near *Contract) {
 	if slices.Contains(far.Keeps, f.Feature) && slices.Contains(near.Keeps, f.Feature) {
 		c.Keeps = append(c.Keeps, f.Feature)

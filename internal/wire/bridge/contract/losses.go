@@ -8,7 +8,8 @@ import (
 	"crosswire/internal/wire/bridge/semantics"
 )
 
-// losses lists what the maps lose, whether or not it is declared.
+// losses lists what the contract's mappings of states, faults and features lose,
+// whether or not the contract declares it.
 func (c *Contract) losses() (found []Finding) {
 	add := func(criterion Criterion, kind message.LossKind, feature string, run []string, format string, args ...any) {
 		found = append(found, Finding{Criterion: criterion, Kind: kind, Feature: feature, Problem: fmt.Sprintf(format, args...), Run: run})
@@ -45,8 +46,9 @@ func (c *Contract) losses() (found []Finding) {
 	return found
 }
 
-// owner returns the one of several with the same image that loses nothing by
-// it. Each preference narrows the choice, if any meets it; a later one weighs more.
+// owner picks, among the states or faults that are all shown as the same one, the one
+// that counts as shown faithfully. The others are then losses. Each preference narrows
+// the choice if any item meets it, and a later preference weighs more.
 func owner[T any](all []T, sameImage func(T) bool, preferences ...func(T) bool) (item T) {
 	those := func(items []T, keep func(T) bool) []T {
 		return slices.DeleteFunc(slices.Clone(items), func(each T) bool { return !keep(each) })

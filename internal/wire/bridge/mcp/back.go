@@ -60,7 +60,8 @@ func (b *Back) ask(ctx context.Context, caller message.Caller, method string, pa
 
 const usage = `To use a skill, send {"skill": ID, "arguments": {…}} as a data part or as text.`
 
-// Describe implements bridge.Back. A server's tools are not public, as a card is.
+// Describe implements bridge.Back. Anyone may read a card, but a server's tools are
+// not public, so the anonymous caller is told none.
 func (b *Back) Describe(ctx context.Context, caller message.Caller) (bridge.Description, error) {
 	d := bridge.Description{Name: b.name, About: "The tools of an MCP server. " + usage}
 	if caller.Name == "" {

@@ -79,7 +79,8 @@ func readAnswer(params jsondoc.Value) []bridge.Part {
 	return nil
 }
 
-// progress returns nil unless the client has asked for it.
+// progress returns the Watcher that sends progress notifications, or nil if the client
+// has not asked for them.
 func (q *request) progress() bridge.Watcher {
 	token, count := q.params.Get("_meta", metaProgress), 0
 	if !token.Exists() || q.takesTasks() {
