@@ -30,6 +30,9 @@ type testGate struct {
 }
 
 func (g *testGate) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) error {
+	if m.Role == nil {
+		panic("the wire gave a message no roles")
+	}
 	g.mu.Lock()
 	g.passed = append(g.passed, m)
 	edit, err := g.edit, g.err

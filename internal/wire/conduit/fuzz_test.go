@@ -36,6 +36,9 @@ type world struct {
 }
 
 func (w *world) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) error {
+	if m.Role == nil {
+		panic("the wire gave a message no roles")
+	}
 	for leaf := range m.Body.Leaves() {
 		decoded, _ := base64.StdEncoding.DecodeString(leaf.Str()) // as a resource that is not text comes
 		if (m.Framing == nil || !m.Framing(leaf)) && strings.Contains(string(leaf.Text())+" "+string(decoded), secrets[m.Direction]) {

@@ -51,6 +51,9 @@ type fakeGate struct {
 }
 
 func (g *fakeGate) Pass(_ context.Context, m *message.Message, send func(jsondoc.Value) error) error {
+	if m.Role == nil {
+		panic("the wire gave a message no roles")
+	}
 	g.mu.Lock()
 	g.passed = append(g.passed, m)
 	g.mu.Unlock()

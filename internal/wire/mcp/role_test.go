@@ -3,6 +3,9 @@ package mcp
 import (
 	"testing"
 
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+	"crosswire/internal/wire/jsonrpc"
 	"crosswire/internal/wire/roletest"
 )
 
@@ -21,4 +24,18 @@ func TestEachPartHasItsRole(t *testing.T) {
 		"log entry":         `{"params":{"level":"info","data":"a"}}`,
 		"other wires' keys": `{"result":{"run_id":"a","contextId":"b","bytes":"c","text":5}}`,
 	})
+}
+
+func TestAToolsDefinitionGivesItsOutputSchemaAndItsClaim(t *testing.T) {
+	list := jsondoc.MustParse([]byte(`{"id":1,"result":{"tools":[
+		{"name":"read","outputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}},
+		{"name":"write","annotations":{"readOnlyHint":"true"}}]}}`))
+	tools := describe(jsonrpc.Frame{Value: list}, message.Response, subject{method: methodListTools}).Definitions
+	if string(tools[0].Output.Raw()) != `{"type":"object"}` || tools[1].Output.Exists() {
+		t.Errorf("the output schemas are %q and %q", tools[0].Output.Raw(), tools[1].Output.Raw())
+	}
+	req := jsonrpc.NewRequest([]byte("2"), methodCallTool, []byte(`{"name":"read"}`))
+	if claims := describe(req, message.Request, subjectOf(req)).ClaimsReadOnly; !claims(tools[0].Value) || claims(tools[1].Value) {
+		t.Error("only the first tool claims to be read-only")
+	}
 }
