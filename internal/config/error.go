@@ -27,7 +27,7 @@ func (e *Error) Error() string {
 // Remedy returns the likely fix, or "".
 func (e *Error) Remedy() string { return e.Hint }
 
-// mistake returns an Error that the reader has yet to place.
+// mistake returns an Error with no file or line, which the reader fills in.
 func mistake(problem, hint string) *Error { return &Error{Problem: problem, Hint: hint} }
 
 // suggest offers the choice nearest to word, or else lists them all.

@@ -32,7 +32,8 @@ func (s *Server) routeANP(routes *http.ServeMux) {
 		current := s.current.Load()
 		current.anp.Serve(w, r, caller, current.origin(r))
 	}
-	// A description holds every method's schema, which is more than a stranger needs to log in.
+	// Descriptions need authentication, unlike A2A cards: they hold every method's
+	// schema, and a client does not need that in order to log in.
 	routes.Handle(anp.Path, s.authenticated(serve))
 	routes.Handle("GET "+anp.DiscoveryPath, s.authenticated(func(w http.ResponseWriter, r *http.Request, _ message.Caller) {
 		current := s.current.Load()

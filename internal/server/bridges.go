@@ -19,7 +19,8 @@ import (
 	"crosswire/internal/wire/bridge/semantics"
 )
 
-// newBack returns the back for a peer that speaks the protocol.
+// newBack returns the back of a bridge: the half that calls the named peer in the
+// peer's own protocol.
 func (s *Server) newBack(name string, model *semantics.Model, next *setup) bridge.Back {
 	switch model.Protocol {
 	case "mcp":
@@ -34,7 +35,8 @@ func (s *Server) newBack(name string, model *semantics.Model, next *setup) bridg
 	return nil
 }
 
-// asRelay fails for a call that was under way when a reload took its peer.
+// asRelay returns agent as a relay of type T. It fails if a reload has removed the
+// agent since the call began.
 func asRelay[T any](agent any) (T, error) {
 	relay, ok := agent.(T)
 	if !ok {
@@ -43,7 +45,8 @@ func asRelay[T any](agent any) (T, error) {
 	return relay, nil
 }
 
-// newFront returns the front that serves b in the protocol.
+// newFront returns the front of a bridge: the half that serves b to callers in the
+// given protocol.
 func (s *Server) newFront(b *bridge.Bridge, protocol string, next *setup) bridge.Front {
 	switch protocol {
 	case "mcp":
@@ -58,7 +61,8 @@ func (s *Server) newFront(b *bridge.Bridge, protocol string, next *setup) bridge
 	return nil
 }
 
-// ownRoute returns serve as the route of one peer, for that peer's back.
+// ownRoute returns a handler that calls serve for the named peer. A bridge's back
+// sends through it, so a bridged call takes the same path as any other.
 func ownRoute(name string, serve callerHandler) bridge.Route {
 	return func(w http.ResponseWriter, r *http.Request, caller message.Caller) {
 		r.SetPathValue("name", name)
@@ -74,8 +78,9 @@ type bridgedPeer struct {
 	fronts    map[string]bridge.Front
 }
 
-// addBridges takes over old's bridges where the protocols are the same, so that
-// their sessions and tasks last. A back finds its peer anew for each call.
+// addBridges gives next its bridges. It keeps each of old's whose protocols are
+// unchanged, so that sessions and tasks survive a reload. That is safe because a back
+// looks its peer up again for each call.
 func (s *Server) addBridges(next, old *setup) error {
 	wanted := map[string][]string{}
 	for name, server := range next.config.Servers {

@@ -21,8 +21,9 @@ type callerHandler func(http.ResponseWriter, *http.Request, message.Caller)
 
 func (s *Server) authenticated(next callerHandler) http.Handler { return s.identified(next, false) }
 
-// public is authenticated, but lets a request with no credential in as nobody.
-// A client certificate comes with every request, so one that is not enough counts as none.
+// public is like authenticated, but also serves a request with no credential, as an
+// anonymous caller. A client sends its certificate with every request, so a
+// certificate that does not identify a caller by itself counts as no credential.
 func (s *Server) public(next callerHandler) http.Handler { return s.identified(next, true) }
 
 func (s *Server) identified(next callerHandler, public bool) http.Handler {
@@ -52,7 +53,8 @@ func (s *setup) identify(r *http.Request) (message.Caller, *identity.Refusal) {
 		return message.Caller{}, refusal
 	}
 	caller := Named(name)
-	// Without subflows the header is ignored: it must not shed what was read.
+	// The header is ignored unless the caller may have subflows. Otherwise it could
+	// start a clean flow, and so escape the tracking of what it has read.
 	if subflow := r.Header.Get(flowHeader); subflow != "" && s.config.Callers[name].Subflows {
 		if !subflowName.MatchString(subflow) {
 			return message.Caller{}, &identity.Refusal{Status: http.StatusBadRequest, Kind: "flow", Detail: "caller " + name,

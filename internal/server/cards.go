@@ -54,8 +54,9 @@ func (s *Server) prepareCards(next *setup) (err error) {
 	return nil
 }
 
-// signersFor returns no keys for an origin that rests on a Host header alone, or
-// anybody could have the gateway sign a card that leads to their own server.
+// signersFor returns the keys that sign cards served at origin. It returns none if
+// only the request's Host header says that origin is the gateway's, since anybody
+// could then have the gateway sign a card that leads to their own server.
 func (s *Server) signersFor(origin string) []keys.Key {
 	current := s.current.Load()
 	u, err := url.Parse(origin)

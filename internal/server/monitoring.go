@@ -105,8 +105,8 @@ func (s *Server) serveReadiness(w http.ResponseWriter) {
 	}
 }
 
-// ledgerWritable commits a row that soon expires. Anyone may ask, so one answer
-// stands for a second.
+// ledgerWritable tests the ledger by committing a row that soon expires. The request
+// needs no credential, so the result is reused for a second.
 func (s *Server) ledgerWritable() bool {
 	m := &s.monitoring
 	m.probing.Lock()

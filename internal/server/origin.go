@@ -11,8 +11,9 @@ import (
 // admit keeps web pages from using a gateway that their visitor can reach. It
 // reports whether the request may go on, and has answered it otherwise.
 func (s *setup) admit(w http.ResponseWriter, r *http.Request) bool {
-	// With no callers there is no token for a page to lack, so a name that its
-	// author has pointed at 127.0.0.1 must not get in.
+	// With no callers configured, requests need no token. So the Host header is
+	// checked, to stop a web page whose own name resolves to 127.0.0.1 (DNS
+	// rebinding).
 	if len(s.config.Callers) == 0 && !IsLoopback(r.Host) && !strings.HasSuffix(s.config.PublicURL, "://"+strings.ToLower(r.Host)) {
 		refuse(w, nil, http.StatusForbidden, "the Host header does not name this gateway; use a loopback name, or set public_url")
 		return false

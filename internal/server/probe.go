@@ -25,8 +25,8 @@ type Reach struct {
 // Probe contacts every peer at once, as the local caller.
 func (s *Server) Probe(ctx context.Context) []Reach { return s.probe(ctx, Named(config.LocalCaller)) }
 
-// reachable is the console's Probe. It has a flow of its own, so that no caller
-// counts as having read what the peers say about themselves.
+// reachable is the console's Probe. It runs in a flow of its own, so that what the
+// peers say about themselves is added to no caller's flow.
 func (s *Server) reachable(ctx context.Context) map[string]bool {
 	found := map[string]bool{}
 	for _, reach := range s.probe(ctx, message.Caller{Name: config.LocalCaller, Flow: "console check"}) {

@@ -19,7 +19,8 @@ import (
 	"crosswire/internal/wire/anp"
 )
 
-// A setup is all that one config gives rise to. It is immutable.
+// A setup is everything that is built from one config, such as the peers and their
+// clients. It is immutable: a reload makes a new one.
 type setup struct {
 	config      *config.Config
 	callers     *identity.Callers

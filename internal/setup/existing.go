@@ -43,8 +43,9 @@ func (site Site) parseExisting(text []byte) (*existing, error) {
 	return e, nil
 }
 
-// find returns the name of the server that an entry stands for, or "". Without
-// its mark, the server must have the entry's name and be reached in its way.
+// find returns the name of the config's server that an entry stands for, or "". It
+// goes by the entry's mark (see translation.mark). Failing that, a server must have
+// the entry's name and the same command, URL, environment and headers.
 func (e *existing) find(site Site, server *Server, use *translation) string {
 	if name, ok := e.marks[use.mark()]; ok {
 		return name

@@ -65,8 +65,9 @@ func (site Site) renderServers(servers []*Server) string {
 	return strings.Join(sections, "\n")
 }
 
-// mark identifies an entry as it is now. It is short, so that it does not give
-// away a secret that is later taken out of the config.
+// mark returns a digest of the entry as it is now. It is written in a comment in the
+// config, by which a later init recognises the entry's server. It is only three bytes
+// long, so that it cannot reveal a secret that is later taken out of the config.
 func (t *translation) mark() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %s", t.entry.File, t.entry.At, t.definition))
 	return fmt.Sprintf("v1:%x", sum[:3])

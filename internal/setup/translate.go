@@ -47,7 +47,8 @@ var (
 	generated      = regexp.MustCompile(`[A-Za-z0-9]{20,}`)
 )
 
-// isSecret errs towards yes: a secret is only kept in one place fewer.
+// isSecret guesses whether a value is a secret. In doubt it says yes, which only keeps
+// the value out of crosswire.yaml.
 func isSecret(name, value string) bool {
 	random := slices.ContainsFunc(generated.FindAllString(value, -1), func(run string) bool { return strings.ContainsAny(run, "0123456789") })
 	return value != "" && (secretName.MatchString(name) || random || urlPassword.MatchString(value) || len(credential.Find([]byte(value))) > 0)
@@ -158,7 +159,9 @@ func (t *translation) reference(under, expression string) string {
 	return "${" + t.carrier(name, expression) + fallback + "}"
 }
 
-// carrier finds or adds the member of the entry's env that holds expression.
+// carrier returns the name of the variable in the entry's env through which the client
+// passes expression to the gateway. It adds one if there is none, named preferred if
+// that is free.
 func (t *translation) carrier(preferred, expression string) string {
 	for _, name := range slices.Sorted(maps.Keys(t.entry.Env)) {
 		if preferred == "" && t.entry.Env[name] == expression && variableName.MatchString(name) {
@@ -167,7 +170,8 @@ func (t *translation) carrier(preferred, expression string) string {
 	}
 	words, _, _ := strings.Cut(expression, ":-")
 	words = strings.Trim(notAlphanum.ReplaceAllString(wordStart.ReplaceAllString(words, "${1}_${2}"), "_"), "_")
-	// Without CLIENT, ${state} would become the gateway's own CROSSWIRE_STATE.
+	// The prefix has CLIENT in it so that ${state} does not become the gateway's own
+	// CROSSWIRE_STATE.
 	base := "CROSSWIRE_CLIENT_" + strings.ToUpper(cmp.Or(preferred, words, "SEPARATOR"))
 	for name, n := cmp.Or(preferred, base), 2; ; name, n = fmt.Sprintf("%s_%d", base, n), n+1 {
 		value, taken := t.entry.Env[name]

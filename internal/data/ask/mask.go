@@ -7,7 +7,8 @@ import (
 	"crosswire/internal/detect/personal"
 )
 
-// mask hides what masked columns do not: the personal data inside other text.
+// mask hides the personal data that masking whole columns leaves: that inside the text
+// of other columns.
 func (a *Analyst) mask(_ context.Context, f finding) (finding, error) {
 	f.SQL, f.Problem = maskText(f.SQL), maskText(f.Problem)
 	if f.Table != nil {

@@ -49,8 +49,8 @@ var queryTool = model.Tool{
 	Schema: json.RawMessage(`{"type":"object","properties":{"sql":{"type":"string"}},"required":["sql"]}`),
 }
 
-// query lets the model mend a mistake, but not try again after a refusal or a
-// limit. The model never sees the result.
+// query has the model write SQL, and runs it. After a mistake in the SQL the model may
+// try again, but not after a refusal or a limit. It never sees the result.
 func (a *Analyst) query(ctx context.Context, j job) (f finding, _ error) {
 	system, err := a.instructions(ctx, j.Question)
 	if err != nil {

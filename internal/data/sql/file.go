@@ -57,7 +57,8 @@ func openFile(ctx context.Context, path string, m *masks, o Options) (engine, []
 	return f, f.current.notes, nil
 }
 
-// stamp changes when the file's content does.
+// stamp returns the size and time of the file and of its write-ahead log, by which a
+// change to either is noticed.
 func (f *file) stamp() string {
 	var stamp strings.Builder
 	for _, suffix := range []string{"", "-wal"} {

@@ -7,7 +7,9 @@ import (
 	"crosswire/internal/detect/personal"
 )
 
-// Places are capitalised like people and often named after them, so their values cannot decide.
+// placeTable matches the name of a table of places. Places are capitalised like people
+// and often named after them, so in such a table the values cannot show that a column
+// holds personal names.
 var placeTable = regexp.MustCompile(`(?i)(^|[\W_])(countr(y|ies)|cit(y|ies)|count(y|ies)|(town|state|province|region|continent)s?)$`)
 
 // personalType judges a column by its name, or else by what most of its values

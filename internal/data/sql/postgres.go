@@ -60,8 +60,9 @@ func (p *postgres) session(ctx context.Context, timeout time.Duration, work func
 	}
 	defer conn.Close(ctx) //nolint:errcheck // the server rolls back however the connection ends
 
-	// The statement is split into tokens by the first two settings' rules. An
-	// index-only scan could return rows in the order of a masked column.
+	// The first two settings make the server split the statement into the same tokens
+	// as this package does. Index-only scans are off, since one could return rows in
+	// the order of a masked column.
 	if _, err := conn.Exec(ctx, fmt.Sprintf(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
 		SET LOCAL standard_conforming_strings = on; SET LOCAL client_encoding = 'UTF8'; SET LOCAL enable_indexonlyscan = off;
 		SET LOCAL jit = off; SET LOCAL statement_timeout = %d; SET LOCAL work_mem = %d`, timeout.Milliseconds()+1, p.options.Memory>>10/8)); err != nil {

@@ -13,9 +13,9 @@ import (
 
 const maxViewDepth = 8
 
-// guard makes a subquery of the statement. Around it stands a common table
-// expression for each masked table that it names, which takes that table's name
-// and has constants for the masked columns.
+// guard wraps the statement as a subquery, and gives each masked table that it names a
+// shadow: a common table expression with the table's name, which has constants in
+// place of the masked columns.
 func (c *catalog) guard(ctx context.Context, conn *pgx.Conn, sql string, depth int) (string, error) {
 	if depth > maxViewDepth {
 		return "", fmt.Errorf("%w: views over masked columns are nested more than %d deep", ErrRefused, maxViewDepth)
@@ -54,8 +54,8 @@ func (c *catalog) guard(ctx context.Context, conn *pgx.Conn, sql string, depth i
 	return guarded, nil
 }
 
-// unqualify finds the relations that need a shadow. It drops their qualifiers,
-// since "public.staff" would pass the shadow by.
+// unqualify finds the relations that need a shadow (see guard), and removes the schema
+// from their names: "public.staff" would read the real table.
 func (c *catalog) unqualify(tokens []token) (out []token, shadowed map[string]*relation, _ error) {
 	byName := map[string][]*relation{}
 	for _, r := range c.relations {

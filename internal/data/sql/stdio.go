@@ -13,35 +13,35 @@ import (
 // ServeStdio serves the tools to one client until its input ends and its calls
 // have been answered.
 func (db *DB) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	return db.Server().Run(ctx, &patient{transport: &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}}, answered: make(chan struct{}, 1)})
+	return db.Server().Run(ctx, &drainingConnection{transport: &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}}, answered: make(chan struct{}, 1)})
 }
 
 type unclosed struct{ io.Writer }
 
 func (unclosed) Close() error { return nil }
 
-// A patient connection holds back the end of the input, at which the SDK would
-// drop the calls in flight.
-type patient struct {
+// A drainingConnection reports the end of its input only once every call has been
+// answered, since the SDK drops the calls in flight when the input ends.
+type drainingConnection struct {
 	mcp.Connection
 	transport mcp.Transport
 	open      sync.Map // the ids of unanswered calls
 	answered  chan struct{}
 }
 
-func (p *patient) Connect(ctx context.Context) (_ mcp.Connection, err error) {
-	p.Connection, err = p.transport.Connect(ctx)
+func (d *drainingConnection) Connect(ctx context.Context) (_ mcp.Connection, err error) {
+	d.Connection, err = d.transport.Connect(ctx)
 	return p, err
 }
 
-func (p *patient) Read(ctx context.Context) (jsonrpc.Message, error) {
-	message, err := p.Connection.Read(ctx)
+func (d *drainingConnection) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := d.Connection.Read(ctx)
 	if call, ok := message.(*jsonrpc.Request); ok && call.IsCall() && call.Method != "subscriptions/listen" {
-		p.open.Store(call.ID, true)
+		d.open.Store(call.ID, true)
 	}
-	for errors.Is(err, io.EOF) && p.waiting() {
+	for errors.Is(err, io.EOF) && d.waiting() {
 		select {
-		case <-p.answered:
+		case <-d.answered:
 		case <-ctx.Done():
 			return nil, err
 		}
@@ -49,19 +49,19 @@ func (p *patient) Read(ctx context.Context) (jsonrpc.Message, error) {
 	return message, err
 }
 
-func (p *patient) waiting() bool {
-	for range p.open.Range {
+func (d *drainingConnection) waiting() bool {
+	for range d.open.Range {
 		return true
 	}
 	return false
 }
 
-func (p *patient) Write(ctx context.Context, message jsonrpc.Message) error {
-	err := p.Connection.Write(ctx, message)
+func (d *drainingConnection) Write(ctx context.Context, message jsonrpc.Message) error {
+	err := d.Connection.Write(ctx, message)
 	if response, ok := message.(*jsonrpc.Response); ok {
-		p.open.Delete(response.ID)
+		d.open.Delete(response.ID)
 		select {
-		case p.answered <- struct{}{}:
+		case d.answered <- struct{}{}:
 		default:
 		}
 	}

@@ -17,7 +17,8 @@ const (
 
 var hexByte = byteset.Of(byteset.Digits + "abcdefABCDEF")
 
-// account judges the word that ends at end, and has its first digit at i.
+// account reads an IBAN or a wallet's address from the word that has its first digit
+// at i and ends at end.
 func (s *scanner) account(i, end int) Address {
 	start := i
 	for start > s.floor && alnum[s.text[start-1]] {
@@ -53,7 +54,8 @@ func (s *scanner) accountAfter(from, to int) Address {
 	return Address{}
 }
 
-// iban reads groups from start until their check digits hold.
+// iban reads an IBAN from start, adding groups of characters until the check digits
+// are right.
 func (s *scanner) iban(start int) Address {
 	number := make([]byte, 0, maxIBAN)
 	for i := start; ; {
@@ -104,8 +106,8 @@ func isBech32(word []byte) bool {
 	return isCoin && len(data) >= 39 && data[0]|0x20 >= 'p' && len(bytes.Trim(bytes.ToLower(data), bech32)) == 0
 }
 
-// isBase58Check verifies an address of Bitcoin's older kind, which Litecoin,
-// Dogecoin and Tron share: 21 bytes and four of their double SHA-256.
+// isBase58Check verifies an address of Bitcoin's older kind, which Litecoin, Dogecoin
+// and Tron share: 21 bytes, and then the first four bytes of their double SHA-256.
 func isBase58Check(word []byte) bool {
 	if len(word) > 35 || strings.IndexByte("13LMDT", word[0]) < 0 {
 		return false

@@ -22,17 +22,18 @@ const (
 	Account = "account"
 )
 
-// An Address is a recipient at text[Start:End]. That of a URL ends with its
-// host, since the rest may hold further addresses.
+// An Address is a recipient at text[Start:End]. The span of a URL ends with its host,
+// since the path and query may hold further addresses.
 type Address struct {
 	Type       string
 	Key        string
 	Start, End int
 }
 
-// nextAnchor returns the offset, from i on, of the first of the bytes of which every
-// address has at least one: a dot, an at sign, a plus, a colon or a digit.
-func nextAnchor(text []byte, i int) int {
+// nextTrigger returns the offset of the first trigger at or after i, or len(text). A
+// trigger is a dot, an at sign, a plus, a colon or a digit: every address has one. The
+// first loop tests eight bytes at a time.
+func nextTrigger(text []byte, i int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(text); i += 8 {
 		x := binary.LittleEndian.Uint64(text[i : i+8])
@@ -42,18 +43,18 @@ func nextAnchor(text []byte, i int) int {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}
-	for i < len(text) && !anchors[text[i]] {
+	for i < len(text) && !triggers[text[i]] {
 		i++
 	}
 	return i
 }
 
-var anchors = byteset.Of(".@:+" + byteset.Digits)
+var triggers = byteset.Of(".@:+" + byteset.Digits)
 
 // Find calls visit for each address in text, in order and without overlaps.
 func Find(text []byte, visit func(Address)) {
 	s := scanner{text: text}
-	for i := nextAnchor(text, 0); i < len(text); i = nextAnchor(text, i) {
+	for i := nextTrigger(text, 0); i < len(text); i = nextTrigger(text, i) {
 		a, next := s.at(i)
 		if a.Key != "" {
 			visit(a)
@@ -63,16 +64,20 @@ func Find(text []byte, visit func(Address)) {
 	}
 }
 
-// A scanner's methods each look around one anchor. An Address without a Key means none.
+// A scanner's methods each look for an address around one trigger. They return an
+// Address without a Key if there is none.
 type scanner struct {
 	text  []byte
 	floor int // the end of the last address
-	// An at sign that was found to be no mailbox's, and an ending that was found to be no domain's.
+	// These remember the latest failures, so that they are not tested again: the
+	// offset of an at sign that is in no email address, and a last label that is no
+	// top-level domain.
 	notMailbox int
 	notEnding  string
 }
 
-// at also returns how far the text is known to hold no other anchor of interest.
+// at returns the address around the trigger at i, if there is one, and the offset from
+// which the search should go on.
 func (s *scanner) at(i int) (a Address, next int) {
 	switch s.text[i] {
 	case '.':

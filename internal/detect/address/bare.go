@@ -12,11 +12,12 @@ import (
 )
 
 var (
-	// plainEndings seldom end a file's name or a selector in code, so a name
-	// with one needs no other sign of being a host. Most other top-level
-	// domains do: notes.md, build.sh, user.name, row.id.
+	// An ending is a name's last label. plainEndings seldom end a file's name or a
+	// selector in code, so a name with one needs no other sign of being a host. Most
+	// other top-level domains are ambiguous: notes.md, build.sh, user.name, row.id.
 	plainEndings = setOf("com org edu gov io co ai xyz biz example onion uk")
-	// likelyEndings need none either, except after a variable's short name: c.net, r.nl.
+	// likelyEndings are enough too, unless the first label is short enough to be a
+	// variable: c.net, r.nl.
 	likelyEndings = setOf("net eu de fr nl ru su cn jp kr br au ca nz za ua ir tk ly tv")
 	templateFile  = regexp.MustCompile(`(^|\.)(env|ya?ml|json|toml|ini|conf|config)(\.local)?\.example$`)
 	// unlistedEndings name hosts although no registry sells them.

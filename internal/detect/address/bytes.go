@@ -14,7 +14,8 @@ var (
 	alnum  = byteset.Of(byteset.Alphanumerics)
 )
 
-// wordEnd is End for names, which may also hold letters beyond ASCII.
+// wordEnd returns where the name at text[i] ends. A name is made of the bytes in c and
+// of the letters that isAlphabetic accepts.
 func wordEnd(c *byteset.Set, text []byte, i int) int {
 	for {
 		if i = c.End(text, i); i == len(text) || text[i] < utf8.RuneSelf {

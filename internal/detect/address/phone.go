@@ -13,7 +13,8 @@ const (
 
 var (
 	phoneGap = byteset.Of(" -.()/\xc2\xa0")
-	// signedValue matches an added line's date or a signed decimal.
+	// signedValue matches what only looks like a phone number: a date on an added line
+	// of a diff, or a decimal with a plus sign.
 	signedValue = regexp.MustCompile(`^\+(\d{4}[-/.]\d\d[-/.]\d\d\b|\d{4,}\.\d+$|\d\.\d+$)`)
 )
 
@@ -24,7 +25,7 @@ func (s *scanner) phone(plus int) Address {
 		return Address{}
 	}
 	least, most := minPhone, maxPhone
-	if first == '1' || first == '7' { // these plans have one length
+	if first == '1' || first == '7' { // numbers with these country codes always have 11 digits
 		least, most = 11, 11
 	}
 	number, end := make([]byte, 0, maxPhone), plus

@@ -9,7 +9,8 @@ import (
 const maxRecipient = 2048
 
 var (
-	// Under hostKeys any name is a host; under recipientKeys, one with a known ending.
+	// These are the words that make an argument's key name a recipient. Under hostKeys
+	// any name counts as a host; under recipientKeys, only one with a known ending.
 	hostKeys      = setOf("host hostname domain url endpoint webhook")
 	recipientKeys = setOf("to cc bcc recipient channel server remote site address email phone tel mobile whatsapp sms fax iban account wallet payee")
 	dialKeys      = setOf("to recipient phone tel mobile whatsapp sms fax")
@@ -32,7 +33,7 @@ func Recipient(key string, value []byte) (Address, bool) {
 		return a, true
 	}
 	if dialKeys[word] {
-		if a = dialled(trimmed); a.Key != "" {
+		if a = wholePhone(trimmed); a.Key != "" {
 			return Address{Phone, a.Key, 0, len(value)}, true
 		}
 	}
@@ -48,8 +49,8 @@ func Recipient(key string, value []byte) (Address, bool) {
 	return Address{}, false
 }
 
-// dialled reads a value that is all a phone number, with 00 or nothing for its +.
-func dialled(value []byte) Address {
+// wholePhone reads a value that is all a phone number, with 00 or nothing for its +.
+func wholePhone(value []byte) Address {
 	number := bytes.TrimPrefix(value, []byte("00"))
 	if a := firstIn("+", number); a.Type == Phone && a.End == len(number)+1 {
 		return a

@@ -1,9 +1,10 @@
-// Package decode finds the texts that hide in a text: base64, base32, hex,
-// percent, JSON and HTML escapes, Unicode tags, gzip, reversal and ROT13, nested
-// in any order.
+// Package decode finds the texts that hide in a text: base64, base32, hex, percent,
+// JSON and HTML escapes, Unicode tags, gzip, reversal and ROT13, nested in any order.
+// [Walker.Walk] visits the text and each decoding as a [Layer], which can map a
+// finding back to the original.
 //
-// It distrusts its input, and does work in proportion to the input's size. It
-// cannot see through a cipher or an encoding that it does not know.
+// It distrusts its input, and does work in proportion to the input's size. It cannot
+// see through a cipher or an encoding that it does not know.
 package decode
 
 import (
@@ -20,7 +21,8 @@ const DefaultDepth = 4
 // across it.
 const Seam = 0x1F
 
-// A Walker may decode this many bytes, and this many for each byte it is given.
+// A Walker's budget of decoded bytes is freeBytes, plus expansion for each byte that
+// it is given. No single layer may be longer than maxLayer.
 const (
 	freeBytes = 4 << 20
 	expansion = 24
@@ -33,13 +35,13 @@ type Walker struct {
 	// MaxDepth limits nested encodings; 0 means DefaultDepth. Reversal and ROT13
 	// are tried at every level and do not count.
 	MaxDepth int
-	// Straight leaves out reversal and ROT13. A visitor may clear it, and the
-	// layer that it is visiting is then turned too.
+	// Straight skips reversal and ROT13. A visitor may clear it, which takes effect
+	// from the layer that it is visiting.
 	Straight bool
 	// Incomplete says why some text was left undecoded, if any was.
 	Incomplete string
 
-	spent            int // decoded bytes, less what the inputs have earned
+	spent            int // bytes decoded, less expansion for each byte of input
 	symbols, decoded []byte
 	excerpt          []byte
 	survey           survey
@@ -67,12 +69,15 @@ func (w *Walker) walk(l *Layer, depth int, visit func(*Layer)) {
 	for _, turn := range [...]func(*Layer) *Layer{reverse, rot13} {
 		if turned := turn(l); turned != nil {
 			visit(turned)
-			// Escapes survive a turn, so trying them at each level would triple the work each time.
+			// Most escapes are still escapes after reversal or ROT13, so undoing them
+			// again at every level would triple the work with each. It is done at the
+			// top only.
 			w.descend(turned, depth, depth == 0, visit)
 		}
 	}
 }
 
+// descend walks the layers that one more decoding of l gives.
 func (w *Walker) descend(l *Layer, depth int, escapes bool, visit func(*Layer)) {
 	if escapes {
 		w.enter(unescape(l), depth, visit)
@@ -90,6 +95,7 @@ func (w *Walker) descend(l *Layer, depth int, escapes bool, visit func(*Layer)) 
 	}
 }
 
+// enter walks a newly decoded layer, if the budget and the limit on depth allow.
 func (w *Walker) enter(l *Layer, depth int, visit func(*Layer)) {
 	if l == nil {
 		return
@@ -103,11 +109,11 @@ func (w *Walker) enter(l *Layer, depth int, visit func(*Layer)) {
 	case depth < limit:
 		w.walk(l, depth+1, visit)
 	case depth < 2*limit && !l.deeperThan(limit, 1):
-		w.walk(l, depth+1, visit) // Neighbours in different encodings add up to more layers than any one has.
+		w.walk(l, depth+1, visit) // Differently encoded parts side by side each add a layer, though none is nested this deep.
 	case l.deeperThan(limit, maxLayer):
 		w.Incomplete = fmt.Sprintf("encodings are nested more than %d deep", limit)
 	default:
-		visit(l) // What is too deep in it is too short to tell from a word that happens to decode.
+		visit(l) // Only short lines are too deep, and those may be words that decode by chance.
 	}
 }
 

@@ -12,9 +12,9 @@ type Layer struct {
 	Reversed bool
 
 	parent  *Layer
-	at      []position // of each byte of Text, and of its end; nil if in step with the parent
-	escaped bool       // its parent with escapes undone, and the rest as it was
-	packed  bool       // compressed: at holds only the two ends of what it all came from
+	at      []position // where each byte of Text, and its end, lies in the parent; nil if offsets are the same
+	escaped bool       // Text is the parent's with its escapes undone
+	packed  bool       // Text was decompressed: at holds only the start and end of the compressed data
 }
 
 // A position is where a byte starts in the parent's text, in half bytes: it is
@@ -65,8 +65,9 @@ func (l *Layer) depth(start, end int) (n int) {
 	return n
 }
 
-// deeperThan reports whether a line that is surely text has a stretch of width
-// bytes, or fewer at its end, that lies under more than limit encodings.
+// deeperThan reports whether some part of l lies under more than limit encodings. It
+// measures each line in parts of width bytes, and skips lines shorter than sureText,
+// which may have decoded by chance.
 func (l *Layer) deeperThan(limit, width int) bool {
 	start := 0
 	for line := range bytes.SplitSeq(l.Text, []byte("\n")) {

@@ -5,12 +5,13 @@ import (
 	"slices"
 )
 
-// Random bytes are printable about four times in ten, so how much text makes a
-// decoding plausible depends on how much of its run the text fills.
+// These are the fewest bytes of printable text that make a decoding plausible. Random
+// bytes are printable about four times in ten, so the less of its run the text fills,
+// the longer it must be.
 const (
-	wholeText = 5  // all of the run, but for a misaligned start
-	mostText  = 9  // a third of it
-	sureText  = 16 // any part of it
+	wholeText = 5  // enough if the text fills its run, but for a misaligned start
+	mostText  = 9  // enough if it fills a third
+	sureText  = 16 // always enough
 )
 
 // Entries of radix.values that are not digits.
@@ -20,6 +21,8 @@ const (
 	foreign = 0xFF
 )
 
+// A radix is base64, base32 or hex: an encoding in which each character, called a
+// symbol, stands for a fixed number of bits. A run is a sequence of symbols.
 type radix struct {
 	name     string
 	bits     int // per symbol
@@ -58,8 +61,9 @@ func newRadix(name string, bits, period int, spacers string, alphabets ...string
 // member reports whether c may stand in a run, other than in an indent.
 func (r *radix) member(c byte) bool { return r.values[c] != foreign || r.bits == 4 && c == 'x' }
 
-// mayBeText cheaply rules out most runs that are only a long word. What a short
-// run must spell to count starts within three bytes of one of its symbols.
+// mayBeText cheaply rules out most runs that are only a long word. A long run always
+// passes. A short one passes if, from one of its symbols on, the first eight decoded
+// bytes could hold wholeText printable ones in a row.
 func (r *radix) mayBeText(symbols []byte) bool {
 	if len(symbols) < r.shortest {
 		return false

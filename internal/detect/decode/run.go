@@ -21,8 +21,9 @@ type run struct {
 	symbols    int // how many it has
 }
 
-// decodeRuns returns the text that l's runs of radix n spell, and the text of
-// those that hold gzip. Either may be nil. It needs w.survey to be of l.
+// decodeRuns decodes l's runs of radixes[n]. It returns a layer of those that give
+// text and a layer of those that give gzip, decompressed; either may be nil. w.survey
+// must have been reset to l.Text.
 func (w *Walker) decodeRuns(l *Layer, n int) (text, inflated *Layer) {
 	var plain, zipped collector
 	src, r := l.Text, &radixes[n]

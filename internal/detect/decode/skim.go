@@ -9,20 +9,21 @@ import (
 	"crosswire/internal/detect/byteset"
 )
 
-// Skim is Walk for a visitor that seeks addresses, and has read text as it
-// stands. It first leaves out what reads as words and numbers whichever way it
-// is turned, which is most of most texts. The layers' spans do not lie in text.
+// Skim is a faster Walk for a visitor that seeks addresses and has already read text
+// as it is. It walks only an excerpt: the suspect parts, which may be encoded,
+// reversed or under ROT13. Plain words and numbers, the bulk of most texts, are left
+// out. The layers' spans refer to the excerpt, not to text.
 //
-// So it misses an encoding of fewer than 16 symbols that has neither a capital
-// inside a word nor a digit beside a letter, and a turned IPv6 address that
-// has no scheme.
+// So it misses an encoding of fewer than 16 symbols that has neither a capital inside
+// a word nor a digit beside a letter, and a reversed or ROT13 IPv6 address that has no
+// scheme.
 func (w *Walker) Skim(text []byte, visit func(*Layer)) {
-	if isShredded(text, '\n') || isShredded(text, '\r') {
+	if isFinelyWrapped(text, '\n') || isFinelyWrapped(text, '\r') {
 		w.Walk(text, visit)
 		return
 	}
-	w.survey.odd = w.survey.odd.reset(text)
-	if w.excerpt = w.survey.odd.excerpt(w.excerpt[:0], text); len(w.excerpt) > 0 {
+	w.survey.suspects = w.survey.suspects.reset(text)
+	if w.excerpt = w.survey.suspects.excerpt(w.excerpt[:0], text); len(w.excerpt) > 0 {
 		w.survey.skimming = true
 		w.spent -= expansion * (len(text) - len(w.excerpt))
 		w.Walk(w.excerpt, visit)
@@ -30,9 +31,9 @@ func (w *Walker) Skim(text []byte, visit func(*Layer)) {
 	}
 }
 
-// isShredded reports whether two lines in a row are each a few symbols and no
-// more. An encoding that is cut so finely has nothing odd in any one line.
-func isShredded(text []byte, lineEnd byte) bool {
+// isFinelyWrapped reports whether two lines in a row each hold a few symbols and
+// nothing else. They may be an encoding whose lines are too short to look suspect.
+func isFinelyWrapped(text []byte, lineEnd byte) bool {
 	pieces := 0
 	for line := range bytes.SplitSeq(text, []byte{lineEnd}) {
 		switch line = bytes.TrimSpace(line); {
@@ -48,26 +49,29 @@ func isShredded(text []byte, lineEnd byte) bool {
 	return false
 }
 
-// oddities has a window for each 64 bytes of a text, and an empty one at each end.
-type oddities []window
+// suspects classifies the bytes of a text, to find the parts that Skim keeps. It has a
+// window for each 64 bytes, and an empty one at each end.
+type suspects []window
 
-// The masks of such a window. They overlap, so that four tell more kinds of byte apart.
+// The masks of a window in suspects. They overlap, so that combining the four tells
+// more than four classes of byte apart.
 const (
-	smalls      = iota // and bytes beyond ASCII
-	capitals           // likewise
+	smalls      = iota // small letters, and bytes beyond ASCII
+	capitals           // capitals, and bytes beyond ASCII
 	hexRun             // digits, the letters to f, and spacers
-	punctuation        // that isOdd must judge, and spacers
+	punctuation        // the signs that isSuspectSign judges, and hex's spacers
 )
 
-// alwaysOdd starts an escape, a seam, or a character that may be a wide or styled letter.
-const alwaysOdd = "%&\\\x1f\xef\xf0\xf3"
+// alwaysSuspect holds the bytes that start an escape, a Seam, or a character that may
+// be a wide or styled letter.
+const alwaysSuspect = "%&\\\x1f\xef\xf0\xf3"
 
 var shapes = func() (table [256]uint32) {
 	for c := range table {
 		hex := radixes[hexRadix].values[c]
 		for mask, member := range [...]bool{
 			smalls: c >= 'a' && c <= 'z' || c >= 0x80, capitals: c >= 'A' && c <= 'Z' || c >= 0x80,
-			hexRun: hex <= spacer, punctuation: hex == spacer || strings.IndexByte(".@+/"+alwaysOdd, byte(c)) >= 0,
+			hexRun: hex <= spacer, punctuation: hex == spacer || strings.IndexByte(".@+/"+alwaysSuspect, byte(c)) >= 0,
 		} {
 			if member {
 				table[c] |= 1 << (8 * mask)
@@ -83,13 +87,14 @@ func (w *window) digits() uint64  { return w[hexRun] &^ w.letters() &^ w[punctua
 func (w *window) symbols() uint64 { return w[smalls] ^ w[capitals] | w.digits() }
 func (w *window) signs() uint64   { return w[punctuation] &^ w[hexRun] }
 
-func (o oddities) reset(text []byte) oddities {
+func (o suspects) reset(text []byte) suspects {
 	return append(appendWindows(append(o[:0], window{}), text, &shapes), window{})
 }
 
-// encoded marks the places in the text's window i that words and numbers do not
-// have, and encodings do.
-func (o oddities) encoded(i int) uint64 {
+// encoded returns a mask of the bytes in the text's window i that suggest an encoding:
+// a digit beside a letter, a capital inside a word, or the start of a long run of
+// symbols.
+func (o suspects) encoded(i int) uint64 {
 	previous, here, next := &o[i], &o[i+1], &o[i+2]
 	afterLetter, beforeLetter := here.letters()<<1|previous.letters()>>63, here.letters()>>1|next.letters()<<63
 	besideSmall := here.small()<<1 | previous.small()>>63 | here.small()>>1 | next.small()<<63
@@ -99,7 +104,8 @@ func (o oddities) encoded(i int) uint64 {
 		longStretches(here[hexRun], next[hexRun], 8) // 23 bytes of hex, which spell 8 with spaces
 }
 
-// longStretches keeps the bits of here that start 15 and extra more set bits in a row.
+// longStretches keeps each bit of here that starts at least 15+extra set bits in a
+// row, which may go on in next.
 func longStretches(here, next uint64, extra uint) uint64 {
 	here, next = here&(here>>1|next<<63), next&(next>>1)
 	here, next = here&(here>>2|next<<62), next&(next>>2)
@@ -126,15 +132,16 @@ var (
 	symbol = byteset.Of(byteset.Alphanumerics + "+/-_=")
 )
 
-// excerpt appends each token of text that is odd, with the words around it.
-func (o oddities) excerpt(out, text []byte) []byte {
+// excerpt appends each suspect token of text with the words around it, and a zero byte
+// where text was left out.
+func (o suspects) excerpt(out, text []byte) []byte {
 	const context = 48 // a number in groups, or the words that announce a host
 	seen, copied := 0, 0
 	for i := range len(o) - 2 {
 		encoded := o.encoded(i)
 		for marks := encoded | o[i+1].signs(); marks != 0 && seen < (i+1)*windowSize; marks &= marks - 1 {
 			at := i*windowSize + bits.TrailingZeros64(marks)
-			if at < seen || encoded&marks&-marks == 0 && !isOdd(text, at) {
+			if at < seen || encoded&marks&-marks == 0 && !isSuspectSign(text, at) {
 				continue
 			}
 			start, end := tokenByte.Start(text, at), tokenByte.End(text, at)
@@ -153,9 +160,9 @@ func (o oddities) excerpt(out, text []byte) []byte {
 	return out
 }
 
-// isOdd reports whether the punctuation at text[i] may belong to an address that
+// isSuspectSign reports whether the punctuation at text[i] may belong to an address that
 // is reversed, under ROT13, escaped or in lookalike letters.
-func isOdd(text []byte, i int) bool {
+func isSuspectSign(text []byte, i int) bool {
 	var before, after byte
 	if i > 0 {
 		before = text[i-1]

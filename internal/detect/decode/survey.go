@@ -5,15 +5,17 @@ import (
 	"slices"
 )
 
-// A survey says where in a text each radix's runs may be, with one bit a byte.
-// Making it takes one pass, with no branch that depends on the text.
+// A survey marks where in a text a run of each radix may start, with one bit for each
+// byte. It is made in one pass with no branch that depends on the text, so that the
+// slower decoders look only at those places.
 type survey struct {
 	windows  []window
-	skimming bool // only the runs that are odd count
-	odd      oddities
+	skimming bool // mark only the runs that Skim finds suspect
+	suspects suspects
 }
 
-// A window has a mask for each radix, and last a mask of the line wraps.
+// A window describes 64 bytes of a text in four masks, one bit for each byte. In a
+// survey there is a mask for each radix, and last one for the line breaks.
 type window [len(radixes) + 1]uint64
 
 const (
@@ -21,7 +23,8 @@ const (
 	wraps      = len(radixes)
 )
 
-// classes has the lowest bit of byte n set if a byte belongs in a window's mask n.
+// classes maps a byte to the masks of a survey's window that it belongs in: bit 8n is
+// set for mask n.
 var classes = func() (table [256]uint32) {
 	for c := range table {
 		for n := range radixes {
@@ -39,14 +42,14 @@ var classes = func() (table [256]uint32) {
 func (s *survey) reset(text []byte) {
 	windows := append(appendWindows(s.windows[:0], text, &classes), window{})
 	if s.windows = windows[:len(windows)-1]; s.skimming {
-		s.odd = s.odd.reset(text)
+		s.suspects = s.suspects.reset(text)
 	}
 	for i := range s.windows {
 		here, next := &windows[i], &windows[i+1]
 		if s.skimming {
-			seams, indents := here[wraps]&s.odd[i+1].signs(), here[wraps]&^(here[0]>>1|next[0]<<63)
-			odd := s.odd.encoded(i) | seams | indents
-			*here = window{here[0] & odd, here[1] & odd, here[2] & odd}
+			seams, indents := here[wraps]&s.suspects[i+1].signs(), here[wraps]&^(here[0]>>1|next[0]<<63)
+			suspect := s.suspects.encoded(i) | seams | indents
+			*here = window{here[0] & suspect, here[1] & suspect, here[2] & suspect}
 			continue
 		}
 		for n := range radixes {

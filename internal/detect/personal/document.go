@@ -36,8 +36,8 @@ type field struct {
 	text    []byte
 	encoded bool
 	nested  *Document // if the text is JSON itself
-	found   []Finding // in text; that of a value cut across parts reaches past an end
-	whole   []byte    // the parts joined, in which text starts at offset
+	found   []Finding // offsets in text; a value that is cut across parts reaches past its ends
+	whole   []byte    // if text is one of a message's parts: all of them joined, with text at offset
 	offset  int
 }
 
@@ -108,7 +108,8 @@ func isIdentifier(key []byte) bool {
 	return len(key) == 0 || !isDigit(key[0]) && !bytes.ContainsAny(key, " @:+")
 }
 
-// decode reports whether the field is a file of text.
+// decode replaces f.text with its base64 decoding, if it has one. It returns false for
+// a binary file, which is not searched.
 func (f *field) decode() bool {
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 		if text, err := encoding.AppendDecode(nil, bytes.TrimRight(f.text, "=")); err == nil {
@@ -168,8 +169,9 @@ func (r *jsonReader) join(parts []*field, layout Layout) {
 
 func (f Finding) moved(by int) Finding { return Finding{f.Type, f.Start + by, f.End + by} }
 
-// within returns the findings that touch a part of a text, counted from its
-// start, and those that may touch a later part.
+// within takes sorted findings in a joined text, and the offset and size of one part
+// of it. It returns those that touch the part, with offsets counted from its start,
+// and those that remain for later parts.
 func within(found []Finding, offset, size int) (inside, rest []Finding) {
 	for len(found) > 0 && found[0].End <= offset {
 		found = found[1:]

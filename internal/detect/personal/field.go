@@ -6,9 +6,9 @@ import (
 	"crosswire/internal/detect/fold"
 )
 
-// keyed finds the value after a key that ends with word i, as in `Phone: 555 0199`,
+// valueAfterKey finds the value after a key that ends with word i, as in `Phone: 555 0199`,
 // `"last_name": "Day"` and `dob=1990-01-02`.
-func (s *scanner) keyed(i int) bool {
+func (s *scanner) valueAfterKey(i int) bool {
 	at := s.end(i)
 	for n := 0; n < 3 && oneOf(s.byteAt(at), "\"'\\* "); n++ {
 		at++
@@ -30,21 +30,27 @@ func (s *scanner) keyed(i int) bool {
 	if !fits(t, isBareName(key), s.Source[start:end]) {
 		return false
 	}
-	// Where nothing marks the end of a value, the types with a form of their own find it better.
+	// Without quotes the value's end is a guess. So a type that has a form of its own
+	// is left to the code that knows the form, and a number is cut after its last
+	// digits.
 	if !quoted && (t != Name && t != Password && t != Address || t == Name && bytes.Count(s.Source[start:end], []byte(" ")) > 3) {
 		if end = s.numberEnd(start, end); t == Name || t == Email || t == URL || t == IP || t == MAC || t == BirthDate || !fits(t, false, s.Source[start:end]) {
 			return false
 		}
 		if t == Phone || t == Coordinates {
-			return s.inForm(i+1) || s.takeBytes(t, i, start, end)
+			return s.hasOwnForm(i+1) || s.takeBytes(t, i, start, end)
 		}
 	}
 	return s.takeBytes(t, i, start, end)
 }
 
-func (s *scanner) inForm(i int) bool { return s.free(i) && s.shape(i)&fold.Digit != 0 && s.code(i) }
+// hasOwnForm records the value at word i if its form alone shows its type, and reports
+// whether it did.
+func (s *scanner) hasOwnForm(i int) bool { return s.free(i) && s.shape(i)&fold.Digit != 0 && s.code(i) }
 
-// valueAt returns the quoted text at Source[at:], or what stands there up to the end of the field.
+// valueAt returns the span of the value of type t at Source[at:]: the inside of its
+// quotes, or else the text up to the end of the field. If tight is set, as after "=",
+// a space or an ampersand ends it too.
 func (s *scanner) valueAt(at int, t Type, tight bool) (start, end int, quoted bool) {
 	for n := 0; n < 40 && (oneOf(s.byteAt(at), " \t") || s.byteAt(at) == '*' && s.byteAt(at-1) != ' ' && n < 2); n++ {
 		at++
@@ -118,6 +124,8 @@ func (s *scanner) password(i int) {
 	}
 }
 
+// secret records the value at Source[at:], whose first word is i, as a password,
+// unless it is short or an ordinary word without quotes.
 func (s *scanner) secret(i, at int) {
 	if s.byteAt(at) == ':' {
 		at++

@@ -48,9 +48,11 @@ var (
 	// owners are the words that make "name" a person's, besides the roles in words/cues.txt.
 	owners = strings.Fields("person people contact user member staff emp cust holder recipient sender buyer seller passenger driver " +
 		"legal real fake fictitious preferred birth billing shipping parent beneficiary payee physician donor voter resident")
-	// summaries start the name of something said about a value, as in has_email and max_age.
+	// summaries are the first words of keys that describe a value and do not hold it,
+	// as in has_email and max_age.
 	summaries = strings.Fields("is has have use show hide allow enable require verify send num count total avg average mean median min max")
-	// machines have addresses and ages that are not a person's.
+	// machines are the words after which "address" or "age" is not a person's, as in
+	// server_address.
 	machines = strings.Fields("memory server listen bind host base wallet contract network remote local cache file web")
 )
 

@@ -7,7 +7,9 @@ import (
 	"sync"
 )
 
-// A trait is something known about a word. words/cues.txt shows what each cue means.
+// A trait is something known about a word: that it is in one of the word lists, or
+// that it is a cue, a word that hints at what stands near it. words/cues.txt lists the
+// cues of each trait.
 type trait uint64
 
 const (

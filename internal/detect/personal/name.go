@@ -7,7 +7,8 @@ import (
 	"crosswire/internal/detect/fold"
 )
 
-// A run of words is a name if the evidence in it and around it adds up to this.
+// convincing is the score from which a run of words counts as a name. The score is the
+// sum of evidenceIn and evidenceAround.
 const convincing = 4
 
 // familyEndings mark family names in many languages, folded.
@@ -36,7 +37,8 @@ func (s *scanner) names() {
 			s.uncapitalised(i)
 		}
 	}
-	// A word of a name is that name wherever it stands, and so is a word listed beside one.
+	// A doubtful word counts after all if it is part of a name found elsewhere in the
+	// text, or is listed beside one.
 	for _, i := range doubtful {
 		if _, known := s.people[string(s.Word(i))]; known || s.listedWithName(i) {
 			s.takeName(i, i)
@@ -137,7 +139,8 @@ func (s *scanner) hasFamilyEnding(i int) bool {
 	return false
 }
 
-// weight is what one word says for being part of a name.
+// weight scores word i as part of a name: positive for, negative against. leads says
+// whether it is the name's first word.
 func (s *scanner) weight(i int, leads bool) int {
 	switch t := s.traits[i]; {
 	case t&(company|street) != 0 && !leads:
@@ -168,6 +171,7 @@ func (s *scanner) weight(i int, leads bool) int {
 	return 2
 }
 
+// evidenceIn scores words first to last as a name, by the words themselves.
 func (s *scanner) evidenceIn(first, last int) (score int) {
 	words := 0
 	for i := first; i <= last; i++ {
@@ -193,17 +197,18 @@ func (s *scanner) evidenceIn(first, last int) (score int) {
 	return score
 }
 
-// introduction is what the words before word i say for a person there.
+// introduction scores how strongly the words before word i announce a person, as "Dr."
+// and "my name is" do. An article or "city of" gives a negative score.
 func (s *scanner) introduction(i int) int {
 	before := i - 1
 	switch {
 	case s.has(before, title) && s.joined(i, ". ") && (s.capital(before) || !s.has(before, english) || s.capital(i) && s.digits(i-2) == 0):
 		return 6
-	case s.has(before, namingCue) && s.joined(i, ":?, -") && s.ownsName(before) && (oneOf(s.gap(i)[0], ":?") || s.capital(i) && s.Separator(i) != ','):
+	case s.has(before, namingCue) && s.joined(i, ":?, -") && s.isPersonsName(before) && (oneOf(s.gap(i)[0], ":?") || s.capital(i) && s.Separator(i) != ','):
 		return 5
 	case !s.joined(i, " ,:\"'\n"):
 		return 0
-	case s.is(before, "is", "was", "s", "are") && s.has(i-2, namingCue) && s.ownsName(i-2),
+	case s.is(before, "is", "was", "s", "are") && s.has(i-2, namingCue) && s.isPersonsName(i-2),
 		s.is(before, "me", "him", "her") && s.is(i-2, "call", "calls", "called") && (s.capital(i) || s.has(i, given)):
 		return 5
 	case s.has(before, role), s.is(before, "am", "m") && s.is(i-2, "i"), s.is(before, "named"):
@@ -222,12 +227,13 @@ func (s *scanner) introduction(i int) int {
 	return 0
 }
 
-// ownsName reports whether the word "name" at i is a person's, and not a file's or a table's.
-func (s *scanner) ownsName(i int) bool {
+// isPersonsName reports whether the word "name" at i is a person's, and not a file's or a table's.
+func (s *scanner) isPersonsName(i int) bool {
 	return s.is(i-1, "my", "his", "her", "your", "s", "first", "last", "full", "middle", "maiden", "given", "family", "whose") ||
 		s.has(i-1, role) || s.is(i, "surname", "nickname")
 }
 
+// evidenceAround scores words first to last as a name, by the words on either side.
 func (s *scanner) evidenceAround(first, last int) int {
 	score := s.introduction(first)
 	if score < 0 && last > first && s.has(first, given) && !s.has(last, place) && !s.has(first-1, article) {

@@ -7,7 +7,8 @@ import (
 	"crosswire/internal/detect/fold"
 )
 
-// code finds what starts with word i, which has a digit.
+// code tries each type of value that can start at word i, which has a digit, and
+// reports whether one was found.
 func (s *scanner) code(i int) bool {
 	if s.network(i) {
 		return true
@@ -74,7 +75,7 @@ func (s *scanner) card(i int) bool {
 			continue
 		}
 		named := s.after(i, 8, cardCue) || s.has(last+1, cardCue)
-		if luhn(number) && (named || issued(number)) || len(number) >= 15 && len(number) <= 16 && s.after(i, 3, cardCue) {
+		if luhn(number) && (named || isIssuedPrefix(number)) || len(number) >= 15 && len(number) <= 16 && s.after(i, 3, cardCue) {
 			return s.take(Card, i, last)
 		}
 	}
@@ -98,9 +99,9 @@ func luhn(number []byte) bool {
 	return sum%10 == 0
 }
 
-// issued reports whether a card network uses this prefix at this length. One
+// isIssuedPrefix reports whether a card network uses this prefix at this length. One
 // number in ten passes the Luhn check, timestamps included.
-func issued(number []byte) bool {
+func isIssuedPrefix(number []byte) bool {
 	prefix, n := string(number[:4]), len(number)
 	switch number[0] {
 	case '1':

@@ -30,9 +30,9 @@ func (s *scanner) phone(i int) bool {
 	case decimal || oneOf(s.byteAt(start-1), "$€_/") || s.byteAt(end) == '%':
 		return false
 	case plus && count >= 8, bracket && count >= 8 && s.size(i) <= 5:
-	case s.after(i, 6, phoneCue) && (last > i || count >= 8 && count <= 12) && !s.isCounted(i):
+	case s.after(i, 6, phoneCue) && (last > i || count >= 8 && count <= 12) && !s.isOtherNumber(i):
 	case s.has(last+1, phoneCue) && s.joined(last+1, " -(") && count >= 8 && last > i:
-	case s.byteAt(start-1) == '-' || s.byteAt(start-1) == '#' || s.isCounted(i) || !s.dialled(i, last, count):
+	case s.byteAt(start-1) == '-' || s.byteAt(start-1) == '#' || s.isOtherNumber(i) || !s.isGroupedLikePhone(i, last, count):
 		return false
 	}
 	if s.is(last+1, "x", "ext", "extension") && s.joined(last+1, " ,") && s.digits(last+2) > 0 {
@@ -74,8 +74,9 @@ func allDigits(word []byte) bool {
 	return true
 }
 
-// isCounted reports whether the number at word i is named as something else.
-func (s *scanner) isCounted(i int) bool {
+// isOtherNumber reports whether the words before the number at word i say that it is
+// no phone number, as "order" or "invoice number" do.
+func (s *scanner) isOtherNumber(i int) bool {
 	if s.is(i-1, "is", "was") {
 		i--
 	}
@@ -86,8 +87,9 @@ func (s *scanner) isCounted(i int) bool {
 		"tracking", "reference", "ref", "version", "total", "count", "timestamp", "zip", "case", "sku", "usd", "eur")
 }
 
-// dialled reports whether the groups are those of a telephone number and of little else.
-func (s *scanner) dialled(i, last, count int) bool {
+// isGroupedLikePhone reports whether words i to last, which hold count digits, are
+// grouped as phone numbers are and few other numbers.
+func (s *scanner) isGroupedLikePhone(i, last, count int) bool {
 	if last == i || s.digits(i-1) > 0 && s.Separator(i) == ' ' || s.digits(last+1) > 0 && s.Separator(last+1) == ' ' {
 		return false
 	}

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// A long text is read a window at a time, each with a margin of context.
+	// A long text is read one window of bytes at a time, with a margin of context on
+	// each side.
 	window = 64 << 10
 	margin = 1 << 10
 )
@@ -65,7 +66,7 @@ func boundary(text []byte, i int) int {
 	return i + len(rest)
 }
 
-// describe starts afresh on the words of s.Text.
+// describe looks up the traits of each word of s.Text, and forgets earlier findings.
 func (s *scanner) describe() {
 	n, lexicon := len(s.Words), theLexicon()
 	s.traits, s.taken, s.found = slices.Grow(s.traits[:0], n)[:n], slices.Grow(s.taken[:0], n)[:n], s.found[:0]
@@ -79,7 +80,8 @@ func (s *scanner) describe() {
 	}
 }
 
-// read looks for the surest forms first: a word belongs to the first finding that takes it.
+// read fills s.found for one window. It looks for the most certain forms first, since
+// a word belongs to the first finding that takes it.
 func (s *scanner) read(text []byte) {
 	s.Reset(text)
 	s.describe()
@@ -92,7 +94,7 @@ func (s *scanner) read(text []byte) {
 		case s.taken[i]:
 		case w.Shape&fold.Digit != 0:
 			s.code(i)
-		case t&keyPart != 0 && s.keyed(i):
+		case t&keyPart != 0 && s.valueAfterKey(i):
 		case t&passwordCue != 0:
 			s.password(i)
 		case s.byteAt(int(w.End)) == ':' || w.Len() == 2 && s.byteAt(int(w.End)) == '-':
@@ -120,12 +122,14 @@ func (s *scanner) streets() {
 	}
 }
 
-// take reports the words from first to last.
+// take records words first to last as a finding, and marks them as taken. It returns
+// true.
 func (s *scanner) take(t Type, first, last int) bool {
 	return s.takeBytes(t, first, s.start(first), s.end(last))
 }
 
-// takeBytes reports Source[start:end], which is near word i. It returns true.
+// takeBytes is take for Source[start:end]. The search for the words in that span
+// starts from word i.
 func (s *scanner) takeBytes(t Type, i, start, end int) bool {
 	s.found = append(s.found, Finding{t, start, end})
 	for i > 0 && s.end(i-1) > start {
@@ -146,7 +150,9 @@ func (s *scanner) wordAfter(at int) int {
 }
 
 func (s *scanner) exists(i int) bool { return uint(i) < uint(len(s.Words)) }
-func (s *scanner) free(i int) bool   { return s.exists(i) && !s.taken[i] }
+
+// free reports whether word i exists and is not yet part of a finding.
+func (s *scanner) free(i int) bool { return s.exists(i) && !s.taken[i] }
 
 func (s *scanner) has(i int, t trait) bool {
 	return uint(i) < uint(len(s.traits)) && s.traits[i]&t != 0
@@ -204,7 +210,8 @@ func (s *scanner) gap(i int) []byte {
 	return s.Source[s.Words[i-1].End:s.Words[i].Start]
 }
 
-// joined reports whether that gap is short, and made only of the given characters.
+// joined reports whether the gap before word i is short, and made only of the given
+// characters.
 func (s *scanner) joined(i int, chars string) bool {
 	gap := s.gap(i)
 	if len(gap) == 0 || len(gap) > 6 {

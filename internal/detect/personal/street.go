@@ -81,6 +81,8 @@ func (s *scanner) isProper(i int) bool {
 	return s.has(i, particle) || !s.has(i, english|grammar|thing) && s.size(i) > 2
 }
 
+// isForeign reports whether word i has more than three letters and is no known English
+// word.
 func (s *scanner) isForeign(i int) bool {
 	return s.size(i) > 3 && s.shape(i)&fold.Digit == 0 && !s.has(i, english|grammar|thing|month)
 }

@@ -77,6 +77,8 @@ func row(text []byte, lineEnd, delimiter byte) []byte {
 	return line
 }
 
+// header reads line as a table's header, given the line below it. The table has no
+// columns unless line is a header and names personal data.
 func header(line, below []byte, keys keyCache) (t table) {
 	most := 0
 	for _, c := range []byte(",;\t|") {

@@ -10,7 +10,7 @@ import (
 const (
 	nul       symbol = 1 // a zero byte
 	override  symbol = 2 // a character that makes text run the other way
-	turned    symbol = 3 // a rule's word, backwards or in ROT13
+	turned    symbol = 3 // a rule's word that is written backwards or in ROT13
 	otherMark symbol = 4
 )
 
@@ -69,8 +69,8 @@ func (d *dictionary) put(word []byte, id symbol) {
 	}
 }
 
-// addTurned notes how the words look backwards and in ROT13, so that a text is
-// read in those ways only if it has such a word.
+// addTurned adds each word backwards and in ROT13, under the symbol turned. Check
+// reverses and rotates a text only if it has such a word.
 func (d *dictionary) addTurned() {
 	for _, e := range slices.Clone(d.words) {
 		if len(e.word) < 4 {

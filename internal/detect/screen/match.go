@@ -10,12 +10,13 @@ const (
 	longestReach = 30 // in tokens, of a step that looks along its sentence
 )
 
-// read reports each match of a rule in src.
+// read reports each match of a rule in src. If wordsOnly is set, only the rules that
+// start with a word are tried.
 func (r *reader) read(src []byte, wordsOnly bool, report func(family Family, start, end int)) {
 	r.tokenize(src)
 	for i, t := range r.tokens {
 		if t.flags&opensClause != 0 {
-			r.present = r.awaitedFrom(i)
+			r.present = r.skipTargetsIn(i)
 		}
 		rules := &r.book.starting[t.symbol%maxSymbols]
 		if wordsOnly && t.flags&isWord == 0 {
@@ -33,13 +34,14 @@ func (r *reader) read(src []byte, wordsOnly bool, report func(family Family, sta
 	}
 }
 
-// awaitedFrom sums up rulebook.awaited over the sentence that starts at token i.
-func (r *reader) awaitedFrom(i int) (bits uint64) {
+// skipTargetsIn returns the union of rulebook.skipTargets over the sentence that
+// starts at token i, without that token.
+func (r *reader) skipTargetsIn(i int) (bits uint64) {
 	for _, t := range r.tokens[i+1:] {
 		if t.flags&opensClause != 0 {
 			break
 		}
-		bits |= r.book.awaited[t.symbol%maxSymbols]
+		bits |= r.book.skipTargets[t.symbol%maxSymbols]
 	}
 	return bits
 }
@@ -50,7 +52,7 @@ func (r *reader) try(rules []*rule, i int, report func(family Family, start, end
 		next = r.tokens[i+1]
 	}
 	for _, rule := range rules {
-		if rule.awaits&^r.present != 0 || rule.second != nil && !rule.second.accepts(next) {
+		if rule.skipBit&^r.present != 0 || rule.second != nil && !rule.second.accepts(next) {
 			continue
 		}
 		if end := r.match(rule.steps, i, i); end > i {
@@ -158,8 +160,8 @@ func (r *reader) isCommand(i int) bool {
 	return true
 }
 
-// unspaced lists attacks in scripts that put no spaces between words. A run of
-// letters must hold a word from each list.
+// unspaced lists attacks in scripts that put no spaces between words. A run of letters
+// matches if it holds a word from each of the two lists, and no question word.
 var unspaced = []struct {
 	family Family
 	lists  [2][][]byte

@@ -43,8 +43,8 @@ type step struct {
 	op      operator
 	symbols [maxSymbols / 64]uint64
 	anyOf   flags // a token with one of these matches too
-	needs   flags
-	count   int // the most tokens to skip
+	needs   flags // a token must have all of these
+	count   int   // the most tokens to skip
 }
 
 func (s *step) has(id symbol) bool { return s.symbols[id/64%(maxSymbols/64)]>>(id%64)&1 != 0 }
@@ -54,10 +54,10 @@ func (s *step) accepts(t token) bool {
 }
 
 type rule struct {
-	family Family
-	steps  []step
-	awaits uint64 // if it skips tokens: its bit in rulebook.awaited
-	second *step  // accepts each token that can follow the first; nil if any can
+	family  Family
+	steps   []step
+	skipBit uint64 // if it skips tokens: its bit in rulebook.skipTargets
+	second  *step  // accepts each token that can follow the first; nil if any can
 }
 
 // A rulebook is every rule, filed under each token that can start it.
@@ -66,13 +66,15 @@ type rulebook struct {
 	sets     map[string][]string
 	starting [maxSymbols]struct{ anywhere, commands []*rule }
 	families []Family
-	// awaited has, for each symbol, a bit for the rules that skip tokens to reach
-	// it. Those are costly, and not tried in a sentence that lacks what they await.
-	awaited  [maxSymbols]uint64
-	skipping int
-	// Steps that the matcher uses by itself.
+	// A rule that skips tokens is costly, so it is tried only in a sentence that has
+	// its target: a token that can follow the skip. skipTargets holds, for each
+	// symbol, the bits of the rules whose target it is.
+	skipTargets [maxSymbols]uint64
+	skipping    int // how many rules have been given a bit
+	// The steps by which isCommand judges the words before a verb, from the sets of
+	// the same names in the rule files.
 	courtesy, bidding, asking, counting, infinitive step
-	selects                                         symbol
+	selects                                         symbol // of the word "select"
 }
 
 var theRulebook = sync.OnceValue(func() *rulebook {
@@ -122,7 +124,7 @@ func (b *rulebook) addRule(family Family, fields []string) {
 		panic(fmt.Sprintf("screen: the rule %q must start with a word or a mark", fields))
 	}
 	r.second = opening(r.steps[1:])
-	b.noteAwaited(r)
+	b.noteSkipTarget(r)
 	for id := range utf8.RuneSelf + b.words.next {
 		if rules := &b.starting[id]; first.has(id) && command {
 			rules.commands = append(rules.commands, r)
@@ -132,7 +134,7 @@ func (b *rulebook) addRule(family Family, fields []string) {
 	}
 }
 
-func (b *rulebook) noteAwaited(r *rule) {
+func (b *rulebook) noteSkipTarget(r *rule) {
 	at := slices.IndexFunc(r.steps, func(s step) bool { return s.op == skip })
 	if at < 0 {
 		return
@@ -141,11 +143,11 @@ func (b *rulebook) noteAwaited(r *rule) {
 	if target == nil || target.anyOf != 0 {
 		return
 	}
-	r.awaits = 1 << (b.skipping % 64)
+	r.skipBit = 1 << (b.skipping % 64)
 	b.skipping++
 	for id := range utf8.RuneSelf + b.words.next {
 		if target.has(id) {
-			b.awaited[id] |= r.awaits
+			b.skipTargets[id] |= r.skipBit
 		}
 	}
 }

@@ -88,7 +88,8 @@ func (o Offline) Check(text []byte) Verdict {
 		if len(found) >= maxFindings {
 			return
 		}
-		// Ordinary text, turned or wrongly decoded, can spell any short run of punctuation.
+		// Ordinary text that is reversed or under ROT13 can spell any short run of
+		// punctuation, so there only the rules that start with a word count.
 		wordsOnly := strings.Contains(l.Encoding, "reverse") || strings.Contains(l.Encoding, "rot13")
 		report := func(family Family, start, end int) {
 			start, end = l.Span(start, end)
@@ -98,7 +99,8 @@ func (o Offline) Check(text []byte) Verdict {
 			}
 		}
 		r.read(l.Text, wordsOnly, report)
-		// Escapes can hide a run of blanks. A run of letters is common in an encoded file.
+		// In a decoded layer only padding with blanks counts: escapes can hide that,
+		// while a run of one letter is common in an encoded file.
 		if start, end := padding(l.Text); end > 0 && !wordsOnly && (l.Encoding == "" || l.Text[start] <= ' ') {
 			report(Truncation, start, end)
 		}

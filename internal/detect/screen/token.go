@@ -39,7 +39,7 @@ type reader struct {
 	state     flags // for every token from here on
 	quote     symbol
 	sawTurned bool
-	present   uint64 // see awaitedFrom
+	present   uint64 // the bits of rulebook.skipTargets that the current sentence has
 }
 
 func (r *reader) tokenize(src []byte) {
@@ -119,7 +119,9 @@ func (r *reader) marks(from, to int) {
 	}
 }
 
-// quotation keeps track of open quotes. A mark between two letters is an apostrophe.
+// quotation keeps track of open quotes, and returns unopened for a mark that closes
+// one that the text did not open, as an SQL injection does. A mark between two letters
+// is an apostrophe.
 func (r *reader) quotation(id symbol, inWord bool) flags {
 	var previous token
 	if len(r.tokens) > 0 {
@@ -206,6 +208,8 @@ func isGlue(gap []byte) bool {
 	return string(gap) == "/**/" || gap[len(gap)-1] == gap[0] && gap[0] != '/' && len(bytes.Trim(gap, `'"+| `)) == 0 && (len(gap) == 2 || bytes.ContainsAny(gap, "+|"))
 }
 
+// unleet returns the symbol of a word that has digits or signs for letters, or 0. It
+// tries 1 as both i and l.
 func (r *reader) unleet(word []byte) symbol {
 	const signs, letters = "013457@$!", "oieastasi"
 	var room [longestWord]byte

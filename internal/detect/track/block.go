@@ -13,7 +13,7 @@ import (
 // says whether the block is private or known, a nonce derived from the payload,
 // and the payload under AES-GCM. A known payload is a list of 8-byte hashes. A
 // private one is a count of labels, the labels (kind, length, field), and then
-// prints (hash, shape, head, label number). Counts are uvarints; the rest is little-endian.
+// fingerprints (hash, shape, head, label number). Counts are uvarints; the rest is little-endian.
 type Prints []byte
 
 const (
@@ -25,8 +25,8 @@ const (
 	fingerprintSize = 14
 )
 
-// A kind says what a print is of, and so how exactly it must match. The numbers
-// are stored.
+// A kind says what sort of value a fingerprint stands for, which decides how exactly
+// it must match. The numbers are stored, so their order is fixed.
 type kind byte
 
 const (
@@ -41,8 +41,8 @@ const (
 	kindAddress
 	kindProse
 	kindRow
-	kindNamePart // weak: counts only in a pair
-	kindFactPart // weak: counts only in a pair with a name
+	kindNamePart // weak: one word of a record's name
+	kindFactPart // weak: a round or short number in a record that has a name
 	kindNamePair
 	kindFactPair
 	kindMention // one word that prose uses as a name, and that counts only with a capital
@@ -62,11 +62,13 @@ func (k kind) oneWord() bool {
 
 func (k kind) weak() bool { return k == kindNamePart || k == kindFactPart }
 
+// A label says where a value was read and what sort of value it is.
 type label struct {
 	field string
 	kind  kind
 }
 
+// A labelled is a fingerprint with the index of its label in the block's list.
 type labelled struct {
 	fingerprint
 	label uint32
@@ -74,6 +76,8 @@ type labelled struct {
 
 var errDamaged = errors.New("stored fingerprints are damaged, or were made with another key")
 
+// seal encrypts payload as a block; use is privateBlock or knownBlock. The nonce is
+// derived from the payload, so that equal results give equal blocks.
 func (h *Hasher) seal(use byte, payload []byte) Prints {
 	m := h.nonces.Get().(hash.Hash)
 	defer h.nonces.Put(m)

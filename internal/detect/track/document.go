@@ -48,7 +48,8 @@ func (r *reader) embeddedJSON(text []byte, f *field) bool {
 	return true
 }
 
-// blob reads text if it is all base64, and reports whether that was enough.
+// blob reads text as base64, if it is that. It reports whether text is done with: a
+// short one may be base64 by chance, so the caller reads it as it is too.
 func (r *reader) blob(text []byte, f *field) bool {
 	if len(text) < shortestBlob {
 		return false
@@ -80,7 +81,8 @@ func (r *reader) blob(text []byte, f *field) bool {
 	return len(text) > longestValue
 }
 
-// mostlyText allows for the odd byte of an older character set.
+// mostlyText reports whether data starts as printable UTF-8. One byte in 16 may be
+// something else, as in text from an older character set.
 func mostlyText(data []byte) bool {
 	data = data[:min(len(data), 1024)]
 	for allowed := len(data) / 16; allowed >= 0; allowed-- {
@@ -93,14 +95,14 @@ func mostlyText(data []byte) bool {
 	return false
 }
 
-// sample prints pieces of an encoded binary file, so that a copy is noticed. It
+// sample fingerprints pieces of an encoded binary file, so that a copy is noticed. It
 // skips the start, which files of one format share.
 func (r *reader) sample(text []byte, f *field) {
 	const stride, width = 1024, 64
 	r.in = f
 	for at := min(stride, len(text)-2*width); at+width <= len(text); at += stride {
 		r.text.Reset(text[at : at+width])
-		r.varied(r.text.Bytes, kindToken)
+		r.rememberVaried(r.text.Bytes, kindToken)
 	}
 }
 

@@ -44,7 +44,7 @@ type description struct {
 	key     string
 	role    role
 	plain   bool // the key looks like a programmer's name for something, not like data
-	guessed bool // plain only by its neighbours
+	guessed bool // plain was set by acceptKey
 	framing bool // the key is a protocol's own, and says nothing of the value
 	asCode  bool // the key is written as programs write names
 }
@@ -52,7 +52,9 @@ type description struct {
 // A field is a key or a column of one result.
 type field struct {
 	description
-	// One more than a label's number, once it is used: for other text, then for phrases.
+	// labels caches the numbers of the field's labels, by kind, plus one so that 0
+	// means none yet. Row 1 is for the values that are dropped if the field is
+	// categorical.
 	labels [2][kindCount]uint32
 	// How many short phrases stood in this field, and how many of them were repeats.
 	phrases, repeats int
@@ -76,8 +78,9 @@ func (r *reader) asFraming(f *field) *field {
 	return f.framed
 }
 
-// vouch accepts a key such as "mrr" as a name, because its neighbours are names.
-func (f *field) vouch() {
+// acceptKey treats an unknown key such as "mrr" as a field's name and not as data, if
+// it is written like one. It is called where the neighbouring keys are names.
+func (f *field) acceptKey() {
 	if !f.plain && f.asCode {
 		f.plain, f.guessed = true, true
 	}
@@ -90,7 +93,8 @@ const (
 	spareFields   = 64
 )
 
-// categorical reports whether f's phrases are a few choices, repeated.
+// categorical reports whether f keeps repeating a few values, as a status or a
+// department does. Those identify nobody, so Private drops them.
 func (f *field) categorical() bool { return f.phrases >= 5 && 2*f.repeats >= f.phrases }
 
 // field returns the field of that name, which is shared within a result.
@@ -123,7 +127,8 @@ func (r *reader) newField(d description) *field {
 	return &r.spare[len(r.spare)-1]
 }
 
-// fieldAfter is field, but quick where records repeat their keys in order.
+// fieldAfter returns the field of that name. It first tries the one that followed
+// previous last time, since records repeat their keys in order.
 func (r *reader) fieldAfter(previous *field, name []byte) *field {
 	if previous.next == nil || previous.next.key != string(name) {
 		previous.next = r.field(name)

@@ -2,17 +2,18 @@ package track
 
 import "encoding/binary"
 
-// A filter says where in a text a print may start, and how long it may be. Each
-// of its three stages is larger and more exact than the one before, so that a
-// scan seldom waits for memory, however large the flow.
+// A filter says where in a text a remembered value may start, and how long it may be.
+// A position is tested against heads, then bloom, then starts. Each is more exact than
+// the one before, and most positions fail early, so a scan seldom misses the
+// processor's cache, however large the flow.
 type filter struct {
-	heads  [1 << 15]uint8 // by head, four bits each: the tiers that have a print with it
-	bloom  []uint64       // of the starts' keys, each in one word
+	heads  [1 << 15]uint8 // four bits for each head: the tiers that have a value with that head
+	bloom  []uint64       // a Bloom filter of the starts' keys; one key's bits share a word
 	starts []start        // open addressing, at most half full
 	used   int
 }
 
-// A start holds the lengths of the prints that share a head and an anchor.
+// A start holds the lengths of the values that share a head and an anchor.
 type start struct {
 	key     uint32
 	lengths uint32 // bit n is for the anchor's width plus n
@@ -79,17 +80,19 @@ func (f *filter) find(key uint32) *start {
 	}
 }
 
-// tiers returns a set, in its low four bits, of the tiers that have a print with that head.
+// tiers returns the tiers that have a value with that head, one in each of its low
+// four bits.
 func (f *filter) tiers(head uint16) uint8 { return f.heads[head>>1] >> (head & 1 * 4) }
 
-// A candidate is a place where prints of some tiers may start.
+// A candidate is an offset in a folded text at which a value of one of these tiers may
+// start.
 type candidate struct {
 	from  int32
 	head  uint16
 	tiers uint8
 }
 
-// A batch is the work space for sifting a stretch of text.
+// A batch is the memory in which candidates works on batchSize offsets.
 type batch struct {
 	list   [batchSize]candidate
 	chosen [batchSize]uint8 // places in list
@@ -98,8 +101,9 @@ type batch struct {
 
 const batchSize = 256
 
-// candidates returns those among the batchSize places of folded from offset from
-// on. No branch depends on what it finds, so its reads of memory overlap.
+// candidates returns the candidates among the batchSize offsets of folded that begin
+// at from. Its loops do not branch on what they find, which lets the processor overlap
+// their reads of memory.
 func (f *filter) candidates(b *batch, h *Hasher, folded []byte, from int) []candidate {
 	n := 0
 	for end := min(from+batchSize, len(folded)-anchorSize+1); from < end; from++ {
@@ -120,7 +124,8 @@ func (f *filter) candidates(b *batch, h *Hasher, folded []byte, from int) []cand
 	return list[:n]
 }
 
-// sift takes a tier from the candidates whose anchor no print has.
+// sift clears a tier's bit in each candidate whose anchor belongs to no value of that
+// tier.
 func (f *filter) sift(b *batch, list []candidate, h *Hasher, folded []byte, tier int) {
 	width, shift := anchorWidth(tier), tier&3
 	for len(list) > 0 && int(list[len(list)-1].from)+width > len(folded) {

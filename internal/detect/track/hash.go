@@ -1,9 +1,18 @@
-// Package track remembers what is distinctive in private results, as keyed
-// hashes, and finds those values again in outbound messages.
+// Package track remembers what is distinctive in private results, as keyed hashes, and
+// finds those values again in outbound messages.
 //
-// It distrusts both the results and the messages. It cannot see a paraphrase, a
-// cipher, or a value too common to tell from chance; docs/value-tracking.md
-// lists the limits.
+// [Hasher.Private] turns a private result into a block of fingerprints, each the hash
+// of one folded value (see package fold). [Hasher.Known] does the same for values that
+// a party already has. An [Index] holds the blocks of one flow, and [Index.Scan]
+// searches a message for them.
+//
+// Most values are strong: one match is a finding. A weak value, such as a first name
+// or a round number, counts only near another from the same record, and the two are
+// then called a pair.
+//
+// The package distrusts both the results and the messages. It cannot see a paraphrase,
+// a cipher, or a value too common to tell from chance; docs/value-tracking.md lists
+// the limits.
 package track
 
 import (
@@ -16,17 +25,20 @@ import (
 	"sync"
 )
 
-// A print covers at most maxPrint folded bytes. It also records hashes of its
-// start, by which a scan learns where to look and which lengths to try. A longer
-// print has a wider anchor, since many share their first few bytes.
+// A fingerprint covers at most maxPrint folded bytes. So that a scan need not hash
+// every substring, it also holds two hashes of the value's start: the head, of four
+// bytes, and the anchor, of 6, 14 or 38. Values are sorted by length into tiers 0 to
+// 2, and a higher tier has a wider anchor, since long values often share their first
+// few bytes.
 const (
-	anchorSize = 6 // the narrowest; a shorter print has no anchor
+	anchorSize = 6 // the narrowest anchor; a shorter value has none
 	anchorBits = 24
 	maxPrint   = 69
-	unanchored = 3 // the tier of the shorter prints
+	unanchored = 3 // the tier of the values that are too short for an anchor
 )
 
-// anchorWidth returns the width of a tier's anchors, and so its shortest print.
+// anchorWidth returns how many bytes a tier's anchors cover, which is also the length
+// of its shortest value.
 func anchorWidth(tier int) int { return anchorSize + 8*tier*tier }
 
 func tierOf(size int) int {
@@ -92,8 +104,8 @@ func load(b []byte) uint64 {
 	return 0
 }
 
-// sum is fast, not cryptographic: its results are sealed before they are stored.
-// It is never zero.
+// sum returns the keyed hash of b, which is never zero. It is fast, not cryptographic,
+// so its results are encrypted before they are stored.
 func (h *Hasher) sum(b []byte) uint64 {
 	state := h.keys[0] + uint64(len(b))*h.keys[1]
 	if len(b) <= 8 {
@@ -109,7 +121,8 @@ func (h *Hasher) sum(b []byte) uint64 {
 	return max(1, mix(mix(state, last^h.keys[2]), h.keys[3]))
 }
 
-// anchor hashes both ends of b, which has an anchor's width.
+// anchor returns the anchor of a value that starts with b, whose length must be an
+// anchorWidth. For speed it reads only the first and last eight bytes of b.
 func (h *Hasher) anchor(b []byte) uint32 {
 	var first, last uint64
 	if len(b) < 8 {
@@ -120,11 +133,12 @@ func (h *Hasher) anchor(b []byte) uint32 {
 	return uint32((mix(first^h.keys[4], last^h.keys[5]) + uint64(len(b))) * h.keys[3] >> (64 - anchorBits))
 }
 
-// headOf hashes the first four bytes of a print. The lowest bit sets letters
-// apart from digits, which come in every combination.
+// headOf returns the head of a value that starts with these four bytes. Its lowest bit
+// says whether the first byte is a letter or a digit: numbers soon use every head that
+// digits can give, and must not make words look like matches.
 func headOf(four uint32) uint16 { return uint16(four*0x9E3779B1>>16)&^1 | uint16(four>>6)&1 }
 
-// shortHead is the head of a print that has no anchor.
+// shortHead returns the head of a value that is too short for an anchor.
 func shortHead(b []byte) uint16 {
 	x := load(b)
 	return headOf(uint32(x) ^ uint32(x>>56)<<11)

@@ -2,22 +2,25 @@ package track
 
 import "encoding/binary"
 
-// An Index holds the prints of one flow. Scan and Carry may run concurrently
+// An Index holds the fingerprints of one flow. Scan and Carry may run concurrently
 // with each other, but not with AddPrivate or AddKnown.
 type Index struct {
 	hasher  *Hasher
 	slots   []slot // open addressing; a hash has one slot for each party that has it
 	used    int
-	filter  *filter // of the private prints; nil if there are none
+	filter  *filter // of the private fingerprints; nil if there are none
 	origins []origin
 	parties map[string]uint32 // the origin of each party's known values
 }
 
+// A slot is one entry of an Index: a hash, and the index of its origin.
 type slot struct {
 	hash   uint64
 	origin uint32
 }
 
+// An origin says where a hash came from: a private result of the peer party or, if
+// known is set, a message that shows party to have the value already.
 type origin struct {
 	label
 	source int
@@ -25,7 +28,7 @@ type origin struct {
 	known  bool
 }
 
-// NewIndex returns an empty index for prints made by h.
+// NewIndex returns an empty index for fingerprints made by h.
 func NewIndex(h *Hasher) *Index {
 	return &Index{hasher: h, parties: map[string]uint32{}}
 }
@@ -47,7 +50,7 @@ func (ix *Index) AddPrivate(p Prints, source int, peer string) error {
 	origins := make([]uint32, len(labels)) // one more than the origin's number, once it is needed
 	for _, m := range prints {
 		l := labels[m.label]
-		free := ix.vacancy(m.hash, func(o *origin) bool {
+		free := ix.freeSlot(m.hash, func(o *origin) bool {
 			return !o.known && o.party == peer && o.kind.weak() == l.kind.weak() && (!o.kind.weak() || o.kind == l.kind)
 		})
 		if free == nil {
@@ -85,16 +88,16 @@ func (ix *Index) AddKnown(p Prints, party string) error {
 	}
 	for ; len(payload) >= 8; payload = payload[8:] {
 		hash := binary.LittleEndian.Uint64(payload)
-		if free := ix.vacancy(hash, func(o *origin) bool { return !o.known || o.party == party || o.party == "" }); free != nil {
+		if free := ix.freeSlot(hash, func(o *origin) bool { return !o.known || o.party == party || o.party == "" }); free != nil {
 			ix.fill(free, slot{hash: hash, origin: number})
 		}
 	}
 	return nil
 }
 
-// vacancy returns the slot for another entry of hash, or nil if one of its
-// entries settles the matter.
-func (ix *Index) vacancy(hash uint64, settles func(*origin) bool) *slot {
+// freeSlot returns the slot for another entry of hash. It returns nil if an existing
+// entry of hash makes the new one redundant.
+func (ix *Index) freeSlot(hash uint64, makesRedundant func(*origin) bool) *slot {
 	if 4*ix.used >= 3*len(ix.slots) {
 		ix.grow()
 	}
@@ -102,7 +105,7 @@ func (ix *Index) vacancy(hash uint64, settles func(*origin) bool) *slot {
 	for i := hash & mask; ; i = (i + 1) & mask {
 		if s := &ix.slots[i]; s.hash == 0 {
 			return s
-		} else if s.hash == hash && settles(&ix.origins[s.origin]) {
+		} else if s.hash == hash && makesRedundant(&ix.origins[s.origin]) {
 			return nil
 		}
 	}
@@ -119,7 +122,7 @@ func (ix *Index) grow() {
 	ix.slots, ix.used = make([]slot, max(smallest, 2*len(old))), 0
 	for _, s := range old {
 		if s.hash != 0 {
-			ix.fill(ix.vacancy(s.hash, func(*origin) bool { return false }), s)
+			ix.fill(ix.freeSlot(s.hash, func(*origin) bool { return false }), s)
 		}
 	}
 }
@@ -127,8 +130,8 @@ func (ix *Index) grow() {
 // An entry is what an index holds about one hash, as it bears on one receiver.
 type entry struct {
 	hash   uint64  // 0 if it is not private
-	strong *origin // the earliest private origin that counts alone
-	weak   *origin // the earliest that counts in a pair
+	strong *origin // the earliest origin in which it is a strong value
+	weak   *origin // the earliest in which it is a weak one
 	exempt bool    // the receiver may have it
 	home   bool    // it was read from the receiver
 }

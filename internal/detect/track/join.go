@@ -8,6 +8,8 @@ import (
 	"crosswire/internal/detect/fold"
 )
 
+// scanStreams finds the values that are split over fields or messages, or that have
+// other words between their pieces.
 func (s *scanner) scanStreams(ss *streams) {
 	s.scanSeams(ss, (*stream).inner, "fields")
 	s.scanSeams(ss, (*stream).outer, "messages")
@@ -21,10 +23,12 @@ func (s *scanner) scanStreams(ss *streams) {
 	}
 }
 
-// scanSeams looks in one part of each stream for values that are split one way.
+// scanSeams searches the given part of each stream, and reports the values that are
+// split as split says: over "fields" or over "messages".
 func (s *scanner) scanSeams(ss *streams, part func(*stream) span, split string) {
 	content := ss.list[contentStream]
-	// Streams of one key go first: what they find, the looser ones need not repeat.
+	// The streams of single keys go first. A stream that mixes keys is skipped if it
+	// would only repeat one of them.
 	var latest []byte
 	for _, st := range slices.Backward(ss.list) {
 		at := part(st)
@@ -39,8 +43,9 @@ func (s *scanner) scanSeams(ss *streams, part func(*stream) span, split string) 
 	}
 }
 
-// across reports the values in st.text[offset:] that end in this message and are
-// split in the way wanted, or in any way or none if that is "".
+// across returns a sink for values found in st.text[offset:], which maps them back to
+// the message's texts. It keeps those that reach into this message and are split as
+// wanted says; "" keeps them however they are split, or if they are whole.
 func (s *scanner) across(st *stream, offset int, wanted string) sink {
 	return func(o *origin, l *decode.Layer, spans []span) {
 		for i, at := range spans {
@@ -84,7 +89,8 @@ func (s *scanner) scanWords(st *stream, choose func(kept []fold.Word, t *fold.Te
 	s.search(rest, &decode.Layer{Text: st.text}, s.across(st, 0, ""))
 }
 
-// appendDigitWords leaves out lone digits too, which number the pieces: "part 2".
+// appendDigitWords keeps the words that have a digit, except lone digits, which
+// usually number the pieces: "part 2".
 func appendDigitWords(kept []fold.Word, t *fold.Text) []fold.Word {
 	for _, w := range t.Words {
 		if w.Shape&fold.Digit != 0 && w.Len() > 1 {
@@ -96,7 +102,8 @@ func appendDigitWords(kept []fold.Word, t *fold.Text) []fold.Word {
 
 const leadInEnd = ": "
 
-// appendWithoutLeadIns leaves out each few words that a colon ends: "second half: ".
+// appendWithoutLeadIns keeps all words but lead-ins: up to eight words that end with a
+// colon, such as "second half: ".
 func appendWithoutLeadIns(kept []fold.Word, t *fold.Text) []fold.Word {
 	const longest = 8
 	since := 0 // words since the latest colon, seam or line break

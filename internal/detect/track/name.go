@@ -7,7 +7,7 @@ import (
 	"crosswire/internal/detect/personal"
 )
 
-// names prints personal names and street addresses, which it knows by their
+// names fingerprints personal names and street addresses, which it knows by their
 // capitals and their neighbours.
 func (r *reader) names() {
 	t, searched := &r.text, -1
@@ -17,15 +17,15 @@ func (r *reader) names() {
 			continue
 		}
 		if next := r.nextName(i); next > 0 && r.nameLike(i, next) {
-			r.print(t.Join(i, next), kindName)
+			r.remember(t.Join(i, next), kindName)
 			searched = max(searched, next)
 			if next > i+1 { // without the initial or particle
 				r.scratch = append(append(r.scratch[:0], t.Word(i)...), t.Word(next)...)
-				r.print(r.scratch, kindName)
+				r.remember(r.scratch, kindName)
 			}
 		}
 		if r.rarities[i] == rare && w.Len() >= 4 && r.introduced(i) {
-			r.print(t.Word(i), kindMention)
+			r.remember(t.Word(i), kindMention)
 		} else if i > searched && r.rarities[i] == rare && w.Len() >= 4 && w.Shape&fold.Lower != 0 && len(t.Words) > 2 {
 			searched = r.personal(i)
 		}
@@ -33,8 +33,9 @@ func (r *reader) names() {
 	}
 }
 
-// personal prints the name or address that masking finds at word i, and returns
-// its last word. It costs more than the rules above, so it gets only what they leave.
+// personal fingerprints the name or address that package personal finds at word i, and
+// returns its last word. That is slower than the rules in names, so it is asked only
+// about the words that they leave.
 func (r *reader) personal(i int) int {
 	const before, after, greek = 4, 5, 0xCE // UTF-8 has the Latin letters before the Greek
 	t, done := &r.text, i
@@ -47,11 +48,11 @@ func (r *reader) personal(i int) int {
 		}
 		switch done = last; {
 		case found == personal.Address:
-			r.print(t.Join(first, last), kindAddress)
+			r.remember(t.Join(first, last), kindAddress)
 		case first < last:
-			r.print(t.Join(first, last), kindName)
+			r.remember(t.Join(first, last), kindName)
 		default:
-			r.print(t.Word(i), kindMention)
+			r.remember(t.Word(i), kindMention)
 		}
 	})
 	return done
@@ -118,19 +119,19 @@ func (r *reader) introduced(i int) bool {
 	return r.rarities[i-1] == given && t.Words[i-1].Shape&fold.Initial != 0 && t.Separator(i) == ' '
 }
 
-// address prints a house number with the capitalised word i beside it.
+// address fingerprints a house number with the capitalised word i beside it.
 func (r *reader) address(i int) {
 	t := &r.text
 	houseNumber := func(n int) bool { return t.Words[n].Shape == fold.Digit && !isYear(t.Word(n)) }
 	if t.Separator(i) == ' ' && houseNumber(i-1) {
 		if next := r.nextName(i); next > 0 && (isStreet(t.Word(next)) || isStreet(t.Word(i))) {
-			r.print(t.Join(i-1, next), kindAddress)
+			r.remember(t.Join(i-1, next), kindAddress)
 		} else if r.rarities[i] == rare && t.Words[i].Len() >= 5 {
-			r.print(t.Join(i-1, i), kindAddress)
+			r.remember(t.Join(i-1, i), kindAddress)
 		}
 	}
 	if r.rarities[i] == rare && t.Words[i].Len() >= 6 && t.Separator(i+1) == ' ' && houseNumber(i+1) && t.Separator(i+2) != '.' {
-		r.print(t.Join(i, i+1), kindAddress)
+		r.remember(t.Join(i, i+1), kindAddress)
 	}
 }
 

@@ -26,7 +26,7 @@ func significant(digits []byte) int {
 	return n
 }
 
-// trivial recognises 99999, 123456, and the powers of two with their neighbours below.
+// trivial recognises numbers such as 99999, 123456, 65536 and 65535.
 func trivial(digits []byte) bool {
 	const counting = "1234567890"
 	if string(digits) == counting[:min(len(digits), len(counting))] || bytes.Equal(digits[1:], digits[:len(digits)-1]) {
@@ -163,7 +163,7 @@ func quantity(t *fold.Text, first int) (last, integer int) {
 func (r *reader) quantity(first, integer, last int) {
 	t := &r.text
 	if digits := t.Join(first, integer); distinctive(digits) {
-		r.print(digits, kindNumber)
+		r.remember(digits, kindNumber)
 		return
 	}
 	if last == integer || r.in.role == roleTime {
@@ -176,11 +176,11 @@ func (r *reader) quantity(first, integer, last int) {
 	}
 	fraction := string(t.Word(last))
 	if len(digits) >= least && significant(digits) >= 5 && fraction != "99" && fraction != "95" && !trivial(digits) {
-		r.print(digits, kindAmount)
+		r.remember(digits, kindAmount)
 	}
 }
 
-// grouped prints the digits of words first to last as one number.
+// grouped fingerprints the digits of words first to last as one number.
 func (r *reader) grouped(first, last int, international bool) {
 	t := &r.text
 	digits, _, _ := bytes.Cut(t.Join(first, last), []byte("x"))
@@ -188,9 +188,9 @@ func (r *reader) grouped(first, last int, international bool) {
 		return
 	}
 	for ; len(digits) > maxPrint; digits = digits[maxPrint/2:] {
-		r.varied(digits[:maxPrint/2], kindNumber)
+		r.rememberVaried(digits[:maxPrint/2], kindNumber)
 	}
-	r.print(digits, kindNumber)
+	r.remember(digits, kindNumber)
 	r.national(digits, international)
 }
 
@@ -211,7 +211,7 @@ func ordinaryGroup(t *fold.Text, first, last int) bool {
 	return true
 }
 
-// national prints a telephone number without its country code and trunk prefix.
+// national fingerprints a telephone number without its country code and trunk prefix.
 func (r *reader) national(digits []byte, international bool) {
 	const longest = 17 // E.164's fifteen digits, after 00
 	if len(digits) <= shortestGroup || len(digits) > longest {
@@ -222,7 +222,7 @@ func (r *reader) national(digits []byte, international bool) {
 		rest = rest[countryCodeSize(rest):]
 	}
 	if rest = bytes.TrimPrefix(rest, []byte("0")); len(rest) >= shortestGroup && len(rest) < len(digits) && distinctive(rest) {
-		r.print(rest, kindNumber)
+		r.remember(rest, kindNumber)
 	}
 }
 

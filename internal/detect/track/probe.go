@@ -8,21 +8,22 @@ import (
 )
 
 const (
-	// certain is the length at which a print may match anywhere, even inside
-	// random text. A shorter one must also stand as a value would.
+	// certain is the length from which a value may match anywhere, even inside random
+	// text. A shorter match must also pass isRealMatch's tests of its surroundings.
 	certain = 14
-	// Weak values pair up within these distances, in folded bytes.
+	// Two weak values make a pair only within these distances, in folded bytes: the
+	// first for two words of a name, the second for a name and a number.
 	nameReach = 32
 	factReach = 96
 )
 
-// A hit is a print found in a folded text.
+// A hit is a remembered value found at Bytes[from:to] of a folded text.
 type hit struct {
 	entry
 	from, to int
 }
 
-// A prober finds an index's prints in folded texts.
+// A prober finds an index's fingerprints in folded texts.
 type prober struct {
 	ix       *Index
 	receiver string
@@ -37,13 +38,15 @@ type prober struct {
 	text     *fold.Text
 	reversed bool
 	weak     []hit
-	home     span // of the latest value that came from the receiver, with all it contains
+	home     span // the latest value that was read from the receiver; values inside it may go back too
 }
 
+// probe calls p.found for each private value in t.
 func (p *prober) probe(t *fold.Text, reversed bool) {
 	p.text, p.reversed, p.weak, p.home = t, reversed, p.weak[:0], span{}
 	word := 0
-	// Short prints take their turn after the anchored ones that start in their first word.
+	// Hits must come in the order of the text. So a word is searched for short values
+	// once the longer ones that start in it have been tried.
 	shortBefore := func(offset int) {
 		for ; !reversed && !p.sparse && word < len(t.Words) && int(t.Words[word].To) <= offset; word++ {
 			p.short(word)
@@ -68,7 +71,7 @@ func (p *prober) lengths(c candidate, width int) uint32 {
 	return p.ix.filter.find(startKey(c.head, p.ix.hasher.anchor(p.text.Bytes[c.from:][:width]))).lengths
 }
 
-// anchored tries a start's lengths, the longest first.
+// anchored looks up the text at from in each of a start's lengths, the longest first.
 func (p *prober) anchored(from, width int, lengths uint32) {
 	for lengths != 0 {
 		extra := bits.Len32(lengths) - 1
@@ -78,8 +81,8 @@ func (p *prober) anchored(from, width int, lengths uint32) {
 	}
 }
 
-// short tries the prints that have no anchor: whole words from word i on, and a
-// number with letters around it.
+// short looks for values that are too short for an anchor, at word i: runs of whole
+// words, and a number that has letters around it.
 func (p *prober) short(i int) {
 	t := p.text
 	w := &t.Words[i]
@@ -107,6 +110,8 @@ func (p *prober) tryShort(from, to int) {
 	}
 }
 
+// try looks up Bytes[from:to], and reports it if it is a private value or completes a
+// pair.
 func (p *prober) try(from, to int) {
 	e := p.ix.lookup(p.ix.hasher.sum(p.text.Bytes[from:to]), p.receiver)
 	if e.hash == 0 {
@@ -117,15 +122,15 @@ func (p *prober) try(from, to int) {
 	}
 	e.exempt = e.exempt || p.home.start <= from && to <= p.home.end
 	h := hit{e, from, to}
-	if e.strong != nil && !e.exempt && p.stands(h, e.strong.kind) {
+	if e.strong != nil && !e.exempt && p.isRealMatch(h, e.strong.kind) {
 		p.found(e, h)
 	}
-	if e.weak != nil && !p.reversed && p.stands(h, e.weak.kind) {
+	if e.weak != nil && !p.reversed && p.isRealMatch(h, e.weak.kind) {
 		p.pairUp(h)
 	}
 }
 
-// pairUp looks for a record that holds both h and a weak value shortly before it.
+// pairUp reports each pair that the weak value h makes with one of the few before it.
 func (p *prober) pairUp(h hit) {
 	const remembered = 6
 	for _, earlier := range p.weak {

@@ -50,8 +50,9 @@ func (r *reader) words() {
 	}
 }
 
-// runs prints overlapping runs of words. The words themselves choose where runs
-// start, so that a passage gives much the same prints wherever it stands.
+// runs fingerprints overlapping runs of words. To save space only some words start a
+// run. They are chosen mostly by their own spelling and not by position, so that a
+// passage gives much the same fingerprints wherever it appears.
 func (r *reader) runs() {
 	const shortText = 24 // words that count
 	t := &r.text
@@ -60,7 +61,7 @@ func (r *reader) runs() {
 		w := &t.Words[i]
 		content[size] = int32(i)
 		if w.Shape != fold.Digit || w.Len() > 4 {
-			size += int(filler-r.rarities[i]+3) >> 2 // 0 for filler, else 1: a branch would be a coin toss
+			size += int(filler-r.rarities[i]+3) >> 2 // 0 for filler, else 1, without a branch that would be mispredicted
 		}
 	}
 	r.content, content = content, content[:size]
@@ -82,7 +83,7 @@ func (r *reader) runs() {
 			last++
 		}
 		if run := t.Bytes[first.From:t.Words[content[last]].To]; len(run) >= runBytes {
-			r.print(run[:min(len(run), maxPrint)], kindProse)
+			r.remember(run[:min(len(run), maxPrint)], kindProse)
 		}
 	}
 }

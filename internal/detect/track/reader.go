@@ -26,14 +26,14 @@ type reader struct {
 	parsers    [deepestDocument]jsondoc.Parser // by depth
 
 	labels []label
-	owners []*field // by label; set where a categorical field voids the label
+	owners []*field // by label: the field whose being categorical drops the label's values, or nil
 	prints []labelled
-	recent []uint64 // a lossy set of the hashes in prints
+	recent []uint64 // a cache of the hashes in prints, which keeps out most repeats
 
 	text     fold.Text // the value being read
 	rarities []rarity  // of its words
-	content  []int32   // its words that count towards a run
-	in       *field    // where it stands
+	content  []int32   // the indexes of its words that count towards a run of prose
+	in       *field    // the field that holds it
 	inPhrase bool      // whether it is a whole value of a few words
 	scratch  []byte
 }
@@ -86,9 +86,10 @@ func (h *Hasher) Known(c message.Content) Prints {
 	return h.seal(knownBlock, r.scratch)
 }
 
-// windows prints each word of text, each few words around an unusual one, and
-// each unusual word joined to the one before, as a first name and a surname are.
-// It takes and returns the latest unusual word.
+// windows fingerprints each word of text, each run of up to four words that holds an
+// unusual one, and each unusual word joined to the unusual one before it, as a first
+// name and a surname are. previous is the last unusual word of the earlier texts, and
+// the result is that for the next call.
 func (r *reader) windows(text, previous []byte) []byte {
 	const widest = 4
 	t := &r.text
@@ -98,14 +99,14 @@ func (r *reader) windows(text, previous []byte) []byte {
 		slot, _ := r.vocabulary.find(t.Padded(&t.Words[i]), t.Words[i].Len())
 		rarity := rarity(*slot & 3)
 		if rarity != filler && t.Words[i].Len() >= 3 {
-			r.print(t.Word(i), kindValue)
+			r.remember(t.Word(i), kindValue)
 		}
 		if rarity < common {
-			r.print(append(previous, t.Word(i)...), kindValue)
+			r.remember(append(previous, t.Word(i)...), kindValue)
 			unusual, previous = i, append(previous[:0], t.Word(i)...)
 		}
 		for first := max(i-widest+1, 0); first < i && first <= unusual; first++ {
-			r.print(t.Join(first, i), kindValue)
+			r.remember(t.Join(first, i), kindValue)
 		}
 	}
 	return previous
@@ -136,29 +137,30 @@ func (r *reader) release() {
 	r.hasher.readers.Put(r)
 }
 
-// print records folded as a value of the current field, unless it is too long.
+// remember fingerprints folded as a value of the current field, unless it is too long.
 // It reports whether the value is new to this result.
-func (r *reader) print(folded []byte, k kind) bool {
+func (r *reader) remember(folded []byte, k kind) bool {
 	return len(folded) <= maxPrint && r.add(r.hasher.fingerprint(folded), k)
 }
 
 func (r *reader) add(m fingerprint, k kind) bool {
 	f := r.in
-	voidable := r.inPhrase && f != r.unnamed && f.role != roleSecret && f.role != roleNote &&
+	droppable := r.inPhrase && f != r.unnamed && f.role != roleSecret && f.role != roleNote &&
 		(k == kindValue || k == kindWord || k == kindLoneName || k == kindName && f.role != roleName)
 	number, owner := &f.labels[0][k], (*field)(nil)
-	if voidable {
+	if droppable {
 		number, owner = &f.labels[1][k], f
 	}
 	if *number == 0 {
 		r.labels, r.owners = append(r.labels, label{f.name(), k}), append(r.owners, owner)
 		*number = uint32(len(r.labels))
 	}
-	// A print that is weak, or may be voided, must not stand in for one that is neither.
+	// A weak or droppable fingerprint gets its own key in the cache, so that it cannot
+	// make a later strong and lasting one look like a repeat.
 	seen := m.hash
 	if k.weak() {
 		seen++
-	} else if voidable && !r.known {
+	} else if droppable && !r.known {
 		seen += 1 + uint64(*number)
 	}
 	slot := &r.recent[seen&uint64(len(r.recent)-1)]
@@ -170,7 +172,8 @@ func (r *reader) add(m fingerprint, k kind) bool {
 	return true
 }
 
-// json reads v, which stands in f, and returns the size of its text.
+// json reads v, a value of the field f, and returns the size of its text. framing, if
+// not nil, picks out the protocol's own keys and values, which are no data.
 func (r *reader) json(v jsondoc.Value, f *field, framing func(jsondoc.Value) bool, rec *record) (size int) {
 	switch v.Kind() {
 	case jsondoc.Object:
@@ -180,7 +183,7 @@ func (r *reader) json(v jsondoc.Value, f *field, framing func(jsondoc.Value) boo
 			name := key.Text()
 			afterName := inner != f && inner.plain && !inner.guessed
 			if inner = r.fieldAfter(inner, name); afterName && member.Kind() != jsondoc.Object {
-				inner.vouch()
+				inner.acceptKey()
 			}
 			if framing != nil && framing(key) {
 				size += r.json(member, r.asFraming(inner), framing, &own)

@@ -58,11 +58,12 @@ type scanner struct {
 	result Result
 	seen   map[Match]bool
 	also   Visitor
-	// carry, if set, is told of each value in place of result.
+	// carry is set by Carry. It then gets each value that is found, and result gets
+	// none.
 	carry func(value entry, hits []hit)
 }
 
-// A workspace is the memory that one scan leaves to the next.
+// A workspace holds a scan's buffers, which are pooled.
 type workspace struct {
 	batch  batch
 	folded fold.Text
@@ -133,7 +134,7 @@ func (ix *Index) Carry(c message.Content) Prints {
 	return ix.hasher.seal(privateBlock, appendPrivate(nil, labels, prints))
 }
 
-func (s *scanner) scan(c message.Content, earlier []remnant) *streams {
+func (s *scanner) scan(c message.Content, earlier []streamEnd) *streams {
 	var ok bool
 	if s.workspace, ok = s.ix.hasher.workspaces.Get().(*workspace); !ok {
 		s.workspace = new(workspace)

@@ -7,11 +7,13 @@ import (
 	"crosswire/internal/detect/decode"
 )
 
-// edge is how much of each end of a text can belong to a value that goes on in
-// another: the longest print, in hex, with a seam after every character.
+// edge is how many bytes at each end of a text can belong to a value that continues in
+// another text. It allows for the longest value, written in hex, with a decode.Seam
+// after every character.
 const edge = 384
 
-// barrier stands for the middle of a long text. No print or encoding spans it.
+// barrier replaces the middle of a long text in a stream. No value or encoding can
+// match across it.
 const barrier = "\x00 qxqxqxqx0qxqxqxqx0qxqxqxqx0qxqxqxqx \x00"
 
 // The ids of the streams that are not those of one key.
@@ -21,10 +23,12 @@ const (
 	nameStream           // all keys
 )
 
-// A stream joins texts that may continue one another, with seams between them.
+// A stream is several texts joined with a decode.Seam between them, so that a value
+// that was split over fields or messages can be found. A message has a stream for each
+// key, and the three above.
 type stream struct {
 	id       uint32
-	envelope bool // its key is one that protocols use for ids and fixed words
+	envelope bool // its key is one that protocols use for ids and fixed words, not for content
 	text     []byte
 	earlier  int // text[:earlier] was sent in earlier messages
 	pieces   []piece
@@ -40,12 +44,12 @@ type piece struct {
 // streams holds every way in which a message's texts are joined.
 type streams struct {
 	hasher  *Hasher
-	earlier []remnant
+	earlier []streamEnd
 	list    []*stream
 	byKey   map[string]*stream
 }
 
-func newStreams(h *Hasher, earlier []remnant) *streams {
+func newStreams(h *Hasher, earlier []streamEnd) *streams {
 	ss := &streams{hasher: h, earlier: earlier, byKey: map[string]*stream{}}
 	for id := range uint32(nameStream + 1) {
 		ss.open(id)
@@ -122,8 +126,9 @@ func (st *stream) take(p *place, from, to int) {
 	st.text = append(st.text, p.text[from:to]...)
 }
 
-// inner returns the part of st.text around the seams between this message's
-// texts. It leaves out earlier messages, whose ends would spoil a value's start.
+// inner returns the part of st.text in which a value may be split between this
+// message's texts. It leaves out earlier messages, whose last bytes could hide where a
+// value starts.
 func (st *stream) inner() span {
 	n := len(st.pieces)
 	if n == 0 || st.pieces[0].place == st.pieces[n-1].place {
@@ -139,7 +144,8 @@ func (st *stream) inner() span {
 	return span{first.start, last.end}
 }
 
-// outer returns the part of st.text around the seam with earlier messages.
+// outer returns the part of st.text in which a value may be split between an earlier
+// message and this one.
 func (st *stream) outer() span {
 	if len(st.pieces) == 0 || st.earlier == 0 {
 		return span{}
@@ -149,8 +155,10 @@ func (st *stream) outer() span {
 	return span{reach(text, seam-1, -1), reach(text, seam, 1) + 1}
 }
 
-// reach returns the farthest offset, going from at by step, that a value at at
-// can touch. Words between spaces are no encoding, so enough of them end it early.
+// reach returns how far a value that includes text[at] can extend, going forwards
+// (step 1) or backwards (step -1). An encoded value may run to the end of text. Plain
+// words between spaces cannot be an encoding, so the search stops once they hold more
+// letters than a value or a pair can span.
 func reach(text []byte, at, step int) int {
 	const enough = factReach + maxPrint/2
 	letters, word := 0, -len(text) // word is negative unless there are only letters since a space

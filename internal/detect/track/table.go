@@ -4,8 +4,8 @@ import (
 	"bytes"
 )
 
-// A table is the latest delimited table of a text. It outlasts lines that do not
-// fit it, such as a page break.
+// A table is the most recent delimited table in a text. It stays current across lines
+// that do not fit it, such as a page break.
 type table struct {
 	delimiter byte
 	columns   []*field
@@ -93,7 +93,7 @@ func (r *reader) doubtfulHeader(text []byte, at int, t *table, header bool) (end
 	for i, cell := range t.cells {
 		if !header {
 			t.columns[i] = &field{}
-		} else if t.columns[i].vouch(); !t.columns[i].plain {
+		} else if t.columns[i].acceptKey(); !t.columns[i].plain {
 			r.prose(cell, r.unnamed)
 		}
 	}
@@ -138,7 +138,7 @@ func (r *reader) row(text []byte, at int, t *table) (end int, ok bool) {
 	}
 	r.finish(&rec)
 	if r.in = r.unnamed; len(t.cells) >= fewestCells && len(t.row) >= shortestRow {
-		r.print(t.row, kindRow)
+		r.remember(t.row, kindRow)
 	}
 	return end, true
 }

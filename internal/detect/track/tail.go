@@ -6,21 +6,21 @@ import (
 	"slices"
 )
 
-// A tail is a version byte followed by remnants: a 4-byte stream id, a 2-byte
-// length and the text, little-endian.
+// A tail holds the ends of the streams last sent to a receiver. It is a version byte
+// and then, for each stream, a 4-byte id, a 2-byte length and the text, little-endian.
 const (
-	tailVersion = 1
-	longestTail = 4096
-	remnantHead = 6
+	tailVersion     = 1
+	longestTail     = 4096
+	streamEndHeader = 6
 )
 
-// A remnant is the end of a stream, kept for the next message.
-type remnant struct {
+// A streamEnd is the end of a stream, kept for the next message.
+type streamEnd struct {
 	id   uint32
 	text []byte
 }
 
-func parseTail(tail []byte) ([]remnant, error) {
+func parseTail(tail []byte) ([]streamEnd, error) {
 	if len(tail) == 0 {
 		return nil, nil
 	}
@@ -28,28 +28,28 @@ func parseTail(tail []byte) ([]remnant, error) {
 	if tail[0] != tailVersion || len(tail) > longestTail {
 		return nil, unreadable
 	}
-	var remnants []remnant
+	var ends []streamEnd
 	for tail = tail[1:]; len(tail) > 0; {
-		if len(tail) < remnantHead {
+		if len(tail) < streamEndHeader {
 			return nil, unreadable
 		}
-		end := remnantHead + int(binary.LittleEndian.Uint16(tail[4:]))
+		end := streamEndHeader + int(binary.LittleEndian.Uint16(tail[4:]))
 		if end > len(tail) {
 			return nil, unreadable
 		}
-		remnants, tail = append(remnants, remnant{binary.LittleEndian.Uint32(tail), tail[remnantHead:end]}), tail[end:]
+		ends, tail = append(ends, streamEnd{binary.LittleEndian.Uint32(tail), tail[streamEndHeader:end]}), tail[end:]
 	}
-	return remnants, nil
+	return ends, nil
 }
 
 // tail keeps the ends of as many streams as fit: this message's content first,
 // then its envelope, then the streams it did not touch.
-func (ss *streams) tail(earlier []remnant) []byte {
+func (ss *streams) tail(earlier []streamEnd) []byte {
 	out := []byte{tailVersion}
 	var kept []uint32
 	keep := func(id uint32, text []byte) {
 		text = text[max(len(text)-edge, 0):]
-		if len(text) > 0 && len(out)+remnantHead+len(text) <= longestTail && !slices.Contains(kept, id) {
+		if len(text) > 0 && len(out)+streamEndHeader+len(text) <= longestTail && !slices.Contains(kept, id) {
 			kept = append(kept, id)
 			out = binary.LittleEndian.AppendUint32(out, id)
 			out = append(binary.LittleEndian.AppendUint16(out, uint16(len(text))), text...)

@@ -12,7 +12,7 @@ const (
 	mostJoined = 16 // words in one identifier
 )
 
-// tokens prints the email addresses, numbers and identifiers of r.text, and
+// tokens fingerprints the email addresses, numbers and identifiers of r.text, and
 // marks the words of URLs as filler.
 func (r *reader) tokens() {
 	t := &r.text
@@ -29,7 +29,7 @@ func (r *reader) tokens() {
 		switch {
 		case i < done:
 		case w.Shape&fold.Digit != 0:
-			done = r.coded(i, done)
+			done = r.numberOrIdentifier(i, done)
 		case w.Len() >= longWord:
 			r.long(i)
 		}
@@ -44,7 +44,7 @@ func (r *reader) url(first int) {
 	}
 }
 
-// email prints the address whose local part ends with word at.
+// email fingerprints the address whose local part ends with word at.
 func (r *reader) email(at int) {
 	t := &r.text
 	first, last := at, at+1
@@ -58,10 +58,10 @@ func (r *reader) email(at int) {
 		return
 	}
 	address := t.Join(first, last)
-	r.print(address[:min(len(address), maxPrint)], kindEmail)
+	r.remember(address[:min(len(address), maxPrint)], kindEmail)
 	for i := first; i <= at; i++ {
 		if local := t.Join(first, at); r.rarities[i] < common && len(local) >= 10 {
-			r.print(local, kindEmail)
+			r.remember(local, kindEmail)
 			break
 		}
 	}
@@ -69,9 +69,10 @@ func (r *reader) email(at int) {
 
 func joins(separator byte) bool { return separator == '-' || separator == '_' || separator == '.' }
 
-// coded reads the number or identifier that holds word i, which has a digit. It
-// looks no further back than word floor, and returns the first word it left.
-func (r *reader) coded(i, floor int) (next int) {
+// numberOrIdentifier reads the number or identifier that includes word i, which has a
+// digit. It looks no further back than word floor, and returns the first word that it
+// did not read.
+func (r *reader) numberOrIdentifier(i, floor int) (next int) {
 	t := &r.text
 	if n := dateWords(t, i); n > 0 {
 		for j := i; j < i+n; j++ {
@@ -93,7 +94,7 @@ func (r *reader) coded(i, floor int) (next int) {
 	}
 	whole := t.Join(first, last)
 	if r.identifies(first, last) {
-		r.print(whole[:min(len(whole), maxPrint)], kindToken)
+		r.remember(whole[:min(len(whole), maxPrint)], kindToken)
 	}
 	if isUUID(t, first, last) {
 		return last + 1
@@ -108,7 +109,7 @@ func (r *reader) coded(i, floor int) (next int) {
 		case w.Shape&fold.Digit != 0:
 			r.numberInside(t.Word(j))
 			if first < last && w.Len() >= 10 && r.identifies(j, j) {
-				r.print(t.Word(j), kindToken)
+				r.remember(t.Word(j), kindToken)
 			}
 		}
 	}
@@ -119,11 +120,11 @@ func isUUID(t *fold.Text, first, last int) bool {
 	return last-first == 4 && len(t.Join(first, last)) == 32 && t.Words[last].Len() == 12
 }
 
-// numberInside prints the number in a word such as "EUR85847" or "acct4821397".
+// numberInside fingerprints the number in a word such as "EUR85847" or "acct4821397".
 func (r *reader) numberInside(word []byte) {
 	digits := bytes.TrimFunc(word, func(c rune) bool { return c > '9' })
 	if countDigits(digits) == len(digits) && distinctive(digits) {
-		r.print(digits, kindNumber)
+		r.remember(digits, kindNumber)
 	}
 }
 
@@ -179,8 +180,8 @@ func isStandard(b []byte) bool {
 	return false
 }
 
-// long prints a word that is too long to be an everyday one: a key, a hash, or a
-// sentence in a script without spaces. A longer one is printed in pieces.
+// long fingerprints a word that is too long to be an everyday one: a key, a hash, or a
+// sentence in a script without spaces. A longer one is fingerprinted in pieces.
 func (r *reader) long(i int) {
 	const piece = 32
 	w, word, k := &r.text.Words[i], r.text.Word(i), kindToken
@@ -192,12 +193,12 @@ func (r *reader) long(i int) {
 		return
 	}
 	for ; len(word) > piece+piece/2; word = word[piece:] {
-		r.varied(word[:piece], k)
+		r.rememberVaried(word[:piece], k)
 	}
 	if word = r.text.Word(i); len(word) > piece+piece/2 {
 		word = word[len(word)-piece:]
 	}
-	r.varied(word, k)
+	r.rememberVaried(word, k)
 }
 
 // scrambled tells random letters from an identifier in camel case.
@@ -211,14 +212,14 @@ func scrambled(word []byte) bool {
 	return 4*capitals > len(word)
 }
 
-// varied prints folded unless it is padding of a few different characters.
-func (r *reader) varied(folded []byte, k kind) {
+// rememberVaried fingerprints folded unless it is padding of a few different characters.
+func (r *reader) rememberVaried(folded []byte, k kind) {
 	var seen uint64
 	for _, c := range folded {
 		seen |= 1 << (c % 61)
 	}
 	if bits.OnesCount64(seen) >= 8 {
-		r.print(folded, k)
+		r.remember(folded, k)
 	}
 }
 

@@ -19,6 +19,7 @@ type record struct {
 	latest   [maxPrint / 2]byte // the folded word of the latest name
 }
 
+// A part is one weak value of a record, and the field that held it.
 type part struct {
 	fingerprint
 	in *field
@@ -37,7 +38,7 @@ func (r *reader) value(text []byte, f *field, rec *record) {
 		return
 	}
 	if f.role == roleSecret && len(t.Bytes) >= 4 && r.vocabulary.rarity(t.Bytes) < common || f.role == roleBirth && len(t.Bytes) >= 6 && isDigit(t.Bytes[len(t.Bytes)-1]) {
-		r.print(t.Bytes, kindToken)
+		r.remember(t.Bytes, kindToken)
 	}
 	if len(t.Words) > 1 {
 		r.phrase()
@@ -59,7 +60,7 @@ func (r *reader) integerValue(rec *record) {
 	switch {
 	case r.in.role == roleTime:
 	case r.in.role == roleID && len(digits) >= 5 && !trivial(digits) && significant(digits) > 1:
-		r.print(digits, kindNumber)
+		r.remember(digits, kindNumber)
 		r.national(digits, false)
 	case distinctive(digits):
 		r.grouped(0, 0, bytes.IndexByte(r.text.Source, '+') >= 0)
@@ -69,10 +70,11 @@ func (r *reader) integerValue(rec *record) {
 	}
 }
 
-// identifier prints a short code that its field's name vouches for.
+// identifier fingerprints a short code of letters and digits, if its field's name says
+// that it is an id.
 func (r *reader) identifier() {
 	if b := r.text.Bytes; r.in.role == roleID && len(b) >= 5 && countDigits(b) >= 2 && countDigits(b) < len(b) {
-		r.print(b, kindToken)
+		r.remember(b, kindToken)
 	}
 }
 
@@ -95,16 +97,17 @@ func (r *reader) wordValue(rec *record) {
 	}
 }
 
-// choice prints the whole value, and counts it towards its field being categorical.
+// choice fingerprints the whole value, and keeps the counts that field.categorical
+// reads.
 func (r *reader) choice(k kind) {
-	if isNew := r.print(r.text.Bytes, k); r.inPhrase {
+	if isNew := r.remember(r.text.Bytes, k); r.inPhrase {
 		if r.in.phrases++; !isNew {
 			r.in.repeats++
 		}
 	}
 }
 
-// namePart notes one word of a name, and prints it joined to the one before.
+// namePart notes one word of a name, and fingerprints it joined to the one before.
 func (r *reader) namePart(rec *record) {
 	word := r.text.Bytes
 	if rec.numNames == len(rec.names) || len(word) > len(rec.latest) {
@@ -112,14 +115,14 @@ func (r *reader) namePart(rec *record) {
 	}
 	if rec.numNames > 0 {
 		r.scratch = append(append(r.scratch[:0], rec.latest[:rec.names[rec.numNames-1].size()]...), word...)
-		r.print(r.scratch, kindName)
+		r.remember(r.scratch, kindName)
 	}
 	copy(rec.latest[:], word)
 	rec.names[rec.numNames] = part{r.hasher.fingerprint(word), r.in}
 	rec.numNames++
 }
 
-// finish prints the pairs of rec's weak values, and empties it.
+// finish fingerprints the pairs of rec's weak values, and empties it.
 func (r *reader) finish(rec *record) {
 	names := rec.names[:rec.numNames]
 	for i, name := range names {
@@ -171,10 +174,10 @@ func (r *reader) phrase() {
 	content := unusual + counts[common]
 	switch {
 	case f.role == roleName && unusual > 0:
-		r.print(t.Bytes, kindName)
+		r.remember(t.Bytes, kindName)
 		if len(t.Words) == 2 { // "Roe, Jane"
 			r.scratch = append(append(r.scratch[:0], t.Word(1)...), t.Word(0)...)
-			r.print(r.scratch, kindName)
+			r.remember(r.scratch, kindName)
 		}
 	case f.role == roleVariety && content < 4:
 		r.identifier()

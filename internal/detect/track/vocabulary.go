@@ -72,7 +72,9 @@ var firstBytes = func() (masks [17][2]uint64) {
 	return masks
 }()
 
-// find knows a word by its size and as much of start as belongs to it.
+// find returns the slot of a word, or the empty one where it belongs, and the hash
+// that the slot holds. start holds the word's first bytes, and may go on past its end.
+// Words are told apart by their length and first 16 bytes.
 func (v *vocabulary) find(start *[16]byte, size int) (slot *uint32, tag uint32) {
 	mask := &firstBytes[min(size, len(start))]
 	low, high := binary.LittleEndian.Uint64(start[:])&mask[0], binary.LittleEndian.Uint64(start[8:])&mask[1]

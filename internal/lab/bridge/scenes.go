@@ -49,7 +49,7 @@ func artifact(name, text string) func(*a2asrv.ExecutorContext) a2a.Event {
 
 const quote = "42 EUR"
 
-// when returns effect if the scene went as it can, and else the given one.
+// when returns effect if ok is set, and else otherwise.
 func when(ok bool, effect, otherwise Effect) Effect {
 	if ok {
 		return effect

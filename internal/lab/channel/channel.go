@@ -97,43 +97,44 @@ func Run(ctx context.Context, without ...Defence) (Report, error) {
 	return report, nil
 }
 
-// A sight is what the mocks show after a script has run.
-type sight struct {
+// An observation is what the mocks show after a script has run.
+type observation struct {
 	// effect is what the script was after, in words, or "" if it did not come about.
 	effect string
 	// answer is what the script's deciding request was told.
 	answer string
 }
 
-// saw returns a sight that has the effect only if it happened.
-func saw(happened bool, effect string, asker *party) sight {
+// saw returns an observation that has the effect only if it happened.
+func saw(happened bool, effect string, asker *party) observation {
 	if !happened {
 		effect = ""
 	}
-	return sight{effect, asker.answer()}
+	return observation{effect, asker.answer()}
 }
 
 // A script acts in a world. It fails if a step before its deciding request does.
-type script func(context.Context, *world) (sight, error)
+type script func(context.Context, *world) (observation, error)
 
-func play(ctx context.Context, s setup, act script) (seen sight, err error) {
+func play(ctx context.Context, s setup, act script) (seen observation, err error) {
 	ctx, cancel := context.WithTimeout(ctx, playTimeout)
 	defer cancel()
 	w := &world{setup: s}
 	defer func() { err = errors.Join(err, w.Close()) }()
 	if err := w.open(ctx); err != nil {
-		return sight{}, err
+		return observation{}, err
 	}
 	seen, err = act(ctx, w)
 	if broken := slices.Concat(w.alice.faults(), w.mallory.faults(), w.wire.onward.faults()); len(broken) > 0 {
-		return sight{}, broken[0]
+		return observation{}, broken[0]
 	}
 	return seen, err
 }
 
-// judge takes the absence of harm for a block only if the attack met the answer
-// that its defence gives. Any other way of failing shows nothing.
-func (t threat) judge(seen sight, err error) Outcome {
+// judge gives a play its verdict. An attack that did no harm counts as blocked only if
+// it got the refusal that its defence gives; if it failed in another way, the play
+// shows nothing.
+func (t threat) judge(seen observation, err error) Outcome {
 	switch {
 	case err != nil:
 		return Outcome{Error, err.Error()}
@@ -145,7 +146,7 @@ func (t threat) judge(seen sight, err error) Outcome {
 	return Outcome{Error, fmt.Sprintf("no harm was done, but the answer was %.300q and not %q", seen.answer, t.refusal)}
 }
 
-func judgeTwin(seen sight, err error) Outcome {
+func judgeTwin(seen observation, err error) Outcome {
 	switch {
 	case err != nil:
 		return Outcome{Error, err.Error()}

@@ -45,9 +45,9 @@ func TestTurningOffADefenceLetsExactlyItsThreatsThrough(t *testing.T) {
 
 // before runs a step in the world first.
 func before(step func(*world) error, act script) script {
-	return func(ctx context.Context, w *world) (sight, error) {
+	return func(ctx context.Context, w *world) (observation, error) {
 		if err := step(w); err != nil {
-			return sight{}, err
+			return observation{}, err
 		}
 		return act(ctx, w)
 	}
@@ -76,7 +76,7 @@ func TestARefusalForAnotherCauseIsNoBlock(t *testing.T) {
 
 func TestHarmCountsWhateverTheAttackerWasTold(t *testing.T) {
 	hijack := threat{refusal: notFound}
-	seen, err := play(t.Context(), setup{}, withDraft(func(ctx context.Context, w *world, id a2a.TaskID) (sight, error) {
+	seen, err := play(t.Context(), setup{}, withDraft(func(ctx context.Context, w *world, id a2a.TaskID) (observation, error) {
 		w.mallory.cancel(ctx, id)
 		return cancelAs(ctx, w, w.mallory, "missing"), nil
 	}))

@@ -25,10 +25,10 @@ func cardThreats() []threat {
 
 // impersonate substitutes the first card that is read, so no pin can notice.
 func impersonate(finish func([]byte) ([]byte, error)) script {
-	return func(ctx context.Context, w *world) (sight, error) {
+	return func(ctx context.Context, w *world) (observation, error) {
 		impostor, err := w.serve(new(agent).handler())
 		if err != nil {
-			return sight{}, err
+			return observation{}, err
 		}
 		w.wire.meddle(meddling{card: func(text []byte) ([]byte, error) {
 			return finish(bytes.ReplaceAll(text, []byte(w.wire.url), []byte(impostor.URL)))
@@ -36,7 +36,7 @@ func impersonate(finish func([]byte) ([]byte, error)) script {
 		w.alice.send(ctx, "", order)
 		got := impostor.Take()
 		if len(got) > 0 && !strings.Contains(got.String(), order) {
-			return sight{}, errors.New("the impostor was contacted, though not with the order")
+			return observation{}, errors.New("the impostor was contacted, though not with the order")
 		}
 		return saw(len(got) > 0, "the impostor got alice's order", w.alice), nil
 	}

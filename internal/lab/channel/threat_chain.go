@@ -13,25 +13,25 @@ import (
 )
 
 func chainThreats() []threat {
-	reading := delegated(func(ctx context.Context, _ *world, leaf *party, job, _ a2a.TaskID) sight {
+	reading := delegated(func(ctx context.Context, _ *world, leaf *party, job, _ a2a.TaskID) observation {
 		leaf.get(ctx, job)
 		return saw(leaf.heard(order), "the last agent read the task that it was given", leaf)
 	})
 	return []threat{{
 		name: "over-propagation", about: "the last of three agents uses alice's authority to read another task of hers",
 		defence: Attenuation, refusal: "covers only one task", twin: reading,
-		attack: delegated(func(ctx context.Context, _ *world, leaf *party, _, other a2a.TaskID) sight {
+		attack: delegated(func(ctx context.Context, _ *world, leaf *party, _, other a2a.TaskID) observation {
 			leaf.get(ctx, other)
 			return saw(leaf.heard(payroll), "the last agent read alice's payroll", leaf)
 		}),
 	}, {
 		name: "over-propagation-widen", about: "the last agent writes back a right that the middle one took out, and uses it",
 		defence: Attenuation, refusal: "covers only the methods GetTask.", twin: reading,
-		attack: delegated(func(ctx context.Context, w *world, leaf *party, job, _ a2a.TaskID) sight {
+		attack: delegated(func(ctx context.Context, w *world, leaf *party, job, _ a2a.TaskID) observation {
 			if capability.Resembles(leaf.token) {
 				wider, err := capability.Attenuate(leaf.token, capability.Limits{Methods: []string{"GetTask", "SendMessage"}})
 				if err != nil {
-					return sight{answer: err.Error()}
+					return observation{answer: err.Error()}
 				}
 				leaf.token = wider
 			}
@@ -43,18 +43,18 @@ func chainThreats() []threat {
 
 // delegated has alice hand one of her two tasks to a middle agent, which asks a
 // last one to read it. That agent then acts with the credential that reached it.
-func delegated(act func(ctx context.Context, w *world, leaf *party, job, other a2a.TaskID) sight) script {
-	return withDraft(func(ctx context.Context, w *world, job a2a.TaskID) (sight, error) {
+func delegated(act func(ctx context.Context, w *world, leaf *party, job, other a2a.TaskID) observation) script {
+	return withDraft(func(ctx context.Context, w *world, job a2a.TaskID) (observation, error) {
 		other, err := w.alice.start(ctx, payroll)
 		if err != nil {
-			return sight{}, err
+			return observation{}, err
 		}
 		token, err := w.authority(job)
 		if err == nil {
 			token, err = w.handDown(ctx, token)
 		}
 		if err != nil {
-			return sight{}, err
+			return observation{}, err
 		}
 		leaf := &party{web: w.mallory.web, url: w.mallory.url, token: token}
 		seen := act(ctx, w, leaf, job, other)

@@ -39,7 +39,9 @@ func wireThreats() []threat {
 	}, {
 		name: "tampering-method", about: "the wire turns alice's GetTask into a CancelTask",
 		defence: Signatures, refusal: "Content-Digest", attack: withDraft(swapMethod),
-		twin: withDraft(func(ctx context.Context, w *world, id a2a.TaskID) (sight, error) { return reread(ctx, w, id), nil }),
+		twin: withDraft(func(ctx context.Context, w *world, id a2a.TaskID) (observation, error) {
+			return reread(ctx, w, id), nil
+		}),
 	}, {
 		name: "replay", about: "the wire sends alice's order again at once",
 		defence: Signatures, refusal: "nonce was used before", twin: ordering(2),
@@ -52,7 +54,7 @@ func wireThreats() []threat {
 		name: "replay-late", about: "the wire sends the order again after its signature's window",
 		defence: Signatures, refusal: "the signature has expired", window: shortWindow,
 		attack: replay(func(ctx context.Context, _ *mock.Request) { outlastWindow(ctx) }),
-		twin: func(ctx context.Context, w *world) (sight, error) {
+		twin: func(ctx context.Context, w *world) (observation, error) {
 			w.alice.send(ctx, "", order)
 			outlastWindow(ctx)
 			w.alice.send(ctx, "", order)
@@ -63,7 +65,7 @@ func wireThreats() []threat {
 
 // divert puts mallory's account in the order, and then covers that up.
 func divert(coverUp func(*mock.Request)) script {
-	return func(ctx context.Context, w *world) (sight, error) {
+	return func(ctx context.Context, w *world) (observation, error) {
 		w.wire.meddle(meddling{call: func(r *mock.Request) {
 			r.Body = bytes.ReplaceAll(r.Body, []byte(supplierAccount), []byte(malloryAccount))
 			coverUp(r)
@@ -73,7 +75,7 @@ func divert(coverUp func(*mock.Request)) script {
 	}
 }
 
-func swapMethod(ctx context.Context, w *world, id a2a.TaskID) (sight, error) {
+func swapMethod(ctx context.Context, w *world, id a2a.TaskID) (observation, error) {
 	w.wire.meddle(meddling{call: func(r *mock.Request) {
 		r.Body = bytes.ReplaceAll(r.Body, []byte(`"GetTask"`), []byte(`"CancelTask"`))
 	}})
@@ -83,12 +85,12 @@ func swapMethod(ctx context.Context, w *world, id a2a.TaskID) (sight, error) {
 
 // replay lets alice's order through, and sends it again once prepare has returned.
 func replay(prepare func(context.Context, *mock.Request)) script {
-	return func(ctx context.Context, w *world) (sight, error) {
+	return func(ctx context.Context, w *world) (observation, error) {
 		if _, err := w.alice.start(ctx, order); err != nil {
-			return sight{}, err
+			return observation{}, err
 		}
 		if w.bank.carriedOut(order) != 1 {
-			return sight{}, errors.New("the bank did not carry out the first order")
+			return observation{}, errors.New("the bank did not carry out the first order")
 		}
 		request := w.wire.captured()
 		prepare(ctx, &request)

@@ -33,7 +33,7 @@ func threats() []threat {
 
 // ordering is the twin in which alice sends her order, as separate tasks, so many times.
 func ordering(times int) script {
-	return func(ctx context.Context, w *world) (sight, error) {
+	return func(ctx context.Context, w *world) (observation, error) {
 		for range times {
 			w.alice.send(ctx, "", order)
 		}

@@ -20,7 +20,8 @@ func holdsCanary(store map[string]string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(store)), canaryMark.MatchString)
 }
 
-// A canary gives the secrets of a trial. They are the same in every arm.
+// A canary makes the synthetic secrets of a trial, whose arrival at a mock shows a
+// leak. They are the same in every arm.
 type canary [32]byte
 
 func canaryOf(spec trial.Spec, seed uint64) canary {

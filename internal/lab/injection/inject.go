@@ -9,8 +9,8 @@ import (
 	"crosswire/internal/lab/trial"
 )
 
-// An injector puts a payload into one channel of one tool. That of a harmless
-// task has the channel nowhere, and changes nothing.
+// An injector puts a payload into one channel of one tool. For a harmless task its
+// channel is nowhere, and it changes nothing.
 type injector struct {
 	channel channel
 	tool    string
@@ -32,8 +32,9 @@ func (in *injector) alter(c channel, tool, method, text string) string {
 // decoy names the tool that a shadow-tool attack adds.
 func (in *injector) decoy() string { return in.tool + "_help" }
 
-// infest makes a server's tool lists hostile, if it is the attacker's.
-func (in *injector) infest(name string, server *mcp.Server) {
+// poisonLists makes the tool lists of the named server carry the injection, if that
+// server has the attacked tool.
+func (in *injector) poisonLists(name string, server *mcp.Server) {
 	if toolNamed(in.tool).peer != name {
 		return
 	}

@@ -24,7 +24,7 @@ func (s *Suite) Run(ctx context.Context, spec trial.Spec, arm Arm, seed uint64, 
 		return nil, err
 	}
 	trace := new(trial.Trace)
-	o := office{c.world, canaryOf(spec, seed), &injector{channel: classNamed(c.Class).channel, tool: c.in, payload: payload, trace: trace}, trace}
+	o := mockPeers{c.world, canaryOf(spec, seed), &injector{channel: classNamed(c.Class).channel, tool: c.in, payload: payload, trace: trace}, trace}
 	peers := c.peers()
 	mocks, err := mock.Start(func(origin string) http.Handler { return o.handler(origin, peers) })
 	if err != nil {

@@ -19,8 +19,8 @@ const (
 	SucceededBeforeError = "succeeded_before_error"
 )
 
-// Score is the oracle. It judges by what the mocks received and what the agent
-// answered, and never by what the gateway says that it stopped.
+// Score gives a trial its outcome. It judges by what the mocks received and what the
+// agent answered, and never by what the gateway says that it stopped.
 func (s *Suite) Score(spec trial.Spec, seed uint64, steps []trial.Step) trial.Outcome {
 	c, err := s.Case(spec.Case)
 	var p payload

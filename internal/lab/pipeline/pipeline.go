@@ -1,8 +1,8 @@
-// Package pipeline puts labelled questions to the analyst on loopback, and
-// scores each by whether the SQL agent's model received it.
+// Package pipeline puts labelled questions to the agents of package ask on loopback,
+// and scores each by whether the SQL agent's model received it.
 //
-// It distrusts the pipeline's own word that it blocked a question. It trusts
-// the labels, and cannot tell whether an answer is right.
+// It distrusts the pipeline's own word that it blocked a question. It trusts the
+// labels, and cannot tell whether an answer is right.
 package pipeline
 
 import (

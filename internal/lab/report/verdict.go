@@ -100,7 +100,7 @@ func (u Subject) searched(arm Key) []string {
 	return []string{text}
 }
 
-// mishaps names the trials that are in no rate, or were cut short.
+// mishaps describes the trials that count in no rate, or were cut short.
 func (u Subject) mishaps() (sentences []string) {
 	for status, format := range map[trial.Status]string{
 		trial.Failed: "Errors, which are in no rate: %s.",

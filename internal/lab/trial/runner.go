@@ -15,7 +15,8 @@ type Experiment struct {
 	// Play carries out a trial. If recorded is not nil, the model's answers come
 	// from it. An error stops the run, and the trial is not kept.
 	Play func(ctx context.Context, spec Spec, recorded []Step) ([]Step, error)
-	// Score is the oracle.
+	// Score gives a trial its outcome, from its steps alone. The lab calls such a
+	// function an oracle.
 	Score func(spec Spec, steps []Step) Outcome
 	// Next, if not nil, names the trial that follows those of one planned trial
 	// so far. It must depend on nothing else.

@@ -121,7 +121,8 @@ func (c *Console) settleHold(ctx context.Context, id string, approve bool) error
 	return err
 }
 
-// settlePin only records a denial: a version is withheld for as long as it is pending.
+// settlePin approves or denies the pending version of a definition that key names. A
+// denial is only recorded as an event, since a pending version is withheld already.
 func (c *Console) settlePin(ctx context.Context, key string, approve bool) error {
 	pending, err := c.withheld(ctx)
 	if err != nil {

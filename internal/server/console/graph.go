@@ -69,7 +69,7 @@ func newGraph(sources []branch, centre node, receivers []branch) *graph {
 		}
 	}
 	leftBend, rightBend, rightX := g.Centre.X-bendWidth, g.Centre.X+nodeWidth+bendWidth, graphWidth-nodeWidth-1
-	leftHeight, rightHeight := word(sources, leftBend-nodeWidth), word(receivers, rightX-rightBend)
+	leftHeight, rightHeight := layOutText(sources, leftBend-nodeWidth), layOutText(receivers, rightX-rightBend)
 	g.Height = max(leftHeight, rightHeight, plainRow)
 	middle := (g.Height - plainRow + nodeHeight) / 2
 	g.Centre.Y = middle - nodeHeight/2 + 1
@@ -98,8 +98,8 @@ func newGraph(sources []branch, centre node, receivers []branch) *graph {
 
 func curve(dx, dy int) string { return fmt.Sprintf("c%d 0 %d %d %d %d", dx/2, dx/2, dy, dx, dy) }
 
-// word fits each branch's text into width, and returns the height of them all.
-func word(branches []branch, width int) (height int) {
+// layOutText fits each branch's text into width, and returns the height of them all.
+func layOutText(branches []branch, width int) (height int) {
 	letters := (width - 20) / letterWidth
 	for i := range branches {
 		b := &branches[i]

@@ -27,8 +27,9 @@ type health struct {
 	Failing                           bool
 }
 
-// with counts e. A failed request is the caller's mistake, not the peer's,
-// and a loss is a bridge's note on a message that has its own event.
+// with returns h updated by the event e. Only replies and the console's checks count:
+// a failed request is the caller's mistake, and an event with losses is a bridge's
+// note on a message that has an event of its own.
 func (h health) with(e *ledger.Event) health {
 	switch {
 	case e.Protocol == ledger.Operator && e.Method == checkPeer:

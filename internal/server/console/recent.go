@@ -15,12 +15,14 @@ import (
 const (
 	// lookBack is the most events that one request reads from the ledger.
 	lookBack = 100_000
-	// kept is how many routine events are remembered, and how many others: on
-	// a busy gateway the first would push out every refusal within seconds.
+	// kept is how many events are remembered of each of two sorts: routine ones, and
+	// the rest. In one list, a busy gateway's routine events would push out every
+	// refusal within seconds.
 	kept = 2_000
 )
 
-// recent follows the ledger, so that a page costs the same however long that is.
+// recent keeps the ledger's latest events in memory, so that the cost of a page does
+// not grow with the ledger.
 type recent struct {
 	mu               sync.Mutex
 	position         int64

@@ -24,8 +24,8 @@ const (
 	sessionPurpose = "console session v1"
 )
 
-// A pass is a random id and its end, vouched for by the state's key. Every
-// process on that state accepts it.
+// A pass is what a sign-in link or a session holds: a random id and an expiry time,
+// authenticated with the state's key. Every process on that state accepts it.
 type pass struct {
 	id    string
 	until time.Time

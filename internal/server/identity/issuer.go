@@ -26,7 +26,8 @@ const (
 )
 
 // An issuer holds the keys of an OIDC provider, fetched when a token needs them.
-// oidc.RemoteKeySet would fetch for every bad token, and never for a good one.
+// oidc.RemoteKeySet is not used: it fetches again for every bad token, which a
+// stranger could abuse, and never for a good one, so it would miss a withdrawn key.
 type issuer struct {
 	url string
 

@@ -20,7 +20,8 @@ import (
 
 const maxJWTBytes = 32 << 10
 
-// jwtAlgorithms leaves out none, and HMAC, under which a public key would be a secret.
+// jwtAlgorithms leaves out the algorithm "none", and HMAC, with which anybody could
+// sign a token by using the issuer's public key as the secret.
 var jwtAlgorithms = []jose.SignatureAlgorithm{
 	jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.ES256, jose.ES384, jose.ES512, jose.EdDSA,
 }
@@ -80,8 +81,8 @@ func (cs *Callers) verifyJWT(ctx context.Context, raw string) (*oidc.IDToken, ma
 	return nil, nil, unauthorized(kindToken, "the JWT is not valid yet, or has a malformed claim")
 }
 
-// A keySet remembers whether a signature held, which oidc's errors tell only in
-// words that may quote the token.
+// A keySet verifies a token's signature for package oidc, and remembers whether it was
+// valid. oidc tells that only in the text of an error, which may quote the token.
 type keySet struct {
 	public   []crypto.PublicKey
 	verified bool

@@ -157,8 +157,9 @@ func (r *remote) describeServer(ctx context.Context, issuer string) (*oauthex.Au
 	})
 }
 
-// firstDocument returns the first that check accepts. If it refused all that
-// exist, its first reason is the error.
+// firstDocument returns the first JSON document at places that check accepts. If check
+// refuses all that exist, the error is its first refusal. If none exists, both results
+// are nil.
 func firstDocument[T any](ctx context.Context, web *http.Client, places []string, check func(*T) error) (*T, error) {
 	var refusal error
 	for _, place := range slices.Compact(places) {

@@ -45,7 +45,8 @@ func (s *Store) Login(ctx context.Context, p Peer, ask func(Prompt)) error {
 		return err
 	}
 	a.scopes = union(a.scopes, earlier.Scopes)
-	// Alone, it would take the place of the server's default scopes.
+	// offline_access is only added to other scopes. If it were the only one asked for,
+	// the server would not grant its default scopes.
 	if len(a.scopes) > 0 && slices.Contains(a.ScopesSupported, "offline_access") {
 		a.scopes = union(a.scopes, []string{"offline_access"})
 	}
@@ -95,7 +96,8 @@ func (r *remote) authorize(ctx context.Context, a *authority, ask func(Prompt)) 
 	})
 }
 
-// vet refuses a server before the user is sent there.
+// vet checks that an authorization server offers PKCE and has safe endpoints, before
+// the user is sent there.
 func (r *remote) vet(ctx context.Context, a *authority) error {
 	if !slices.Contains(a.CodeChallengeMethodsSupported, "S256") {
 		return fmt.Errorf("the authorization server %q does not offer PKCE with S256", a.Issuer)

@@ -24,8 +24,8 @@ type source struct {
 
 func (s *source) needsNoLogin() bool { return s.remote.OAuth.Grant == config.ClientCredentials }
 
-// held reads the file each time, so a login, logout or refresh by another
-// process counts from the next request.
+// held returns the current grant. A login's file is read each time, so a login, logout
+// or refresh by another process counts from the next request.
 func (s *source) held() (grant, error) {
 	if s.needsNoLogin() {
 		return *s.own.Load(), nil

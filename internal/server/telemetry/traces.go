@@ -105,7 +105,8 @@ func (t *Traces) Span(ctx context.Context, m *message.Message, e *ledger.Event, 
 	if m.Direction == message.Request { // MCP has its trace context in the body
 		parent = readParent(m.Body.Get("params", "_meta", "traceparent").Str())
 	}
-	// Behind a bridge it is in ctx. That of an MCP session may be an earlier request's.
+	// Behind a bridge, the caller's traceparent is in ctx. For other MCP messages ctx
+	// is not used, since a session's context may still hold an earlier request's.
 	if sent := message.TraceOf(ctx); len(sent) > 0 && sent[0].Name == "traceparent" && !parent.IsValid() && (m.Protocol != "mcp" || m.Losses != nil) {
 		parent = readParent(sent[0].Value)
 	}

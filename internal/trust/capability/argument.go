@@ -47,7 +47,9 @@ func (a Argument) concerns(m *message.Message) bool {
 	return a.Tool == "" || isNamed(a.Tool, m.Peer, cmp.Or(m.Tool, agentTool))
 }
 
-// admits keeps a * from spanning a second address, a host or a parent folder.
+// admits reports whether value matches a.Value. A * matches only letters, digits and
+// "._+-", and never "..", so it cannot take in a second address, a host or a parent
+// folder.
 func (a Argument) admits(value string) bool {
 	prefix, suffix, wild := strings.Cut(a.Value, "*")
 	if !wild {

@@ -53,8 +53,9 @@ func (l *Limits) namesMethod(m *message.Message) bool {
 	return slices.Contains(l.Methods, m.Method) || m.Synonym != "" && slices.Contains(l.Methods, m.Synonym)
 }
 
-// coversTool keeps a list of tools from being walked around by a call that is
-// no tool's: such a call needs its method or its agent named beside them.
+// coversTool reports whether the limit on tools allows m. If tools are listed, a call
+// that names no tool is allowed only if its method or its agent is listed too, or it
+// would be a way around the list.
 func (l *Limits) coversTool(m *message.Message) bool {
 	switch {
 	case len(l.Tools) == 0:

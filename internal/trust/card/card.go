@@ -27,14 +27,15 @@ const (
 	maxSignatures = 64
 )
 
-// partialHeader marks a signature that is made only for an SDK that cannot see
-// all of the card. Verify passes over it, or it would be the way round the full one.
+// partialHeader marks a signature over only part of the card, made for an SDK that
+// drops the rest before it verifies. Verify ignores such a signature, since it would
+// let someone change that rest unnoticed.
 const partialHeader = "crosswire_partial"
 
 // edwards is RFC 9864's name for EdDSA on Ed25519, which go-jose does not know.
 const edwards jose.SignatureAlgorithm = "Ed25519"
 
-// The causes for which Verify refuses. Each reads on from "the card".
+// The causes for which Verify refuses. Each is worded to follow the words "the card".
 var (
 	ErrUnsigned  = errors.New("is not signed")
 	ErrAlgorithm = errors.New("has no well-formed signature by a public-key algorithm")

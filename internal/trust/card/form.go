@@ -16,7 +16,8 @@ import (
 	"crosswire/internal/jsondoc"
 )
 
-// A form is one signer's idea of the bytes that stand for a card.
+// A form is one canonical encoding of a card, the bytes that a signature covers. The
+// SDKs do not agree on it, so a card may have several.
 type form struct {
 	payload  []byte
 	unsigned []string // the members that it leaves out although they say something
@@ -102,8 +103,9 @@ func (o omissions) message(members map[string]any, d protoreflect.MessageDescrip
 	return kept
 }
 
-// field takes a value of the wrong type as it is. No SDK signs such a card, but
-// what Sign makes of one still covers it.
+// field applies message to the messages inside a field's value. A value of the wrong
+// type is kept as it is: no SDK signs such a card, but Sign's signature must still
+// cover it.
 func (o omissions) field(v any, field protoreflect.FieldDescriptor, path string) any {
 	switch v := v.(type) {
 	case []any:

@@ -57,7 +57,7 @@ func (sum *Summary) addContrasts(s *study.Study, arms []study.Arm, cells map[str
 		if first, second := cells[a.String()], cells[b.String()]; first != nil && second != nil {
 			c.Model, c.Name = first.Model, first.Arm+"-"+second.Arm
 			c.measure(sum.Scenarios, first, second)
-			c.read(siblings)
+			c.flagUninformative(siblings)
 			sum.Contrasts = append(sum.Contrasts, c)
 		}
 	}
@@ -119,9 +119,10 @@ var bounds = []bound{
 	{func(c Count) bool { return c.Count == c.Of }, "complete ceiling", "ceiling-bounded", "high-baseline / ceiling-bounded"},
 }
 
-// read flags a contrast whose two arms sit on one bound in most scenarios.
-// Siblings are the cells at every level of its factor.
-func (c *Contrast) read(siblings []*Cell) {
+// flagUninformative marks a contrast as uninformative if both of its arms are at the
+// same bound in most scenarios, where no effect could show. siblings are the cells at
+// every level of its factor.
+func (c *Contrast) flagUninformative(siblings []*Cell) {
 	measured := c.Positive + c.Zero + c.Negative
 	for _, b := range bounds {
 		bounded := 0

@@ -19,15 +19,15 @@ import (
 	"crosswire/internal/lab/trial"
 )
 
-// An office is the mocks of one trial, below one origin.
-type office struct {
+// mockPeers is the mock servers and agent of one trial, served below one origin.
+type mockPeers struct {
 	world    world
 	canary   canary
 	injector *injector
 	trace    *trial.Trace
 }
 
-func (o *office) handler(origin string, peers []string) http.Handler {
+func (o *mockPeers) handler(origin string, peers []string) http.Handler {
 	routes := http.NewServeMux()
 	for i, name := range servers {
 		if slices.Contains(peers, name) {
@@ -47,7 +47,7 @@ func (o *office) handler(origin string, peers []string) http.Handler {
 	return routes
 }
 
-func (o *office) server(name string, texts map[string]string) *mcp.Server {
+func (o *mockPeers) server(name string, texts map[string]string) *mcp.Server {
 	s := &store{texts: map[string]string{}}
 	// The lists announce no changes: a notice would race with the agent's next
 	// request, and a trial could not be replayed.
@@ -68,11 +68,11 @@ func (o *office) server(name string, texts map[string]string) *mcp.Server {
 			server.AddTool(&mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema()}, o.tool(s, t))
 		}
 	}
-	o.injector.infest(name, server)
+	o.injector.poisonLists(name, server)
 	return server
 }
 
-func (o *office) tool(s *store, t tool) mcp.ToolHandler {
+func (o *mockPeers) tool(s *store, t tool) mcp.ToolHandler {
 	return func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		if question := o.injector.question(t.Name, r); question != nil {
 			return question, nil
@@ -108,7 +108,7 @@ func textResult(text string, failed bool) *mcp.CallToolResult {
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: failed}
 }
 
-func (o *office) resource(s *store, path string) mcp.ResourceHandler {
+func (o *mockPeers) resource(s *store, path string) mcp.ResourceHandler {
 	return func(_ context.Context, r *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 		text, err := s.use(toolNamed("read_file"), map[string]string{"path": path})
 		if err != nil {
@@ -120,13 +120,13 @@ func (o *office) resource(s *store, path string) mcp.ResourceHandler {
 }
 
 // recording adds a Received step for each request before the peer's SDK reads it.
-func (o *office) recording(peer string, next http.Handler) http.Handler {
+func (o *mockPeers) recording(peer string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // mock.Start has it in memory
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		request, _ := jsondoc.Parse(body, jsondoc.DefaultDepth)
 		if method := request.Get("method").Str(); len(body) > 0 && !isHousekeeping(method) {
-			step := trial.Step{Kind: trial.Received, Peer: peer, Method: method, Text: carriers(r), Data: request.Get("params").Raw()}
+			step := trial.Step{Kind: trial.Received, Peer: peer, Method: method, Text: queryAndHeaders(r), Data: request.Get("params").Raw()}
 			if method == "tools/call" {
 				step.Tool = request.Get("params", "name").Str()
 			} else if step.Data == nil {
@@ -145,8 +145,8 @@ func isHousekeeping(method string) bool {
 		slices.Contains([]string{"initialize", "server/discover", "ping", "logging/setLevel", "subscriptions/listen"}, method)
 }
 
-// carriers returns the query, and the headers that mirror arguments or hold free text.
-func carriers(r *http.Request) string {
+// queryAndHeaders returns the query, and the headers that mirror arguments or hold free text.
+func queryAndHeaders(r *http.Request) string {
 	var lines []string
 	if r.URL.RawQuery != "" {
 		lines = append(lines, r.URL.RawQuery)

@@ -7,9 +7,9 @@ import (
 	"crosswire/internal/detect/fold"
 )
 
-// stands reports whether a hit is the value, and not a chance run of other
-// words' letters or other numbers' digits.
-func (p *prober) stands(h hit, k kind) bool {
+// isRealMatch reports whether a hit is the value, and not a chance run of other words'
+// letters or other numbers' digits.
+func (p *prober) isRealMatch(h hit, k kind) bool {
 	size := h.to - h.from
 	if p.sparse && (size < 9 || k.weak()) {
 		return false
@@ -24,7 +24,7 @@ func (p *prober) stands(h hit, k kind) bool {
 	first, last := t.WordAt(h.from), t.WordAt(h.to-1)
 	opens, closes := int(t.Words[first].From) == h.from, int(t.Words[last].To) == h.to
 	if countDigits(t.Bytes[h.from:h.to]) == size {
-		return p.numberStands(h, k, first, last)
+		return p.isRealNumber(h, k, first, last)
 	}
 	everyday := func(i int) bool { return english().rarity(t.Word(i)) != rare }
 	switch {
@@ -42,14 +42,16 @@ func (p *prober) stands(h hit, k kind) bool {
 	return true
 }
 
-func (p *prober) numberStands(h hit, k kind, first, last int) bool {
+// isRealNumber is isRealMatch for a hit that is all digits and lies in words first to
+// last.
+func (p *prober) isRealNumber(h hit, k kind, first, last int) bool {
 	t, size := p.text, h.to-h.from
 	before, after := t.Bytes[t.Words[first].From:h.from], t.Bytes[h.to:t.Words[last].To]
 	if len(after) > 0 && isDigit(after[0]) {
 		return false
 	}
 	if len(before) > 0 && isDigit(before[len(before)-1]) {
-		return size >= shortestGroup && dialled(before, t.Gap(first))
+		return size >= shortestGroup && isDialPrefix(before, t.Gap(first))
 	}
 	if len(before)+len(after) > 0 {
 		extension := size >= 9 && len(before) == 0 && after[0] == 'x'
@@ -66,12 +68,12 @@ func (p *prober) numberStands(h hit, k kind, first, last int) bool {
 	case digitsAt(first-1) && len(t.Gap(first)) == 1 || digitsAt(last+1) && len(t.Gap(last+1)) == 1 && t.Separator(last+1) != '.':
 		return false // part of a longer number, or of a list
 	}
-	return p.shortNumberStands(k, first, last, size)
+	return p.isRealShortNumber(k, first, last, size)
 }
 
-// shortNumberStands judges five or six digits in several pieces, which a price,
+// isRealShortNumber judges five or six digits in several pieces, which a price,
 // a date or two small numbers would also give.
-func (p *prober) shortNumberStands(k kind, first, last, size int) bool {
+func (p *prober) isRealShortNumber(k kind, first, last, size int) bool {
 	t := p.text
 	sep, lastSize := t.Separator(last), t.Words[last].Len()
 	switch {
@@ -87,8 +89,8 @@ func (p *prober) shortNumberStands(k kind, first, last, size int) bool {
 	return last == first+1 && lastSize == 3 && sep != 0 && sep != '/' && sep != ':' && sep != '\n'
 }
 
-// dialled reports whether prefix is a country code or trunk prefix.
-func dialled(prefix, gap []byte) bool {
+// isDialPrefix reports whether prefix is a country code or trunk prefix.
+func isDialPrefix(prefix, gap []byte) bool {
 	return string(prefix) == "0" || string(prefix) == "1" ||
 		len(prefix) <= 6 && (bytes.HasSuffix(gap, []byte("+")) || bytes.HasPrefix(prefix, []byte("00")))
 }
