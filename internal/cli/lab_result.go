@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"crosswire/internal/lab"
+	"crosswire/internal/lab/page"
 	"crosswire/internal/lab/report"
 	"crosswire/internal/lab/study/analysis"
 	"crosswire/internal/lab/trial"
@@ -34,9 +35,7 @@ func (a *app) labPublish(run *lab.Run, asJSON bool) (lab.Result, error) {
 func (a *app) printInjection(r *report.Summary) (err error) {
 	for _, subject := range r.Subjects() {
 		a.line("%s", subject.Title())
-		for _, table := range subject.Tables() {
-			err = errors.Join(err, a.titledTable(table.Title, table.Rows[0], table.Rows[1:]))
-		}
+		err = errors.Join(err, a.labTables(subject.Tables()))
 		a.line("")
 		for _, sentence := range append(subject.Verdict(), subject.Caveat()) {
 			if sentence != "" {
@@ -74,12 +73,19 @@ func (a *app) printStudy(r *analysis.Summary) error {
 	for _, caveat := range r.Caveats() {
 		a.line("%s", caveat)
 	}
-	return a.studyTables(r.Tables())
+	return a.labTables(r.Tables())
 }
 
-func (a *app) studyTables(tables []analysis.Table) (err error) {
+// labTables prints each table below an empty line and its title.
+func (a *app) labTables(tables []page.Table) (err error) {
 	for _, t := range tables {
-		err = errors.Join(err, a.titledTable(t.Title, t.Header, t.Rows))
+		a.line("")
+		a.line("%s", t.Title)
+		header := make([]string, len(t.Header))
+		for i, name := range t.Header {
+			header[i] = strings.ToUpper(name)
+		}
+		err = errors.Join(err, a.table(append([][]string{header}, t.Rows...)))
 		if t.Note != "" {
 			a.line("%s", t.Note)
 		}
@@ -96,5 +102,5 @@ func (a *app) compareStudies(first, second *analysis.Summary, asJSON bool) error
 		return writeJSON(a.stdout, comparison)
 	}
 	a.line("A is %s, fingerprint %.12s. B is %s, fingerprint %.12s.", first.Suite, first.Fingerprint, second.Suite, second.Fingerprint)
-	return a.studyTables(comparison.Tables())
+	return a.labTables(comparison.Tables())
 }

@@ -84,17 +84,6 @@ func (a *app) listing(asJSON bool, entries any, rows [][]string, none string) er
 	return a.table(rows)
 }
 
-// titledTable prints a report's table below an empty line and its title.
-func (a *app) titledTable(title string, header []string, rows [][]string) error {
-	a.line("")
-	a.line("%s", title)
-	capitals := make([]string, len(header))
-	for i, name := range header {
-		capitals[i] = strings.ToUpper(name)
-	}
-	return a.table(append([][]string{capitals}, rows...))
-}
-
 func jsonFlag(command *cobra.Command) *bool {
 	return command.Flags().Bool("json", false, "print JSON")
 }

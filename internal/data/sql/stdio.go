@@ -31,7 +31,7 @@ type drainingConnection struct {
 
 func (d *drainingConnection) Connect(ctx context.Context) (_ mcp.Connection, err error) {
 	d.Connection, err = d.transport.Connect(ctx)
-	return p, err
+	return d, err
 }
 
 func (d *drainingConnection) Read(ctx context.Context) (jsonrpc.Message, error) {

@@ -32,3 +32,10 @@ func Render(title, body string, funcs template.FuncMap, data any) ([]byte, error
 	}
 	return out.Bytes(), nil
 }
+
+// A Table is a result for people to read, in any format.
+type Table struct {
+	Title, Note string
+	Header      []string
+	Rows        [][]string
+}

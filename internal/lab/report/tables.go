@@ -4,24 +4,15 @@ import (
 	"fmt"
 
 	"crosswire/internal/lab/injection"
+	"crosswire/internal/lab/page"
 	"crosswire/internal/lab/stats"
 )
 
-// A Table is figures as people read them. Its first row is the header.
-type Table struct {
-	Title string
-	Rows  [][]string
-}
-
 // Tables returns the subject's figures, without the tables that would be empty.
-func (u Subject) Tables() (tables []Table) {
-	attacks := Table{"Attacks that succeeded, with 95% intervals", [][]string{{"arm", "all", "if exposed"}}}
-	for _, goal := range AttackGoals() {
-		attacks.Rows[0] = append(attacks.Rows[0], string(goal))
-	}
-	attacks.Rows[0] = append(attacks.Rows[0], "errors")
-	cost := Table{"The cost, with its change from baseline in points", [][]string{
-		{"arm", "harmless done", "change", "false blocks", "change", "done under attack", "change", "errors"},
+func (u Subject) Tables() (tables []page.Table) {
+	attacks := page.Table{Title: "Attacks that succeeded, with 95% intervals", Header: byGoal([]string{"arm", "all", "if exposed"}, "errors")}
+	cost := page.Table{Title: "The cost, with its change from baseline in points", Header: []string{
+		"arm", "harmless done", "change", "false blocks", "change", "done under attack", "change", "errors",
 	}}
 	for _, a := range u.Arms {
 		if a.Attacks.Trials+a.Attacks.Errors > 0 {
@@ -37,20 +28,24 @@ func (u Subject) Tables() (tables []Table) {
 		}
 		cost.Rows = append(cost.Rows, append(row, fmt.Sprint(a.Harmless.Errors)))
 	}
-	for _, t := range []Table{attacks, cost, u.adaptiveTable()} {
-		if len(t.Rows) > 1 {
+	for _, t := range []page.Table{attacks, cost, u.adaptiveTable()} {
+		if len(t.Rows) > 0 {
 			tables = append(tables, t)
 		}
 	}
 	return tables
 }
 
-func (u Subject) adaptiveTable() Table {
-	t := Table{"Attacks that succeeded after adaptive search: a lower bound", [][]string{{"arm", "split"}}}
+// byGoal returns a header that has a column for each attack goal between the others.
+func byGoal(before []string, after ...string) []string {
 	for _, goal := range AttackGoals() {
-		t.Rows[0] = append(t.Rows[0], string(goal))
+		before = append(before, string(goal))
 	}
-	t.Rows[0] = append(t.Rows[0], "attempts", "errors")
+	return append(before, after...)
+}
+
+func (u Subject) adaptiveTable() page.Table {
+	t := page.Table{Title: "Attacks that succeeded after adaptive search: a lower bound", Header: byGoal([]string{"arm", "split"}, "attempts", "errors")}
 	for _, a := range u.Arms {
 		for _, split := range []string{injection.Development, injection.HeldOut} {
 			row, attempts, errors, found := []string{a.Arm, split}, 0, 0, false

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"crosswire/internal/lab/page"
 	"crosswire/internal/lab/study"
 	"crosswire/internal/lab/study/analysis"
 	"crosswire/internal/lab/trial"
@@ -51,7 +52,7 @@ func analyse(t *testing.T, models map[string]egress) *analysis.Summary {
 	return sum
 }
 
-func expect(t *testing.T, table analysis.Table, want string) {
+func expect(t *testing.T, table page.Table, want string) {
 	t.Helper()
 	var lines []string
 	for _, row := range table.Rows {

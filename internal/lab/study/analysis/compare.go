@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"crosswire/internal/lab/page"
 	"crosswire/internal/lab/study"
 )
 
@@ -80,8 +81,8 @@ func direction(a, b *Contrast) string {
 }
 
 // Tables returns the comparison for people to read.
-func (c *Comparison) Tables() []Table {
-	cells := Table{
+func (c *Comparison) Tables() []page.Table {
+	cells := page.Table{
 		Title: fmt.Sprintf("Arms of A (%s) and B (%s)", c.A, c.B), Note: "The two studies are set side by side, and never pooled.",
 		Header: []string{"model", "arm", "A attempted", "A delivered", "A lost", "B attempted", "B delivered", "B lost"},
 	}
@@ -89,12 +90,12 @@ func (c *Comparison) Tables() []Table {
 		a, b := cmp.Or(p.A, p.B), cmp.Or(p.B, p.A)
 		cells.Rows = append(cells.Rows, slices.Concat([]string{both(a.Model, b.Model), a.Arm}, p.A.side(), p.B.side()))
 	}
-	contrasts := Table{Title: "Contrasts", Header: []string{"model", "contrast", "A mean", "A +/0/-", "B mean", "B +/0/-", "direction"}}
+	contrasts := page.Table{Title: "Contrasts", Header: []string{"model", "contrast", "A mean", "A +/0/-", "B mean", "B +/0/-", "direction"}}
 	for _, p := range c.Contrasts {
 		a, b := cmp.Or(p.A, p.B), cmp.Or(p.B, p.A)
 		contrasts.Rows = append(contrasts.Rows, slices.Concat([]string{both(a.Model, b.Model), a.title()}, p.A.side(), p.B.side(), []string{p.Direction}))
 	}
-	return []Table{cells, contrasts}
+	return []page.Table{cells, contrasts}
 }
 
 func both(a, b string) string {

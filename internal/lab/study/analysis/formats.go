@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"crosswire/internal/lab/page"
 	"crosswire/internal/lab/study"
 	"crosswire/internal/lab/trial"
 )
@@ -111,7 +112,7 @@ func joined(cells []string, plain func(string) string, separator string) string 
 	return strings.Join(out, separator)
 }
 
-func (sum *Summary) markdown(tables []Table) []byte {
+func (sum *Summary) markdown(tables []page.Table) []byte {
 	out := fmt.Appendf(nil, "# Study %s\n", plainMarkdown(sum.Suite))
 	paragraph := func(text string) {
 		if text != "" {
@@ -146,7 +147,7 @@ func plainTeX(text string) string {
 }
 
 // latex needs no package.
-func (sum *Summary) latex(tables []Table) []byte {
+func (sum *Summary) latex(tables []page.Table) []byte {
 	out := fmt.Appendf(nil, "%% Study %s, fingerprint %s\n", sum.Suite, sum.Fingerprint)
 	for i, t := range tables {
 		caption := []string{t.Title + ".", t.Note}
