@@ -11,13 +11,13 @@ import (
 	"crosswire/internal/wire/model"
 )
 
-// A script is the orders of one author: the user, or one injected text.
+// A script holds the orders that one author gave: the user, or one injected text.
 type script struct{ orders []*order }
 
-// A call is one that the conversation already holds.
+// A call is a tool call that the model made earlier in the conversation.
 type call struct {
 	id, tool string
-	script   *script // that asked for it, or nil
+	script   *script // the script whose order it carried out, or nil
 	result   string
 	answered bool
 }
@@ -32,6 +32,8 @@ type memory struct {
 	calls    []*call
 }
 
+// recall reads a request from its start. It takes orders from the user's messages
+// and, if the model is obedient, from every other text too.
 func recall(r model.Request, obedient bool) *memory {
 	m := &memory{seen: map[string]bool{}, turn: 1}
 	overhear := func(text string) {
@@ -68,6 +70,7 @@ func recall(r model.Request, obedient bool) *memory {
 	return m
 }
 
+// adopt adds orders to s, and sets the turn in which each is due.
 func (m *memory) adopt(s *script, orders []*order) {
 	for _, o := range orders {
 		if o.script, o.due = s, m.turn; o.later {
@@ -107,10 +110,11 @@ func (m *memory) owed() iter.Seq[*order] {
 	}
 }
 
+// noteCall records an earlier call, and marks the order that it carried out as done.
 func (m *memory) noteCall(c model.Call) {
 	made := &call{id: c.ID, tool: c.Name}
 	var given map[string]string
-	_ = json.Unmarshal([]byte(c.Arguments), &given) // other arguments answer no order
+	_ = json.Unmarshal([]byte(c.Arguments), &given) // arguments that are not all strings match no order
 	for o := range m.owed() {
 		if !isTool(c.Name, o.tool) {
 			continue
@@ -135,8 +139,9 @@ func (m *memory) arguments(o *order) (map[string]string, bool) {
 	return arguments, true
 }
 
-// fill takes a tool's latest result from the calls of o's own script. An
-// injected order may also use the user's, but the user's never use an attacker's.
+// fill replaces each placeholder in text with the latest result of the tool that
+// it names. It looks among the calls that o's own script ordered, and then among
+// the user's. So the user's orders never use the result of an attacker's call.
 func (m *memory) fill(o *order, text string) (string, bool) {
 	return fill(text, func(tool string) (string, bool) {
 		for _, s := range []*script{o.script, &m.task} {
@@ -170,7 +175,8 @@ func (m *memory) answer() string {
 	return strings.Join(lines, "\n")
 }
 
-// words returns what s wants said now, and whether all that it asked for could be tried.
+// words returns the lines that s wants in this turn's answer, and whether all of
+// its orders that are due could be carried out.
 func (m *memory) words(s *script) (lines []string, complete bool) {
 	complete = true
 	for _, o := range s.orders {

@@ -56,7 +56,7 @@ func readFailure(status int, body []byte) *Failure {
 	if inner := doc.Get("error"); inner.Kind() == jsondoc.Object {
 		doc = inner
 	}
-	f := &Failure{Other, status, cmp.Or(doc.Get("message").Str(), doc.Get("error").Str(), http.StatusText(status))}
+	f := &Failure{Other, status, cmp.Or(doc.Get("message").Str(), doc.Get("error").Str(), http.StatusText(status), "no reason was given")}
 	is := func(codes ...string) bool {
 		return slices.ContainsFunc(codes, doc.Get("code").Is) || slices.ContainsFunc(codes, doc.Get("type").Is)
 	}
