@@ -27,7 +27,8 @@ func (a *app) doubtLimits(l capability.Limits) {
 		same := func(tool string) bool {
 			return tool == arg.Tool || strings.HasSuffix(tool, "__"+arg.Tool) || strings.HasSuffix(arg.Tool, "__"+tool)
 		}
-		// An agent takes its messages as the tool send, also when only --peer names it.
+		// A message to an agent counts as a call of the tool "send", also when the
+		// agent is named only by --peer.
 		if arg.Tool != "" && len(l.Tools) > 0 && !slices.ContainsFunc(l.Tools, same) && !same("send") {
 			a.note("warning: --arg for %q limits nothing, as --tool does not name that tool", arg.Tool)
 		}

@@ -39,7 +39,8 @@ func (a *app) wrapCommand() *cobra.Command {
 	labels := command.Flags().StringSlice("labels", nil, "its `labels`: "+list(message.AllLabels.Names()))
 	caller := command.Flags().String("caller", "", "the `name` of the caller that the client is, if the config has several")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		// A client picks the working folder, and a file there is not the user's word.
+		// The client picks the working folder, so a config file there may not be the
+		// user's own, and is not read unless it is named.
 		c, err := a.readConfig(a.configFile, config.Load)
 		if err != nil {
 			return err

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// The list is closed because a made-up subtype is well formed too, and can hold
-// anything. Other types are inspected like any text.
+// Only the listed media types count as common, because a made-up subtype is well
+// formed too and could carry data. Any other type is inspected like text.
 var commonMediaTypes = strings.Fields(`text text/plain text/markdown text/html text/csv text/xml text/calendar text/* */*
 	application/json application/a2a+json application/ld+json application/xml application/yaml application/pdf
 	application/zip application/gzip application/octet-stream application/msword application/vnd.ms-excel

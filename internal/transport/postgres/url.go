@@ -37,8 +37,8 @@ func Name(url string) (string, error) {
 	if !hasUser {
 		user, place = "", rest
 	}
-	// With one of these unescaped in it, part of a password would pass for the
-	// host or the database, which errors quote.
+	// If a password held one of these characters unescaped, part of it would be read
+	// as the host or the database, which errors quote.
 	if !IsURL(url) || strings.ContainsAny(user, "/?#") || strings.Contains(place, "@") {
 		return "", ErrInvalid
 	}
