@@ -159,10 +159,11 @@ func TestRetriesAreRecordedAndDrawOnTheBudget(t *testing.T) {
 		tap, trace := start(t, source)
 		m, _ := tap.Model()
 		_, _ = m.Complete(t.Context(), model.Request{})
-		got := ""
+		var steps []string
 		for _, step := range trace.Steps() {
-			got += string(step.Kind) + ":" + step.Label + " "
+			steps = append(steps, string(step.Kind)+":"+step.Label+" ")
 		}
+		got := strings.Join(steps, "")
 		if err := tap.Close(); got != c.want || requests != c.requests || errors.Is(err, ErrBudget) != (c.budget > 0) {
 			t.Errorf("%+v: %s after %d requests, %v", c, got, requests, err)
 		}
