@@ -74,6 +74,12 @@ const (
 // LocalCaller is the one caller that exists when none is configured.
 const LocalCaller = "local"
 
+// HasCaller reports whether a caller of that name exists.
+func (c *Config) HasCaller(name string) bool {
+	_, ok := c.Callers[name]
+	return ok || len(c.Callers) == 0 && name == LocalCaller
+}
+
 // A Caller is a client that may connect.
 type Caller struct {
 	Token    string

@@ -57,7 +57,7 @@ type Decision struct {
 	// The rest counts only if the message leaves.
 	Body   jsondoc.Value  // after masking
 	Blocks []ledger.Block // what the flows at its two ends learn
-	Tail   []byte         // the receiver's next tail, or nil if that stays as it is
+	Tail   check.Tail
 }
 
 // Decide runs every check on m, whose sender has read f, and applies the policy.

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -37,6 +39,7 @@ type Watcher func(ctx context.Context, m *message.Message, e *ledger.Event, bega
 // NewGate returns a Gate that records in l and decides by p.
 func NewGate(l *ledger.Ledger, p *Policy, log *slog.Logger, watch Watcher) *Gate {
 	g := &Gate{ledger: l, keys: flow.NewKeys(l.Digest), log: log, watch: watch}
+	g.flows = flowCache{ledger: l, keys: g.keys, log: log, byName: map[string]*cachedFlow{}}
 	g.SetPolicy(p)
 	return g
 }
@@ -103,7 +106,7 @@ func (g *Gate) settle(ctx context.Context, p *passage) (err error) {
 	return err
 }
 
-func (g *Gate) attempt(ctx context.Context, p *passage) error {
+func (g *Gate) attempt(ctx context.Context, p *passage) (err error) {
 	p.record = &ledger.Record{FlowIdle: p.policy.config.FlowIdle, FlowSize: p.policy.config.Limits.FlowBytes}
 	if p.m.Unsigned != "" { // no rule or mode lets such a card pass
 		p.record.Event = (&Decision{Verdict: message.Verdict{Action: message.Deny, Rule: "card-signature", Reason: p.m.Unsigned}}).event(p.m)
@@ -112,13 +115,23 @@ func (g *Gate) attempt(ctx context.Context, p *passage) error {
 	if err := g.lookUp(ctx, p); err != nil {
 		return err
 	}
-	if !p.policy.needsFlow(&p.route) {
-		if err := g.decide(ctx, p, nil); err != nil {
+	var f *flow.Flow
+	if p.policy.needsFlow(&p.route) {
+		if f, err = g.flows.latest(ctx, p.route.From.Flow); err != nil {
 			return err
 		}
-		return recorded(g.ledger.Append(p.record))
+		defer runtime.KeepAlive(f) // its files stay mapped until the commit has extended the tail
 	}
-	return g.flows.commit(ctx, g.ledger, g.keys, p, func(f *flow.Flow) error { return g.decide(ctx, p, f) })
+	if err := g.decide(ctx, p, f); err != nil {
+		return err
+	}
+	if err := g.ledger.Append(p.record); err != nil {
+		return recorded(err)
+	}
+	for _, name := range p.record.Grown {
+		g.flows.index(ctx, name)
+	}
+	return nil
 }
 
 // decide fills in p's record and body. Flows learn only from a message that leaves.
@@ -142,11 +155,28 @@ func (g *Gate) decide(ctx context.Context, p *passage, f *flow.Flow) error {
 	}
 	if leaves(&r.Event) {
 		r.Blocks, r.Listed = d.Blocks, p.m.LastPage && p.route.Settings.Pin
-		if d.Tail != nil {
-			r.Tail = &ledger.Tail{Flow: from.Flow, Receiver: to.Name, Data: d.Tail}
+		if d.Tail.Follow != nil {
+			r.Tail = &ledger.Tail{Flow: from.Flow, Receiver: to.Name, Extend: p.extender(d.Tail)}
 		}
 	}
 	return nil
+}
+
+// extender returns a ledger.Tail's Extend. A message is first decided without the
+// tail, so that it waits for no other message. Its commit then joins it to the stored
+// tail, which is the one place where the halves of a value cannot pass each other. If
+// that finds a value, the message is decided anew with the tail.
+func (p *passage) extender(tail check.Tail) func([]byte) ([]byte, bool) {
+	return func(stored []byte) ([]byte, bool) {
+		if bytes.Equal(stored, p.facts.Tail) {
+			return tail.Next, true
+		}
+		next, split := tail.Follow(stored)
+		if split {
+			p.facts.Tail = stored
+		}
+		return next, !split
+	}
 }
 
 // hold makes p's record store the message for a person or, if a person has
@@ -180,6 +210,9 @@ func recorded(err error) error {
 
 // undecided returns what a caller may be told of err.
 func undecided(err error) error {
+	if told, ok := errors.AsType[*message.Undecided](err); ok {
+		return told
+	}
 	reason := "it could not be checked against the ledger"
 	if errors.Is(err, errDetector) {
 		reason = errDetector.Error()
@@ -208,6 +241,10 @@ func (g *Gate) Fault(ctx context.Context, m *message.Message, cause error) {
 	}
 	g.watch(ctx, m, &record.Event, began)
 }
+
+// Wait returns once the work that the gate does in the background is over. No message
+// may be passing.
+func (g *Gate) Wait() { g.flows.indexing.Wait() }
 
 // Tidy applies retention and frees the memory of flows that are not in use.
 func (g *Gate) Tidy(ctx context.Context, retention time.Duration) {

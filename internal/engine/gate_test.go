@@ -18,8 +18,12 @@ import (
 func gateOn(t *testing.T, dir, config string) *Gate {
 	t.Helper()
 	l := must(ledger.Open(t.Context(), dir, ledger.Options{Scratch: true}))
-	t.Cleanup(func() { must(0, l.Close()) })
-	return NewGate(l, policyOf(t, config), slog.New(slog.DiscardHandler), func(context.Context, *message.Message, *ledger.Event, time.Time) {})
+	g := NewGate(l, policyOf(t, config), slog.New(slog.DiscardHandler), func(context.Context, *message.Message, *ledger.Event, time.Time) {})
+	t.Cleanup(func() {
+		g.Wait()
+		must(0, l.Close())
+	})
+	return g
 }
 
 // pass returns the refusal of a message, or nil if it was sent.
@@ -55,11 +59,12 @@ func passTogether(t *testing.T, gates []*Gate, lines ...string) int {
 // Each line ends with the first half of the value and starts with the second, so
 // whichever goes first, the other completes it.
 func TestTheHalvesOfAValueCannotPassEachOther(t *testing.T) {
-	g := gateOn(t, t.TempDir(), "")
-	for range 20 {
+	dir := t.TempDir()
+	g, other := gateOn(t, dir, ""), gateOn(t, dir, "")
+	for round := range 20 {
 		for line, want := range map[string]int{"mail > 13977 and then ACC-482": 1, "mail > 55012 and then ACC-482": 2} {
 			pass(t, g, readRecord)
-			if sent := passTogether(t, []*Gate{g}, line, line); sent != want {
+			if sent := passTogether(t, []*Gate{g, other}[:1+round%2], line, line); sent != want {
 				t.Fatalf("%q twice: %d were sent, want %d", line, sent, want)
 			}
 			must(0, g.ledger.ResetFlow(t.Context(), "local"))

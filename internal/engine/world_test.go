@@ -80,11 +80,12 @@ func (b *table) play(m *message.Message) *Decision {
 	b.facts.Tail = b.tails[m.Peer]
 	d := must(Decide(m, b.flow, b.policy, b.facts))
 	if d.Leaves() || d.Observed {
+		next := b.flow.Extend()
 		for _, block := range d.Blocks {
-			must(0, b.flow.Add(block))
+			must(0, next.Add(block))
 		}
-		if d.Tail != nil {
-			b.tails[m.Peer] = d.Tail
+		if b.flow = next.Flow(); d.Tail.Next != nil {
+			b.tails[m.Peer] = d.Tail.Next
 		}
 	}
 	return d

@@ -29,9 +29,10 @@ type Record struct {
 	Pins   []Pin
 	Listed bool // the peer's tools have now been listed to the end
 
-	// After, if set, was begun earlier, and this record fails if that does.
-	After  *Commit
 	Relies Reliance
+
+	// Grown is set by the commit: the flows that are due to be indexed.
+	Grown []string
 }
 
 // A Commit is a record on its way to the disk.
@@ -116,11 +117,7 @@ func (l *Ledger) store(tx *session, batch []*Commit) error {
 	pins := pinWriter{tx: tx, states: map[Tool]PinState{}}
 	for _, c := range batch {
 		r := c.record
-		if r.After != nil && r.After.err != nil {
-			c.err = r.After.err
-			continue
-		}
-		if holds, err := r.Relies.holds(tx, pins, flows.now); err != nil {
+		if holds, err := r.stillHolds(&flows, pins); err != nil {
 			return err
 		} else if !holds {
 			c.err = ErrStale

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -25,7 +26,7 @@ func inOneCommit(t *testing.T, l *Ledger, begin func() []*Commit) (errs []error)
 	return errs
 }
 
-func TestACallToAWithheldToolFailsAloneWithWhatFollowsFromIt(t *testing.T) {
+func TestACallToAWithheldToolFailsAlone(t *testing.T) {
 	l := newState(t).open()
 	unpinned := func(tool Tool) Reliance { return Reliance{Pin: SeenPin{Tool: tool}} }
 	send := Tool{"mail", "send"}
@@ -34,9 +35,9 @@ func TestACallToAWithheldToolFailsAloneWithWhatFollowsFromIt(t *testing.T) {
 		before := l.Begin(&Record{Relies: unpinned(send)})
 		listing := l.Begin(&Record{Pins: []Pin{changed}})
 		call := l.Begin(&Record{Relies: unpinned(send)})
-		return []*Commit{before, listing, call, l.Begin(&Record{After: call}), l.Begin(&Record{Relies: unpinned(Tool{"mail", "read"}), After: before})}
+		return []*Commit{before, listing, call, l.Begin(&Record{Relies: unpinned(Tool{"mail", "read"})})}
 	})
-	for i, want := range []error{nil, nil, ErrStale, ErrStale, nil} {
+	for i, want := range []error{nil, nil, ErrStale, nil} {
 		if !errors.Is(errs[i], want) {
 			t.Errorf("record %d: %v, want %v", i, errs[i], want)
 		}
@@ -48,17 +49,27 @@ func TestACallToAWithheldToolFailsAloneWithWhatFollowsFromIt(t *testing.T) {
 	add(t, l, Record{Relies: Reliance{Pin: SeenPin{send, PinState{Accepted: []string{"2"}}}}})
 }
 
-func TestTheLastTailOfACommitIsKeptForEachReceiver(t *testing.T) {
-	l := newState(t).open()
-	must(t, errors.Join(inOneCommit(t, l, func() (commits []*Commit) {
-		for _, tail := range []Tail{{"f", "a", []byte("first")}, {"f", "b", []byte("other")}, {"f", "a", []byte("last")}} {
-			commits = append(commits, l.Begin(&Record{Tail: &tail, FlowIdle: time.Hour}))
+// appendToTail returns a Tail that adds text, unless that is "". It notes what it was given.
+func appendToTail(receiver, text string, given *[]string) *Tail {
+	return &Tail{"f", receiver, func(stored []byte) ([]byte, bool) {
+		if given != nil {
+			*given = append(*given, string(stored))
+		}
+		return []byte(string(stored) + text), text != ""
+	}}
+}
+
+func TestEachRecordExtendsTheTailThatTheLastOneLeft(t *testing.T) {
+	s := newState(t)
+	l, given := s.open(), []string{}
+	errs := inOneCommit(t, l, func() (commits []*Commit) {
+		for _, sent := range [][2]string{{"a", "1"}, {"b", "2"}, {"a", ""}, {"a", "3"}} {
+			commits = append(commits, l.Begin(&Record{Tail: appendToTail(sent[0], sent[1], &given), FlowIdle: time.Hour}))
 		}
 		return commits
-	})...))
-	for receiver, want := range map[string]string{"a": "last", "b": "other"} {
-		if got, err := l.CatchUp(t.Context(), "f", new(Cursor), new(flowCopy), receiver); string(got) != want || err != nil {
-			t.Errorf("tail for %s = %q, %v", receiver, got, err)
-		}
+	})
+	add(t, s.open(), Record{Tail: appendToTail("a", "4", &given)})
+	if want := []string{"", "", "1", "1", "13"}; !slices.Equal(given, want) || !errors.Is(errs[2], ErrStale) || errors.Join(errs[0], errs[1], errs[3]) != nil {
+		t.Errorf("the tails were %q, want %q; errors: %v", given, want, errs)
 	}
 }

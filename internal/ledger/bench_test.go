@@ -21,7 +21,7 @@ func appendReads(b *testing.B, l *Ledger, n int) {
 			_, _ = rand.Read(block.Data) // never fails
 			last = l.Begin(&Record{
 				Event:  Event{Caller: "agent", Flow: "agent", Protocol: "mcp", Peer: "crm", Method: "tools/call", Action: message.Allow},
-				Blocks: []Block{block}, FlowIdle: time.Hour, FlowSize: 1 << 30, After: last,
+				Blocks: []Block{block}, FlowIdle: time.Hour, FlowSize: 1 << 30,
 			})
 		}
 		if err := last.Wait(); err != nil {

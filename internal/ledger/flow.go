@@ -9,56 +9,52 @@ import (
 	"crosswire/internal/message"
 )
 
-// A Cursor marks how much of a flow a reader has seen. The zero Cursor has
-// seen nothing.
-type Cursor struct {
-	epoch, id, seq int64
+// A FlowID tells a flow from the earlier and later ones of its name. It also changes
+// when the database may have been replaced by an earlier copy of itself.
+type FlowID struct{ epoch, row int64 }
+
+// FlowEnd returns the named flow's id and the number of its last block, which is 0 if
+// it has none or there is no such flow.
+func (l *Ledger) FlowEnd(ctx context.Context, name string) (id FlowID, seq int64, err error) {
+	err = l.db.use(ctx, l.db.readers, func(s *session) error {
+		id.epoch = l.db.epoch()
+		return optional(s.one(`SELECT id, seq FROM flows WHERE name = ?1 AND expires > ?2`, []any{name, l.now().UnixMilli()}, &id.row, &seq))
+	})
+	if err != nil {
+		return id, 0, fmt.Errorf("read flow %q: %w", name, err)
+	}
+	return id, seq, nil
 }
 
-// A FlowReader keeps its own copy of a flow.
-type FlowReader interface {
-	// Forget is called when the flow that was copied has ended, or must be read anew.
-	Forget()
-	// Add is called with each new block, in order.
-	Add(Block) error
-}
-
-// CatchUp gives reader every block committed to the flow, by any process, since
-// the cursor, which it advances. It returns the flow's tail for the receiver.
-func (l *Ledger) CatchUp(ctx context.Context, flow string, at *Cursor, reader FlowReader, receiver string) (tail []byte, err error) {
-	err = l.db.read(ctx, func(s *session) error {
-		end := Cursor{epoch: l.db.epoch()}
-		err := s.one(`SELECT id, seq, sealed FROM flows LEFT JOIN tails ON flow = id AND receiver = ?3 WHERE name = ?1 AND expires > ?2`,
-			[]any{flow, l.now().UnixMilli(), receiver}, &end.id, &end.seq, &tail)
-		if optional(err) != nil {
-			return err
-		}
-		if end.epoch != at.epoch || end.id != at.id {
-			reader.Forget()
-			*at = Cursor{epoch: end.epoch, id: end.id}
-		}
-		if end == *at {
-			return nil
-		}
-		b := Block{Flow: flow}
-		var seq, millis int64
-		return s.each(`SELECT seq, event, time, sender, tool, labels, dropped, data FROM blocks WHERE flow = ?1 AND seq > ?2 ORDER BY seq`,
-			[]any{at.id, at.seq}, []any{&seq, &b.Event, &millis, &b.Sender, &b.Tool, &b.Labels, &b.Dropped, &b.Data}, func() error {
+// Blocks returns the next few of a flow's blocks after the one numbered after, in order.
+func (l *Ledger) Blocks(ctx context.Context, id FlowID, after int64) (blocks []Block, err error) {
+	const enoughBytes = 1 << 20
+	err = l.db.use(ctx, l.db.readers, func(s *session) error {
+		var b Block
+		var millis int64
+		blocks = nil
+		size := 0
+		return s.each(`SELECT seq, event, time, sender, tool, labels, dropped, data FROM blocks WHERE flow = ?1 AND seq > ?2 ORDER BY seq LIMIT 32`,
+			[]any{id.row, after}, []any{&b.Seq, &b.Event, &millis, &b.Sender, &b.Tool, &b.Labels, &b.Dropped, &b.Data}, func() error {
 				b.Time = fromMillis(millis)
-				if err := reader.Add(b); err != nil {
-					return err
+				if blocks, size = append(blocks, b), size+len(b.Data); size >= enoughBytes {
+					return errStop
 				}
-				at.seq = seq
 				return nil
 			})
 	})
-	if err == nil && tail != nil {
-		tail, err = l.Open("tail", tail)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("read flow %q: %w", flow, err)
+		return nil, fmt.Errorf("read a flow's blocks: %w", err)
 	}
-	return tail, nil
+	return blocks, nil
+}
+
+// BlockEvent returns the event that added one block to a flow, or ErrNotFound.
+func (l *Ledger) BlockEvent(ctx context.Context, id FlowID, seq int64) (event string, err error) {
+	err = l.db.use(ctx, l.db.readers, func(s *session) error {
+		return s.one(`SELECT event FROM blocks WHERE flow = ?1 AND seq = ?2`, []any{id.row, seq}, &event)
+	})
+	return event, err
 }
 
 func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
@@ -107,7 +103,7 @@ func (l *Ledger) Flows(ctx context.Context) (flows []Flow, err error) {
 
 // ResetFlow ends the named flow, or returns ErrNotFound.
 func (l *Ledger) ResetFlow(ctx context.Context, name string) error {
-	return l.operate(ctx, "flow reset", func(tx *session, e *Event) error {
+	err := l.operate(ctx, "flow reset", func(tx *session, e *Event) error {
 		e.Flow = name
 		e.Caller, _, _ = strings.Cut(name, "/")
 		ended, err := tx.change(`DELETE FROM flows WHERE name = ?1`, name)
@@ -116,4 +112,8 @@ func (l *Ledger) ResetFlow(ctx context.Context, name string) error {
 		}
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return l.dropIndexes(ctx)
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -12,24 +13,31 @@ import (
 )
 
 type flowCopy struct {
-	at     Cursor
+	id     FlowID
 	blocks []string
 }
 
-func (c *flowCopy) Forget() { c.blocks = nil }
-
-func (c *flowCopy) Add(b Block) error {
-	if b.Dropped {
-		b.Data = []byte("dropped")
+func (c *flowCopy) catchUp(ctx context.Context, l *Ledger) error {
+	id, end, err := l.FlowEnd(ctx, "f")
+	if err == nil && id != c.id {
+		c.id, c.blocks = id, nil
 	}
-	c.blocks = append(c.blocks, string(b.Data))
-	return nil
+	for err == nil && int64(len(c.blocks)) < end {
+		var blocks []Block
+		blocks, err = l.Blocks(ctx, id, int64(len(c.blocks)))
+		for _, b := range blocks {
+			if b.Dropped {
+				b.Data = []byte("dropped")
+			}
+			c.blocks = append(c.blocks, string(b.Data))
+		}
+	}
+	return err
 }
 
 func (c *flowCopy) expect(t *testing.T, l *Ledger, want ...string) {
 	t.Helper()
-	_, err := l.CatchUp(t.Context(), "f", &c.at, c, "")
-	if err != nil || !slices.Equal(c.blocks, want) {
+	if err := c.catchUp(t.Context(), l); err != nil || !slices.Equal(c.blocks, want) {
 		t.Errorf("the flow holds %q, %v; want %q", c.blocks, err, want)
 	}
 }

@@ -26,7 +26,8 @@ type Block struct {
 	Size    int64
 	Dropped bool
 
-	Event string // set when read
+	Seq   int64 // its number in the flow; set when read, as are Event and Time
+	Event string
 	Time  time.Time
 
 	digest []byte
@@ -45,12 +46,20 @@ func (b *Block) fingerprint() {
 // has already left, and is stored encrypted.
 type Tail struct {
 	Flow, Receiver string
-	Data           []byte
+	// Extend is given the stored tail within the commit, where no other process can
+	// change it, and returns the next one. If it reports false, the record fails with
+	// ErrStale. It must be quick, and must not call the ledger.
+	Extend func(stored []byte) (next []byte, ok bool)
 }
 
 type flowRow struct {
 	id, expires, seq, size, spareSize int64
-	tails                             map[string][]byte // by receiver
+	tails                             map[string]*storedTail // by receiver
+}
+
+type storedTail struct {
+	data    []byte
+	changed bool
 }
 
 // A flowWriter gathers a commit's changes, to update each flow's row once.
@@ -79,18 +88,27 @@ func (w *flowWriter) add(r *Record) error {
 			return err
 		}
 	}
-	if r.Tail == nil {
-		return nil
+	return nil
+}
+
+// tail returns the tail that r extends, as this commit has left it so far.
+func (w *flowWriter) tail(r *Record) (*storedTail, error) {
+	row, err := w.row(r.Tail.Flow, w.now.Add(r.FlowIdle).UnixMilli())
+	if err != nil || row.tails[r.Tail.Receiver] != nil {
+		return row.tails[r.Tail.Receiver], err
 	}
-	row, err := w.row(r.Tail.Flow, expires)
-	if err != nil {
-		return err
+	tail := new(storedTail)
+	err = w.tx.one(`SELECT sealed FROM tails WHERE flow = ?1 AND receiver = ?2`, []any{row.id, r.Tail.Receiver}, &tail.data)
+	if err == nil {
+		if tail.data, err = w.secret.Open("tail", tail.data); err != nil {
+			tail.data, err = []byte("damaged"), nil // the checks refuse what they cannot read, and other records go on
+		}
 	}
 	if row.tails == nil {
-		row.tails = map[string][]byte{}
+		row.tails = map[string]*storedTail{}
 	}
-	row.tails[r.Tail.Receiver] = r.Tail.Data
-	return nil
+	row.tails[r.Tail.Receiver] = tail
+	return tail, optional(err)
 }
 
 func (w *flowWriter) addBlock(row *flowRow, b Block, r *Record) error {
@@ -105,10 +123,14 @@ func (w *flowWriter) addBlock(row *flowRow, b Block, r *Record) error {
 	added, err := w.tx.change(`INSERT INTO blocks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (flow, digest) DO NOTHING`,
 		row.id, row.seq+1, b.digest, r.Event.ID, r.Event.Time.UnixMilli(), b.Sender, b.Tool, int64(b.Labels), b.Dropped, b.Data)
 	if added > 0 {
+		steps := (row.size + row.spareSize) / indexStep
 		row.seq++
 		row.size += b.Size
 		if b.Size == 0 {
 			row.spareSize += int64(len(b.Data))
+		}
+		if (row.size+row.spareSize)/indexStep > steps {
+			r.Grown = append(r.Grown, b.Flow)
 		}
 	}
 	return err
@@ -142,8 +164,11 @@ func (w *flowWriter) save() error {
 			return err
 		}
 		for receiver, tail := range row.tails {
+			if !tail.changed {
+				continue
+			}
 			err := w.tx.exec(`INSERT INTO tails VALUES (?1, ?2, ?3) ON CONFLICT (flow, receiver) DO UPDATE SET sealed = excluded.sealed`,
-				row.id, receiver, w.secret.Seal("tail", tail))
+				row.id, receiver, w.secret.Seal("tail", tail.data))
 			if err != nil {
 				return err
 			}

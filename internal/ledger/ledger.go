@@ -27,7 +27,9 @@ type Options struct {
 	MustExist bool
 	// Key is the secret of a state on PostgreSQL. If it is "", the database holds one.
 	Key string
-	Now func() time.Time
+	// Folder is where a state on PostgreSQL keeps its index files. If it is "", there are none.
+	Folder string
+	Now    func() time.Time
 	// Appended is told of each event that Append commits, in their order, before
 	// Append returns. It must not call the ledger.
 	Appended func(Event)
@@ -37,6 +39,7 @@ type Options struct {
 type Ledger struct {
 	*Secret
 	db       *database
+	folder   string
 	now      func() time.Time
 	appended func(Event)
 
@@ -54,9 +57,10 @@ func Open(ctx context.Context, state string, o Options) (*Ledger, error) {
 		l.now = time.Now
 	}
 	name, open := state, l.openFolder
+	l.folder = state
 	if postgres.IsURL(state) {
 		name, _ = postgres.Name(state) // openPostgres reports a bad URL
-		open = l.openPostgres
+		open, l.folder = l.openPostgres, o.Folder
 	}
 	if err := open(ctx, state, o); err != nil {
 		if l.db != nil {
@@ -100,7 +104,7 @@ func (l *Ledger) Tidy(ctx context.Context, retention time.Duration) error {
 			return err
 		})
 	}
-	if err != nil {
+	if err = errors.Join(err, l.dropIndexes(ctx)); err != nil {
 		return fmt.Errorf("tidy the ledger: %w", err)
 	}
 	return nil

@@ -201,7 +201,7 @@ func TestRetentionKeepsTheRestVerifiable(t *testing.T) {
 func TestAFailedWriteLeavesNothingAndTheNextSucceeds(t *testing.T) {
 	for _, table := range []string{"events", "flows", "blocks", "tails", "holds", "pins", "listed_peers"} {
 		l := newState(t).open()
-		record := Record{Blocks: []Block{{Flow: "f"}}, Tail: &Tail{Flow: "f"}, Hold: &Hold{}, Pins: []Pin{{}}, Listed: true, FlowIdle: time.Hour}
+		record := Record{Blocks: []Block{{Flow: "f"}}, Tail: appendToTail("a", "text", nil), Hold: &Hold{}, Pins: []Pin{{}}, Listed: true, FlowIdle: time.Hour}
 		fail, mend := `CREATE TRIGGER fail BEFORE INSERT ON %s BEGIN SELECT raise(FAIL, 'disk full'); END`, `DROP TRIGGER fail`
 		if onPostgres != nil {
 			fail = `CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''disk full''; END';

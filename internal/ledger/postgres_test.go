@@ -36,8 +36,8 @@ func TestPostgreSQL(t *testing.T) {
 		TestAnIDIsTakenOverOnlyByALaterClaim,
 		TestOwnershipLastsWhileItIsUsed,
 		TestAnyNameIsStoredAsItIs,
-		TestACallToAWithheldToolFailsAloneWithWhatFollowsFromIt,
-		TestTheLastTailOfACommitIsKeptForEachReceiver,
+		TestACallToAWithheldToolFailsAlone,
+		TestEachRecordExtendsTheTailThatTheLastOneLeft,
 
 		bothStoresHaveTheSameTables,
 		aStateOpensOnlyWithItsKeyAndFormat,
@@ -170,7 +170,7 @@ func aFlowIsReadAgainAfterAFailover(t *testing.T) {
 	run(t, writer, `DELETE FROM blocks WHERE seq = 2; UPDATE flows SET seq = 1`)
 
 	onPostgres.Stop()
-	_, readErr := reader.CatchUp(t.Context(), "f", &c.at, &c, "")
+	readErr := c.catchUp(t.Context(), reader)
 	_, nonceErr := reader.UseNonce(t.Context(), "ann", "n", s.now().Add(time.Hour))
 	for _, err := range []error{readErr, nonceErr, reader.Append(&Record{})} {
 		if err == nil || errors.Is(err, ErrNotFound) || !strings.Contains(err.Error(), "PostgreSQL cannot be used") {

@@ -1,8 +1,8 @@
 package ledger
 
 import (
+	"bytes"
 	"errors"
-	"time"
 
 	"crosswire/internal/message"
 )
@@ -25,20 +25,33 @@ type SeenPin struct {
 	State PinState
 }
 
-// holds reports whether r is still so. If it is, its approval is now used up.
-func (r *Reliance) holds(tx *session, pins pinWriter, now time.Time) (bool, error) {
-	if r.Pin.Tool != (Tool{}) {
-		stored, err := pins.state(r.Pin.Tool)
-		if err != nil || stored.Pending != r.Pin.State.Pending || len(stored.Accepted) != len(r.Pin.State.Accepted) {
+// stillHolds reports whether what r's decision relied on is still so. If it is, r's
+// approval is now used up and its tail extended.
+func (r *Record) stillHolds(flows *flowWriter, pins pinWriter) (ok bool, err error) {
+	if seen := r.Relies.Pin; seen.Tool != (Tool{}) {
+		stored, err := pins.state(seen.Tool)
+		if err != nil || stored.Pending != seen.State.Pending || len(stored.Accepted) != len(seen.State.Accepted) {
 			return false, err
 		}
 	}
-	if r.Approval == "" {
-		return true, nil
+	tail, next := new(storedTail), []byte(nil)
+	if r.Tail != nil {
+		if tail, err = flows.tail(r); err != nil {
+			return false, err
+		}
+		if next, ok = r.Tail.Extend(tail.data); !ok {
+			return false, nil
+		}
 	}
-	used, err := tx.change(`DELETE FROM holds WHERE digest = (SELECT digest FROM holds WHERE event = ?1 AND approved <> 0 AND expires > ?2)`,
-		r.Approval, now.UnixMilli())
-	return used > 0, err
+	if r.Relies.Approval != "" {
+		used, err := flows.tx.change(`DELETE FROM holds WHERE digest = (SELECT digest FROM holds WHERE event = ?1 AND approved <> 0 AND expires > ?2)`,
+			r.Relies.Approval, flows.now.UnixMilli())
+		if used == 0 || err != nil {
+			return false, err
+		}
+	}
+	tail.data, tail.changed = next, tail.changed || !bytes.Equal(next, tail.data)
+	return true, nil
 }
 
 // state returns a tool's pin as this commit has left it so far.

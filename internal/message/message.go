@@ -46,6 +46,8 @@ type Caller struct {
 	// Grant is set when a delegate acts for this caller with a capability token. It holds
 	// the token's limits, and is no secret. It is empty for the caller itself.
 	Grant string
+	// Probe marks the gateway itself, when it asks for its operator what a peer offers.
+	Probe bool
 }
 
 // Direction says which way a message travels. A question that a server puts to

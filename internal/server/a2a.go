@@ -49,11 +49,7 @@ func (s *Server) a2aOptions(from *setup) a2a.Options {
 	}
 }
 
-func (s *Server) hasCaller(name string) bool {
-	callers := s.current.Load().config.Callers
-	_, ok := callers[name]
-	return ok || len(callers) == 0 && name == config.LocalCaller
-}
+func (s *Server) hasCaller(name string) bool { return s.current.Load().config.HasCaller(name) }
 
 func (s *Server) routeA2A(routes *http.ServeMux) {
 	routes.Handle("/a2a/{name}", s.authenticated(s.serveA2A))

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"bytes"
 	"context"
 	"crypto/x509"
 	"encoding/pem"
@@ -107,4 +108,34 @@ func (l *watchedListener) Close() error {
 		close(l.closed)
 	}
 	return l.Listener.Close()
+}
+
+func TestACallerThatIsRemovedDuringItsCallGetsNothing(t *testing.T) {
+	for _, on := range []wire{mcp2025, mcp2026, a2a10} {
+		for remaining, wantRecord := range map[string]bool{"bot": true, "another": false} {
+			w := newWorld(t)
+			callers := func(name string) {
+				w.extra = fmt.Sprintf("callers: {%s: {token: a-token-that-is-long-enough}}\n", name)
+			}
+			callers("bot")
+			w.header.Set("Authorization", "Bearer a-token-that-is-long-enough")
+			crm := w.add("crm", on, "labels: [private]")
+			crm.reply = "account_id: AC-7731-90Q"
+			slow := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("the record, please")) {
+					callers(remaining)
+					must(t, w.reload())
+				}
+				crm.ServeHTTP(rw, r)
+			}))
+			t.Cleanup(slow.Close)
+			crm.url = slow.URL
+			got := w.call("crm", text("the record, please"))
+			if strings.Contains(got, "AC-7731-90Q") != wantRecord || strings.Contains(got, "no longer configured") == wantRecord {
+				t.Errorf("%s, with %s left: the caller got %s", on, remaining, got)
+			}
+			w.stop()
+		}
+	}
 }

@@ -23,19 +23,20 @@ type Reach struct {
 }
 
 // Probe contacts every peer at once, as the local caller.
-func (s *Server) Probe(ctx context.Context) []Reach { return s.probe(ctx, Named(config.LocalCaller)) }
+func (s *Server) Probe(ctx context.Context) []Reach { return s.probe(ctx, config.LocalCaller) }
 
 // reachable is the console's Probe. It runs in a flow of its own, so that what the
 // peers say about themselves is added to no caller's flow.
 func (s *Server) reachable(ctx context.Context) map[string]bool {
 	found := map[string]bool{}
-	for _, reach := range s.probe(ctx, message.Caller{Name: config.LocalCaller, Flow: "console check"}) {
+	for _, reach := range s.probe(ctx, "console check") {
 		found[reach.Peer] = reach.OK
 	}
 	return found
 }
 
-func (s *Server) probe(ctx context.Context, caller message.Caller) []Reach {
+func (s *Server) probe(ctx context.Context, flow string) []Reach {
+	caller := message.Caller{Name: config.LocalCaller, Flow: flow, Probe: true}
 	current := s.current.Load()
 	reaches := make([]Reach, 0, len(current.servers)+len(current.config.Agents))
 	var probing sync.WaitGroup

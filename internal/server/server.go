@@ -110,7 +110,7 @@ func OpenLedger(ctx context.Context, c *config.Config, o ledger.Options) (*ledge
 	if !c.OnPostgres() {
 		return ledger.Open(ctx, c.State, o)
 	}
-	o.Key = c.Postgres.Key
+	o.Key, o.Folder = c.Postgres.Key, c.Folder()
 	return ledger.Open(ctx, c.Postgres.URL, o)
 }
 
@@ -177,6 +177,7 @@ func (s *Server) Close() error {
 	s.startDrain()
 	err := errors.Join(s.current.Load().closeExcept(&setup{}), s.merged.handler.Close())
 	s.tidying.Wait()
+	s.gate.Wait()
 	s.stopMonitoring()
 	s.logins.Close()
 	s.client.CloseIdleConnections()

@@ -47,7 +47,7 @@ func BenchmarkParseAlone(b *testing.B) {
 }
 
 func BenchmarkScanByFlowSize(b *testing.B) {
-	g, ix, size := newInvented(2), NewIndex(testHasher), 0
+	g, ix, size := newInvented(2), emptyIndex(testHasher), 0
 	// Many messages, so that their slots do not all stay in the processor's cache.
 	var messages []message.Content
 	for n := range 256 {
@@ -64,7 +64,7 @@ func BenchmarkScanByFlowSize(b *testing.B) {
 			cputime.Measure(b, 1000, func(n int) {
 				tail = ix.Scan(Query{Content: messages[n%len(messages)], Receiver: "partner", Tail: tail}).Tail
 			})
-			b.ReportMetric(float64(16*len(ix.slots)+8*len(ix.filter.starts)+8*len(ix.filter.bloom))/float64(size), "index/B")
+			b.ReportMetric(float64(ix.size())/float64(size), "index/B")
 		})
 	}
 }

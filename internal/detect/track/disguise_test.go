@@ -160,9 +160,9 @@ func TestAnyInventedRecordIsCaughtInAnyCompany(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		email := rapid.StringMatching(`[a-z]{3,9}(\.[a-z]{2,9})?@[a-z]{4,9}\.example`).Draw(t, "email")
 		before, after := rapid.String().Draw(t, "before"), rapid.String().Draw(t, "after")
-		ix := NewIndex(testHasher)
+		ix := emptyIndex(testHasher)
 		prints, _ := testHasher.Private(textResult(before + " " + email + " " + after))
-		if err := ix.AddPrivate(prints, 1, "crm"); err != nil {
+		if err := ix.addPrivate(prints, 1, "crm"); err != nil {
 			t.Fatal(err)
 		}
 		if len(send(ix, after+" "+email+" "+before).Matches) == 0 {
@@ -197,7 +197,7 @@ func FuzzWhatIsReadMayGoBack(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, tail []byte) {
 		c := message.Content{Body: jsondoc.MustParse(marshal([]string{text, text}))}
 		ix := flow(t, c)
-		if err := ix.AddKnown(testHasher.Known(c), "web"); err != nil {
+		if err := ix.addKnown(testHasher.Known(c), "web"); err != nil {
 			t.Fatal(err)
 		}
 		if r := ix.Scan(Query{Content: c, Receiver: "crm", Tail: tail}); len(r.Matches) > 0 {

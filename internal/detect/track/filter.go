@@ -1,83 +1,80 @@
 package track
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"crosswire/internal/detect/sorted"
+)
 
 // A filter says where in a text a remembered value may start, and how long it may be.
-// A position is tested against heads, then bloom, then starts. Each is more exact than
+// A position is tested against heads, then each layer's Bloom, then its Starts. Each is more exact than
 // the one before, and most positions fail early, so a scan seldom misses the
 // processor's cache, however large the flow.
 type filter struct {
-	heads  [1 << 15]uint8 // four bits for each head: the tiers that have a value with that head
-	bloom  []uint64       // a Bloom filter of the starts' keys; one key's bits share a word
-	starts []start        // open addressing, at most half full
-	used   int
+	heads  *[headsSize]uint8 // four bits for each head: the tiers that have a value with that head
+	layers []Layer           // those that have starts
 }
 
-// A start holds the lengths of the values that share a head and an anchor.
-type start struct {
-	key     uint32
-	lengths uint32 // bit n is for the anchor's width plus n
-}
+const headsSize = 1 << 15
 
-func startKey(head uint16, anchor uint32) uint32 { return anchor ^ uint32(head)<<16 }
+// startKey stands for the values that share a head and an anchor. In Starts it leads to
+// their lengths, where bit n is for the anchor's width plus n.
+func startKey(head uint16, anchor uint32) uint64 { return spread(anchor ^ uint32(head)<<16) }
 
-func (f *filter) add(m fingerprint) {
-	if 2*f.used >= len(f.starts) {
-		f.grow()
-	}
-	if m.size() == 0 {
-		return
-	}
+func spread(key uint32) uint64 { return uint64(key) * 0x9E3779B97F4A7C15 }
+
+// startOf returns m's entry in Starts, and notes its head.
+func startOf(m fingerprint, heads []uint8) sorted.Entry {
 	tier := tierOf(m.size())
-	f.heads[m.head>>1] |= 1 << tier << (m.head & 1 * 4)
-	if tier == unanchored {
-		f.put(start{uint32(m.hash), 1})
-	} else {
-		f.put(start{startKey(m.head, m.shape>>8), 1 << (m.size() - anchorWidth(tier))})
+	if heads[m.head>>1] |= 1 << tier << (m.head & 1 * 4); tier == unanchored {
+		return sorted.Entry{Key: spread(uint32(m.hash)), Value: 1}
+	}
+	return sorted.Entry{Key: startKey(m.head, m.shape>>8), Value: 1 << (m.size() - anchorWidth(tier))}
+}
+
+// MergeStarts is the sorted.Rule of a Layer's Starts.
+func MergeStarts(older []sorted.Entry, lengths uint64) bool {
+	older[0].Value |= lengths
+	return false
+}
+
+// A Bloom is a Bloom filter of a Layer's Starts. One key's bits share a word.
+type Bloom []uint64
+
+// NewBloom returns an empty Bloom with room for that many starts.
+func NewBloom(starts int) Bloom { return make(Bloom, (starts+2)/3) }
+
+// Add adds starts.
+func (b Bloom) Add(starts sorted.Table) {
+	for _, e := range starts {
+		word, mask := b.bits(e.Key)
+		*word |= mask
 	}
 }
 
-func (f *filter) put(s start) {
-	slot := f.find(s.key)
-	if slot.lengths == 0 {
-		f.used++
-	}
-	slot.key, slot.lengths = s.key, slot.lengths|s.lengths
-	word, mask := f.bloomBits(s.key)
-	*word |= mask
-}
-
-func (f *filter) grow() {
-	const smallest = 64
-	old := f.starts
-	f.starts, f.used = make([]start, max(smallest, 2*len(old))), 0
-	f.bloom = make([]uint64, len(f.starts)/8)
-	for _, s := range old {
-		if s.lengths != 0 {
-			f.put(s)
-		}
-	}
-}
-
-func (f *filter) bloomBits(key uint32) (word *uint64, mask uint64) {
-	x := uint64(key) * 0x9E3779B97F4A7C15
-	return &f.bloom[int(key)&(len(f.bloom)-1)], 1<<(x>>58) | 1<<(x>>52&63) | 1<<(x>>46&63) | 1<<(x>>40&63)
+func (b Bloom) bits(key uint64) (word *uint64, mask uint64) {
+	at, _ := bits.Mul64(key, uint64(len(b)))
+	return &b[at], 1<<(key>>14&63) | 1<<(key>>20&63) | 1<<(key>>26&63) | 1<<(key>>32&63)
 }
 
 // lacks returns 1 if no start has key, and 0 if one may.
-func (f *filter) lacks(key uint32) uint8 {
-	word, mask := f.bloomBits(key)
+func (b Bloom) lacks(key uint64) uint8 {
+	word, mask := b.bits(key)
 	missing := mask &^ *word
 	return uint8((missing | -missing) >> 63)
 }
 
-// find returns the start that has key, or the empty one where it belongs.
-func (f *filter) find(key uint32) *start {
-	for i := int(key); ; i++ {
-		if s := &f.starts[i&(len(f.starts)-1)]; s.lengths == 0 || s.key == key {
-			return s
+// lengths returns the lengths that go with a start's key, or 0.
+func (f *filter) lengths(key uint64) (lengths uint32) {
+	for i := range f.layers {
+		if l := &f.layers[i]; l.Bloom.lacks(key) == 0 {
+			for _, e := range l.Starts.Find(key) {
+				lengths |= uint32(e.Value)
+			}
 		}
 	}
+	return lengths
 }
 
 // tiers returns the tiers that have a value with that head, one in each of its low
@@ -96,7 +93,8 @@ type candidate struct {
 type batch struct {
 	list   [batchSize]candidate
 	chosen [batchSize]uint8 // places in list
-	keys   [batchSize]uint32
+	keys   [batchSize]uint64
+	absent [batchSize]uint8 // 1 while no layer may have the key
 }
 
 const batchSize = 256
@@ -139,9 +137,15 @@ func (f *filter) sift(b *batch, list []candidate, h *Hasher, folded []byte, tier
 	}
 	for j, i := range b.chosen[:n] {
 		c := &b.list[i]
-		b.keys[j] = startKey(c.head, h.anchor(folded[c.from:int(c.from)+width]))
+		b.keys[j], b.absent[j] = startKey(c.head, h.anchor(folded[c.from:int(c.from)+width])), 1
+	}
+	for l := range f.layers {
+		bloom := f.layers[l].Bloom
+		for j, key := range b.keys[:n] {
+			b.absent[j] &= bloom.lacks(key)
+		}
 	}
 	for j, i := range b.chosen[:n] {
-		b.list[i].tiers &^= f.lacks(b.keys[j]) << shift
+		b.list[i].tiers &^= b.absent[j] << shift
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
+	"crosswire/internal/detect/sorted"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 )
@@ -43,10 +45,47 @@ func agentMessage(n int, parts ...string) message.Content {
 	return body(fmt.Sprintf(`{"message":{"messageId":"m-%x","role":"user","parts":%s}}`, uint32(n+1)*2654435761, marshal(list)))
 }
 
+func emptyIndex(h *Hasher) *Index { return NewIndex(h, Summary{}, nil) }
+
+// extend adds a layer to ix. As in a flow, it is merged with those of a like size.
+func (ix *Index) extend(add func(*Builder) error) error {
+	b := NewBuilder(ix.hasher, ix.summary)
+	if err := add(b); err != nil {
+		return err
+	}
+	next, summary := b.Layer()
+	layers := slices.Clone(ix.layers)
+	for n := len(layers); n > 0 && len(layers[n-1].Prints) < 2*len(next.Prints); n-- {
+		var both Layer
+		sorted.Merge([]sorted.Table{layers[n-1].Prints, next.Prints}, MergePrints, func(t sorted.Table) { both.Prints = append(both.Prints, t...) })
+		sorted.Merge([]sorted.Table{layers[n-1].Starts, next.Starts}, MergeStarts, func(t sorted.Table) { both.Starts = append(both.Starts, t...) })
+		both.Bloom = NewBloom(len(both.Starts))
+		both.Bloom.Add(both.Starts)
+		layers, next = layers[:n-1], both
+	}
+	*ix = *NewIndex(ix.hasher, summary, append(layers, next))
+	return nil
+}
+
+func (ix *Index) addPrivate(p Prints, source int, peer string) error {
+	return ix.extend(func(b *Builder) error { return b.AddPrivate(p, source, peer) })
+}
+
+func (ix *Index) addKnown(p Prints, party string) error {
+	return ix.extend(func(b *Builder) error { return b.AddKnown(p, party) })
+}
+
+func (ix *Index) size() (bytes int) {
+	for _, l := range ix.layers {
+		bytes += 16*(len(l.Prints)+len(l.Starts)) + 8*len(l.Bloom)
+	}
+	return bytes
+}
+
 // flow returns an index that has read each result from the peer "crm".
 func flow(t testing.TB, results ...message.Content) *Index {
 	t.Helper()
-	ix := NewIndex(testHasher)
+	ix := emptyIndex(testHasher)
 	for i, c := range results {
 		read(t, ix, c, i, "crm")
 	}
@@ -56,7 +95,7 @@ func flow(t testing.TB, results ...message.Content) *Index {
 func read(t testing.TB, ix *Index, c message.Content, source int, peer string) {
 	t.Helper()
 	prints, _ := testHasher.Private(c)
-	if err := ix.AddPrivate(prints, source, peer); err != nil {
+	if err := ix.addPrivate(prints, source, peer); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -1,160 +1,123 @@
 package track
 
-import "encoding/binary"
+import (
+	"slices"
 
-// An Index holds the fingerprints of one flow. Scan and Carry may run concurrently
-// with each other, but not with AddPrivate or AddKnown.
+	"crosswire/internal/detect/sorted"
+)
+
+// An Index holds the fingerprints of one flow. It never changes, so it is safe for
+// concurrent use. A Builder makes the layers of the next one.
 type Index struct {
 	hasher  *Hasher
-	slots   []slot // open addressing; a hash has one slot for each party that has it
-	used    int
+	summary Summary
+	layers  []Layer // oldest first
 	filter  *filter // of the private fingerprints; nil if there are none
-	origins []origin
-	parties map[string]uint32 // the origin of each party's known values
 }
 
-// A slot is one entry of an Index: a hash, and the index of its origin.
-type slot struct {
-	hash   uint64
-	origin uint32
+// A Summary is what an Index knows of all its layers together. It is small, however
+// large they are.
+type Summary struct {
+	Parties, Fields []string // an origin names each by its place here, counted from 1
+	Heads           []byte   // see filter; empty if no fingerprint is private
 }
 
-// An origin says where a hash came from: a private result of the peer party or, if
-// known is set, a message that shows party to have the value already.
-type origin struct {
-	label
-	source int
-	party  string
-	known  bool
+// A Layer holds the fingerprints of some consecutive messages.
+type Layer struct {
+	Prints sorted.Table // from a fingerprint's hash to its origins; merged by MergePrints
+	Starts sorted.Table // see filter; merged by MergeStarts
+	Bloom  Bloom        // of Starts
 }
 
-// NewIndex returns an empty index for fingerprints made by h.
-func NewIndex(h *Hasher) *Index {
-	return &Index{hasher: h, parties: map[string]uint32{}}
-}
-
-// AddPrivate adds a block from Private or Carry. Matches will name source, and
-// its values may go back to peer. After an error the index is unchanged.
-func (ix *Index) AddPrivate(p Prints, source int, peer string) error {
-	if len(p) == 0 {
-		return nil
+// NewIndex returns the index of layers, oldest first, whose fingerprints h made.
+func NewIndex(h *Hasher, s Summary, layers []Layer) *Index {
+	ix := &Index{hasher: h, summary: s, layers: layers}
+	if len(s.Heads) == headsSize {
+		ix.filter = &filter{heads: (*[headsSize]byte)(s.Heads)}
 	}
-	payload, err := ix.hasher.open(privateBlock, p)
-	if err != nil {
-		return err
-	}
-	labels, prints, err := parsePrivate(payload)
-	if err != nil {
-		return err
-	}
-	origins := make([]uint32, len(labels)) // one more than the origin's number, once it is needed
-	for _, m := range prints {
-		l := labels[m.label]
-		free := ix.freeSlot(m.hash, func(o *origin) bool {
-			return !o.known && o.party == peer && o.kind.weak() == l.kind.weak() && (!o.kind.weak() || o.kind == l.kind)
-		})
-		if free == nil {
-			continue
-		}
-		if origins[m.label] == 0 {
-			ix.origins = append(ix.origins, origin{label: l, source: source, party: peer})
-			origins[m.label] = uint32(len(ix.origins))
-		}
-		if ix.filter == nil {
-			ix.filter = new(filter)
-		}
-		ix.fill(free, slot{m.hash, origins[m.label] - 1})
-		ix.filter.add(m.fingerprint)
-	}
-	return nil
-}
-
-// AddKnown adds a block from Known. Its values may go to party, or anywhere if
-// party is "", even if they are read from a private peer later. Values that are
-// private already gain nothing. After an error the index is unchanged.
-func (ix *Index) AddKnown(p Prints, party string) error {
-	if len(p) == 0 {
-		return nil
-	}
-	payload, err := ix.hasher.open(knownBlock, p)
-	if err != nil {
-		return err
-	}
-	number, ok := ix.parties[party]
-	if !ok {
-		number = uint32(len(ix.origins))
-		ix.parties[party] = number
-		ix.origins = append(ix.origins, origin{party: party, known: true})
-	}
-	for ; len(payload) >= 8; payload = payload[8:] {
-		hash := binary.LittleEndian.Uint64(payload)
-		if free := ix.freeSlot(hash, func(o *origin) bool { return !o.known || o.party == party || o.party == "" }); free != nil {
-			ix.fill(free, slot{hash: hash, origin: number})
+	for _, l := range layers {
+		if len(l.Starts) > 0 && ix.filter != nil {
+			ix.filter.layers = append(ix.filter.layers, l)
 		}
 	}
-	return nil
+	return ix
 }
 
-// freeSlot returns the slot for another entry of hash. It returns nil if an existing
-// entry of hash makes the new one redundant.
-func (ix *Index) freeSlot(hash uint64, makesRedundant func(*origin) bool) *slot {
-	if 4*ix.used >= 3*len(ix.slots) {
-		ix.grow()
+// An origin says where a hash came from: a private result of a party or, if it is
+// known, a message that shows the party to have the value already. From its lowest
+// bit it holds the kind (5 bits), whether it is known (1), the party (16), the field
+// (16) and the source (26). No origin is 0.
+type origin uint64
+
+const (
+	knownOrigin = 1 << 5
+	mostNames   = 1<<16 - 1 // parties, or fields
+	mostSources = 1<<26 - 1
+)
+
+func newOrigin(k kind, party, field, source int) origin {
+	return origin(k) | origin(party)<<6 | origin(field)<<22 | origin(source)<<38
+}
+
+func (o origin) kind() kind  { return kind(o & (knownOrigin - 1)) }
+func (o origin) known() bool { return o&knownOrigin != 0 }
+func (o origin) party() int  { return int(o >> 6 & mostNames) }
+func (o origin) source() int { return int(o >> 38) }
+
+func (ix *Index) label(o origin) label {
+	if n := int(o >> 22 & mostNames); n > 0 {
+		return label{ix.summary.Fields[n-1], o.kind()}
 	}
-	mask := uint64(len(ix.slots) - 1)
-	for i := hash & mask; ; i = (i + 1) & mask {
-		if s := &ix.slots[i]; s.hash == 0 {
-			return s
-		} else if s.hash == hash && makesRedundant(&ix.origins[s.origin]) {
-			return nil
+	return label{kind: o.kind()}
+}
+
+// MergePrints is the sorted.Rule of a Layer's Prints. It drops an origin that would
+// change no lookup.
+func MergePrints(older []sorted.Entry, value uint64) bool {
+	next := origin(value)
+	return !slices.ContainsFunc(older, func(e sorted.Entry) bool {
+		o := origin(e.Value)
+		if next.known() {
+			return !o.known() || o.party() == next.party() || o.party() == 0
 		}
-	}
-}
-
-func (ix *Index) fill(free *slot, s slot) {
-	*free = s
-	ix.used++
-}
-
-func (ix *Index) grow() {
-	const smallest = 64
-	old := ix.slots
-	ix.slots, ix.used = make([]slot, max(smallest, 2*len(old))), 0
-	for _, s := range old {
-		if s.hash != 0 {
-			ix.fill(ix.freeSlot(s.hash, func(*origin) bool { return false }), s)
-		}
-	}
+		return !o.known() && o.party() == next.party() && o.kind().weak() == next.kind().weak() && (!o.kind().weak() || o.kind() == next.kind())
+	})
 }
 
 // An entry is what an index holds about one hash, as it bears on one receiver.
 type entry struct {
-	hash   uint64  // 0 if it is not private
-	strong *origin // the earliest origin in which it is a strong value
-	weak   *origin // the earliest in which it is a weak one
-	exempt bool    // the receiver may have it
-	home   bool    // it was read from the receiver
+	hash   uint64 // 0 if it is not private
+	strong origin // the earliest origin in which it is a strong value, or 0
+	weak   origin // the earliest in which it is a weak one, or 0
+	exempt bool   // the receiver may have it
+	home   bool   // it was read from the receiver
 }
 
-func (ix *Index) lookup(hash uint64, receiver string) (e entry) {
-	mask := uint64(len(ix.slots) - 1)
-	strong, weak := ^uint32(0), ^uint32(0)
-	for i := hash & mask; ix.slots[i].hash != 0; i = (i + 1) & mask {
-		s := ix.slots[i]
-		if s.hash != hash {
-			continue
+// lookup takes the receiver as a party's number, or -1 if it is no party.
+func (ix *Index) lookup(hash uint64, receiver int) (e entry) {
+	for i := range ix.layers {
+		for _, found := range ix.layers[i].Prints.Find(hash) {
+			o := origin(found.Value)
+			switch {
+			case o.known(): // it counts only if it was known before it was private
+				e.exempt = e.exempt || e.hash == 0 && (o.party() == 0 || o.party() == receiver)
+				continue
+			case o.kind().weak() && e.weak == 0:
+				e.weak = o
+			case !o.kind().weak() && e.strong == 0:
+				e.strong = o
+			}
+			if e.hash = hash; o.party() == receiver {
+				e.exempt, e.home = true, true
+			}
 		}
-		o := &ix.origins[s.origin]
-		e.exempt = e.exempt || o.known && o.party == "" || receiver != "" && o.party == receiver
-		switch {
-		case o.known:
-			continue
-		case o.kind.weak() && s.origin < weak:
-			e.weak, weak = o, s.origin
-		case !o.kind.weak() && s.origin < strong:
-			e.strong, strong = o, s.origin
-		}
-		e.hash, e.home = hash, e.home || receiver != "" && o.party == receiver
 	}
 	return e
+}
+
+func (ix *Index) partyNumber(name string) int {
+	if at := slices.Index(ix.summary.Parties, name); at >= 0 && name != "" {
+		return at + 1
+	}
+	return -1
 }

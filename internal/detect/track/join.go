@@ -8,46 +8,72 @@ import (
 	"crosswire/internal/detect/fold"
 )
 
-// scanStreams finds the values that are split over fields or messages, or that have
-// other words between their pieces.
-func (s *scanner) scanStreams(ss *streams) {
-	s.scanSeams(ss, (*stream).inner, "fields")
-	s.scanSeams(ss, (*stream).outer, "messages")
-	if content := ss.list[contentStream]; len(content.pieces) > 0 {
-		s.loose, s.sparse = true, true
-		s.folded.Reset(content.text)
-		s.scanWords(content, appendDigitWords)
-		if bytes.Contains(content.text, []byte(leadInEnd)) {
-			s.scanWords(content, appendWithoutLeadIns)
+// scanWindow finds the values that are split over the fields added since the last
+// window, or that have other words between their pieces.
+func (s *scanner) scanWindow(ss *streams) {
+	s.scanSeams(ss.list, (*stream).inner, "fields")
+	s.scanGaps(ss.list[contentStream], "")
+	ss.endWindow()
+}
+
+// follow finds the values that begin in tail and end in the message whose streams
+// these are. It returns the next tail, and leaves ss as it is.
+func (s *scanner) follow(ss *streams, tail []byte) []byte {
+	earlier, err := parseTail(tail)
+	if err != nil {
+		s.result.Incomplete = err.Error()
+	}
+	if len(earlier) > 0 {
+		defer s.borrow()()
+		joined := ss.openingsAfter(earlier)
+		s.scanSeams(joined, (*stream).outer, "messages")
+		if len(joined) > 0 && joined[0].id == contentStream {
+			s.scanGaps(joined[0], "messages")
 		}
 	}
+	return ss.tail(earlier)
 }
 
 // scanSeams searches the given part of each stream, and reports the values that are
 // split as split says: over "fields" or over "messages".
-func (s *scanner) scanSeams(ss *streams, part func(*stream) span, split string) {
-	content := ss.list[contentStream]
+func (s *scanner) scanSeams(list []*stream, part func(*stream) span, split string) {
 	// The streams of single keys go first. A stream that mixes keys is skipped if it
-	// would only repeat one of them.
-	var latest []byte
-	for _, st := range slices.Backward(ss.list) {
+	// would only repeat one before it.
+	var latest, values []byte
+	for _, st := range slices.Backward(list) {
 		at := part(st)
 		text := st.text[at.start:at.end]
-		if len(text) == 0 || st.id == valueStream && len(st.pieces) == len(content.pieces) || st == content && bytes.Equal(text, latest) {
+		if s.loose = st.id <= nameStream; len(text) == 0 || s.loose && (bytes.Equal(text, latest) || bytes.Equal(text, values)) {
 			continue
 		}
-		if s.loose = st.id <= nameStream; !s.loose && !st.envelope {
+		if st.id == valueStream {
+			values = text
+		} else if !s.loose && !st.envelope {
 			latest = text
 		}
 		s.inspect(text, s.across(st, at.start, split))
 	}
 }
 
+// scanGaps finds the values that have other words between their pieces.
+func (s *scanner) scanGaps(st *stream, split string) {
+	if !st.grown {
+		return
+	}
+	s.loose, s.sparse = true, true
+	s.folded.Reset(st.text)
+	s.scanWords(st, split, appendDigitWords)
+	if bytes.Contains(st.text, []byte(leadInEnd)) {
+		s.scanWords(st, split, appendWithoutLeadIns)
+	}
+	s.sparse = false
+}
+
 // across returns a sink for values found in st.text[offset:], which maps them back to
 // the message's texts. It keeps those that reach into this message and are split as
 // wanted says; "" keeps them however they are split, or if they are whole.
 func (s *scanner) across(st *stream, offset int, wanted string) sink {
-	return func(o *origin, l *decode.Layer, spans []span) {
+	return func(o origin, l *decode.Layer, spans []span) {
 		for i, at := range spans {
 			spans[i] = span{offset + at.start, offset + at.end}
 		}
@@ -75,7 +101,7 @@ func (s *scanner) across(st *stream, offset int, wanted string) sink {
 
 // scanWords looks for values whose pieces have words between them, among the
 // words of s.folded that choose keeps.
-func (s *scanner) scanWords(st *stream, choose func(kept []fold.Word, t *fold.Text) []fold.Word) {
+func (s *scanner) scanWords(st *stream, split string, choose func(kept []fold.Word, t *fold.Text) []fold.Word) {
 	rest := &s.rest
 	rest.Source, rest.Bytes, rest.Words = st.text, rest.Bytes[:0], choose(rest.Words[:0], &s.folded)
 	if len(rest.Words) == len(s.folded.Words) {
@@ -86,7 +112,7 @@ func (s *scanner) scanWords(st *stream, choose func(kept []fold.Word, t *fold.Te
 		rest.Bytes = append(rest.Bytes, s.folded.Bytes[w.From:w.To]...)
 		w.From, w.To = int32(from), int32(len(rest.Bytes))
 	}
-	s.search(rest, &decode.Layer{Text: st.text}, s.across(st, 0, ""))
+	s.search(rest, &decode.Layer{Text: st.text}, s.across(st, 0, split))
 }
 
 // appendDigitWords keeps the words that have a digit, except lone digits, which

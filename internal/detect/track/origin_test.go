@@ -13,7 +13,7 @@ import (
 
 func know(t *testing.T, ix *Index, c message.Content, party string) {
 	t.Helper()
-	if err := ix.AddKnown(testHasher.Known(c), party); err != nil {
+	if err := ix.addKnown(testHasher.Known(c), party); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -40,7 +40,7 @@ func TestAValueMayGoBackToEachOrigin(t *testing.T) {
 }
 
 func TestOnlyWhatWasKnownFirstIsExempt(t *testing.T) {
-	ix := NewIndex(testHasher)
+	ix := emptyIndex(testHasher)
 	know(t, ix, body(`{"sql":"select * from c where name='jane roe' or phone='4155550173'"}`), "")
 	know(t, ix, agentMessage(0, "What about acc-48213977?"), "partner")
 	read(t, ix, textResult(customer), 0, "crm")
@@ -54,7 +54,7 @@ func TestOnlyWhatWasKnownFirstIsExempt(t *testing.T) {
 
 func TestWhatTheCallerWroteMayLeaveAfterItIsReadBack(t *testing.T) {
 	const note = "replacement router shipped by courier, signature required, follow up next week about installation and billing credit"
-	ix := NewIndex(testHasher)
+	ix := emptyIndex(testHasher)
 	know(t, ix, body(`{"first_name":"zoltan","last_name":"kovacs","text":"`+note+`"}`), "")
 	read(t, ix, textResult("Saved entry number seven says "+note+" until closed"), 0, "crm")
 	read(t, ix, textResult("first_name,last_name,pay\nZoltan,Kovacs,85847\n"), 1, "crm")
@@ -64,8 +64,8 @@ func TestWhatTheCallerWroteMayLeaveAfterItIsReadBack(t *testing.T) {
 
 func TestCarryTakesOnlyTheValuesPresent(t *testing.T) {
 	from := flow(t, textResult(customer), textResult("first_name,last_name\nZoltan,Kovacs\n"))
-	to := NewIndex(testHasher)
-	if err := to.AddPrivate(from.Carry(agentMessage(0, b64("card 4454-7945-1139-0933"), "Kovacs, Zoltan")), 7, "support"); err != nil {
+	to := emptyIndex(testHasher)
+	if err := to.addPrivate(from.Carry(agentMessage(0, b64("card 4454-7945-1139-0933"), "Kovacs, Zoltan")), 7, "support"); err != nil {
 		t.Fatal(err)
 	}
 	if r := send(to, "4454794511390933"); len(r.Matches) != 1 || r.Matches[0].Source != 7 || r.Matches[0].Field != "card" {
@@ -93,11 +93,11 @@ func TestVersion1BlocksKeepTheirMeaning(t *testing.T) {
 		blocks = append(blocks, block)
 	}
 	known, private, tail := blocks[0], blocks[1], blocks[2]
-	ix := NewIndex(testHasher)
-	if err := ix.AddKnown(known, ""); err != nil {
+	ix := emptyIndex(testHasher)
+	if err := ix.addKnown(known, ""); err != nil {
 		t.Fatal(err)
 	}
-	if err := ix.AddPrivate(private, 0, "crm"); err != nil {
+	if err := ix.addPrivate(private, 0, "crm"); err != nil {
 		t.Fatal(err)
 	}
 	r := ix.Scan(Query{Content: agentMessage(1, "1139 0933", "Ødegård (Åse) has 85847 and ACC-48213977"), Tail: tail})
@@ -113,18 +113,18 @@ func TestVersion1BlocksKeepTheirMeaning(t *testing.T) {
 
 func TestDamagedBlocksAreRefused(t *testing.T) {
 	good, _ := testHasher.Private(textResult(customer))
-	ix := NewIndex(testHasher)
+	ix := emptyIndex(testHasher)
 	for i := range good {
 		flipped := bytes.Clone(good)
 		flipped[i] ^= 2
-		if ix.AddPrivate(flipped, 0, "crm") == nil || i > 0 && ix.AddPrivate(good[:i], 0, "crm") == nil {
+		if ix.addPrivate(flipped, 0, "crm") == nil || i > 0 && ix.addPrivate(good[:i], 0, "crm") == nil {
 			t.Fatalf("damage at byte %d went unnoticed", i)
 		}
 	}
 	for want, err := range map[string]error{
-		"version 2":   ix.AddPrivate(append(Prints{2}, good[1:]...), 0, "crm"),
-		"another key": NewIndex(NewHasher([32]byte{9})).AddPrivate(good, 0, "crm"),
-		"mixed up":    ix.AddKnown(good, ""),
+		"version 2":   ix.addPrivate(append(Prints{2}, good[1:]...), 0, "crm"),
+		"another key": emptyIndex(NewHasher([32]byte{9})).addPrivate(good, 0, "crm"),
+		"mixed up":    ix.addKnown(good, ""),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -136,8 +136,8 @@ func TestDamagedBlocksAreRefused(t *testing.T) {
 func FuzzSealedPayload(f *testing.F) {
 	f.Add(appendPrivate(nil, []label{{"card", kindNumber}}, []labelled{{testHasher.fingerprint([]byte("48213977")), 0}}))
 	f.Fuzz(func(t *testing.T, payload []byte) {
-		ix := NewIndex(testHasher)
-		if err := ix.AddPrivate(testHasher.seal(privateBlock, payload), 0, "crm"); err != nil && ix.used > 0 {
+		ix := emptyIndex(testHasher)
+		if err := ix.addPrivate(testHasher.seal(privateBlock, payload), 0, "crm"); err != nil && len(ix.layers) > 0 {
 			t.Fatal("a refused block changed the index")
 		}
 		send(ix, "48213977")
@@ -145,9 +145,9 @@ func FuzzSealedPayload(f *testing.F) {
 }
 
 func FuzzNoTailHidesAValue(f *testing.F) {
-	ix := NewIndex(testHasher)
+	ix := emptyIndex(testHasher)
 	block := appendPrivate(nil, []label{{"card", kindNumber}}, []labelled{{testHasher.fingerprint([]byte("48213977")), 0}})
-	if err := ix.AddPrivate(testHasher.seal(privateBlock, block), 0, "crm"); err != nil {
+	if err := ix.addPrivate(testHasher.seal(privateBlock, block), 0, "crm"); err != nil {
 		f.Fatal(err)
 	}
 	f.Add(send(ix, "it begins with 4821").Tail)

@@ -26,7 +26,7 @@ type hit struct {
 // A prober finds an index's fingerprints in folded texts.
 type prober struct {
 	ix       *Index
-	receiver string
+	receiver int // as lookup takes it
 	// found is told of each private value: one hit, or the two of a pair.
 	found func(value entry, hits ...hit)
 	// loose is set where neighbouring pieces of the text may be unrelated.
@@ -68,7 +68,7 @@ func (p *prober) probe(t *fold.Text, reversed bool) {
 }
 
 func (p *prober) lengths(c candidate, width int) uint32 {
-	return p.ix.filter.find(startKey(c.head, p.ix.hasher.anchor(p.text.Bytes[c.from:][:width]))).lengths
+	return p.ix.filter.lengths(startKey(c.head, p.ix.hasher.anchor(p.text.Bytes[c.from:][:width])))
 }
 
 // anchored looks up the text at from in each of a start's lengths, the longest first.
@@ -105,7 +105,7 @@ func (p *prober) short(i int) {
 
 func (p *prober) tryShort(from, to int) {
 	f, b := p.ix.filter, p.text.Bytes[from:to]
-	if f.tiers(shortHead(b))&(1<<unanchored) != 0 && f.lacks(uint32(p.ix.hasher.sum(b))) == 0 {
+	if f.tiers(shortHead(b))&(1<<unanchored) != 0 && f.lengths(spread(uint32(p.ix.hasher.sum(b)))) != 0 {
 		p.try(from, to)
 	}
 }
@@ -122,10 +122,10 @@ func (p *prober) try(from, to int) {
 	}
 	e.exempt = e.exempt || p.home.start <= from && to <= p.home.end
 	h := hit{e, from, to}
-	if e.strong != nil && !e.exempt && p.isRealMatch(h, e.strong.kind) {
+	if e.strong != 0 && !e.exempt && p.isRealMatch(h, e.strong.kind()) {
 		p.found(e, h)
 	}
-	if e.weak != nil && !p.reversed && p.isRealMatch(h, e.weak.kind) {
+	if e.weak != 0 && !p.reversed && p.isRealMatch(h, e.weak.kind()) {
 		p.pairUp(h)
 	}
 }
@@ -139,7 +139,7 @@ func (p *prober) pairUp(h hit) {
 			continue
 		}
 		e := p.ix.lookup(p.ix.hasher.pair(earlier.hash, h.hash), p.receiver)
-		if e.strong != nil && !e.exempt && (e.strong.kind == kindFactPair || distance <= nameReach) {
+		if e.strong != 0 && !e.exempt && (e.strong.kind() == kindFactPair || distance <= nameReach) {
 			p.found(e, earlier, h)
 		}
 	}

@@ -47,6 +47,10 @@ type Result struct {
 	// Tail is the latest text sent to the receiver, this message included. It is
 	// not hashed. Keep it only if the message is sent.
 	Tail []byte
+	// Follow puts the message after another tail than the Query's. It returns the
+	// Tail that this gives, and whether a value may then be split over the two. It
+	// is nil if the index has no private value.
+	Follow func(tail []byte) (next []byte, split bool)
 	// Incomplete says why the message could not be fully inspected, if it could not.
 	Incomplete string
 }
@@ -71,7 +75,7 @@ type workspace struct {
 }
 
 func (ix *Index) scanner(receiver string, maxDepth int) *scanner {
-	return &scanner{prober: prober{ix: ix, receiver: receiver}, walker: decode.Walker{MaxDepth: maxDepth}}
+	return &scanner{prober: prober{ix: ix, receiver: ix.partyNumber(receiver)}, walker: decode.Walker{MaxDepth: maxDepth}}
 }
 
 // Scan finds the private values in a message that its receiver may not have. It
@@ -85,11 +89,13 @@ func (ix *Index) Scan(q Query) Result {
 	}
 	s := ix.scanner(q.Receiver, q.MaxDepth)
 	s.also = q.Also
-	earlier, err := parseTail(q.Tail)
-	if err != nil {
-		s.result.Incomplete = err.Error()
+	joined := s.scan(q.Content)
+	s.result.Tail = s.follow(joined, q.Tail)
+	s.result.Follow = func(tail []byte) ([]byte, bool) {
+		again := ix.scanner(q.Receiver, q.MaxDepth)
+		next := again.follow(joined, tail)
+		return next, len(again.result.Matches) > 0 || again.result.Incomplete != "" || again.walker.Incomplete != ""
 	}
-	s.result.Tail = s.scan(q.Content, earlier).tail(earlier)
 	if s.result.Incomplete == "" {
 		s.result.Incomplete = s.walker.Incomplete
 	}
@@ -120,35 +126,41 @@ func (ix *Index) Carry(c message.Content) Prints {
 	s.carry = func(value entry, hits []hit) {
 		fingerprintOf := func(h hit) fingerprint { return ix.hasher.fingerprint(s.text.Bytes[h.from:h.to]) }
 		if len(hits) == 1 {
-			keep(fingerprintOf(hits[0]), value.strong.label)
+			keep(fingerprintOf(hits[0]), ix.label(value.strong))
 			return
 		}
-		keep(fingerprint{hash: value.hash}, value.strong.label)
+		keep(fingerprint{hash: value.hash}, ix.label(value.strong))
 		for _, h := range hits {
-			keep(fingerprintOf(h), h.weak.label)
+			keep(fingerprintOf(h), ix.label(h.weak))
 		}
 	}
-	if s.scan(c, nil); len(prints) == 0 {
+	if s.scan(c); len(prints) == 0 {
 		return nil
 	}
 	return ix.hasher.seal(privateBlock, appendPrivate(nil, labels, prints))
 }
 
-func (s *scanner) scan(c message.Content, earlier []streamEnd) *streams {
+// borrow gives s a workspace until release is called.
+func (s *scanner) borrow() (release func()) {
 	var ok bool
 	if s.workspace, ok = s.ix.hasher.workspaces.Get().(*workspace); !ok {
 		s.workspace = new(workspace)
 	}
-	defer func() {
+	return func() {
 		s.folded.Source, s.rest.Source = nil, nil
 		s.ix.hasher.workspaces.Put(s.workspace)
-	}()
-	joined := newStreams(s.ix.hasher, earlier)
+	}
+}
+
+// scan searches c by itself, and returns its streams for follow.
+func (s *scanner) scan(c message.Content) *streams {
+	defer s.borrow()()
+	joined := newStreams(s.ix.hasher)
 	for p := range places(c) {
-		if !s.full() {
-			joined.add(p)
+		if !s.full() && joined.add(p) {
+			s.scanWindow(joined)
 		}
-		report := func(o *origin, l *decode.Layer, spans []span) {
+		report := func(o origin, l *decode.Layer, spans []span) {
 			for _, at := range spans {
 				s.report(o, &p, at, l.Encoding, "")
 			}
@@ -162,7 +174,7 @@ func (s *scanner) scan(c message.Content, earlier []streamEnd) *streams {
 			}
 		})
 	}
-	s.scanStreams(joined)
+	s.scanWindow(joined)
 	return joined
 }
 
@@ -170,7 +182,7 @@ type span struct{ start, end int }
 
 // A sink is told of a value, the layer it was found in, and where its one or two
 // parts lie in the outermost text.
-type sink func(o *origin, l *decode.Layer, spans []span)
+type sink func(o origin, l *decode.Layer, spans []span)
 
 func (s *scanner) inspect(text []byte, to sink) {
 	if len(text) >= shortestText {
@@ -203,11 +215,11 @@ func (s *scanner) search(t *fold.Text, l *decode.Layer, to sink) {
 
 func (s *scanner) full() bool { return len(s.result.Matches) >= mostMatches }
 
-func (s *scanner) report(o *origin, p *place, at span, encoding, split string) {
+func (s *scanner) report(o origin, p *place, at span, encoding, split string) {
 	if p.isName && !p.leaf.Exists() {
 		at = span{}
 	}
-	m := Match{Source: o.source, Field: o.field, Type: o.kind.String(), Leaf: p.leaf, Header: p.header, Start: at.start, End: at.end}
+	m := Match{Source: o.source(), Field: s.ix.label(o).field, Type: o.kind().String(), Leaf: p.leaf, Header: p.header, Start: at.start, End: at.end}
 	if s.seen[m] || s.full() { // Digits, for one, are found again after ROT13.
 		return
 	}

@@ -129,7 +129,7 @@ func TestAScanShowsOtherChecksEveryText(t *testing.T) {
 	}
 	var want []string
 	Texts(c, 0, into(&want))
-	for _, ix := range []*Index{NewIndex(testHasher), flow(t, textResult("account_id: AC-7731-90Q"))} {
+	for _, ix := range []*Index{emptyIndex(testHasher), flow(t, textResult("account_id: AC-7731-90Q"))} {
 		var got []string
 		result := ix.Scan(Query{Content: c, Receiver: "partner", Also: into(&got)})
 		if !slices.Equal(got, want) || (ix.filter != nil) != (result.Incomplete != "") {

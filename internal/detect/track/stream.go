@@ -2,6 +2,7 @@ package track
 
 import (
 	"bytes"
+	"slices"
 	"sort"
 
 	"crosswire/internal/detect/decode"
@@ -32,6 +33,8 @@ type stream struct {
 	text     []byte
 	earlier  int // text[:earlier] was sent in earlier messages
 	pieces   []piece
+	grown    bool    // since the last window ended
+	opening  *stream // how it began, once a window has ended
 }
 
 // A piece says that text[start:end] of a stream is a place's text from offset on.
@@ -41,56 +44,102 @@ type piece struct {
 	offset int
 }
 
-// streams holds every way in which a message's texts are joined.
+// streams holds every way in which a message's texts are joined. A long message is
+// searched a window at a time, so that its streams stay small.
 type streams struct {
-	hasher  *Hasher
-	earlier []streamEnd
-	list    []*stream
-	byKey   map[string]*stream
+	hasher *Hasher
+	list   []*stream
+	byKey  map[string]*stream
+	size   int // of the window so far
 }
 
-func newStreams(h *Hasher, earlier []streamEnd) *streams {
-	ss := &streams{hasher: h, earlier: earlier, byKey: map[string]*stream{}}
-	for id := range uint32(nameStream + 1) {
-		ss.open(id)
-	}
-	return ss
+const (
+	mostKeyStreams = 512
+	windowSize     = 256 << 10
+	pieceSize      = 16      // what a piece counts for in a window, beside its text
+	openingSize    = 4 << 10 // of content, in which a value begun in an earlier message may end
+)
+
+func newStreams(h *Hasher) *streams {
+	return &streams{hasher: h, byKey: map[string]*stream{}, list: []*stream{{id: contentStream}, {id: valueStream}, {id: nameStream}}}
 }
 
-func (ss *streams) open(id uint32) *stream {
-	st := &stream{id: id}
-	for _, r := range ss.earlier {
-		if r.id == id {
-			st.text, st.earlier = bytes.Clone(r.text), len(r.text)
-		}
-	}
-	ss.list = append(ss.list, st)
-	return st
-}
-
-func (ss *streams) add(p place) {
+// add reports whether the window is now full.
+func (ss *streams) add(p place) bool {
 	if len(p.text) == 0 {
-		return
+		return false
 	}
-	if p.isName {
+	if ss.size += min(len(p.text), 2*edge) + pieceSize; p.isName {
 		ss.list[nameStream].add(&p)
-		return
+		return ss.size >= windowSize
 	}
 	key := p.key()
 	own, ok := ss.byKey[string(key)]
-	if !ok && len(ss.byKey) < mostFields {
-		own = ss.open(uint32(ss.hasher.sum(key)) | 1<<31)
-		own.envelope = isEnvelope(key)
-		ss.byKey[string(key)] = own
+	if !ok && len(ss.byKey) < mostKeyStreams {
+		own = &stream{id: uint32(ss.hasher.sum(key)) | 1<<31, envelope: isEnvelope(key)}
+		ss.list, ss.byKey[string(key)] = append(ss.list, own), own
 	}
-	// A fixed word, such as a role, is not worth joining to itself in every message.
-	if own != nil && (!own.envelope || len(p.text) < 4 || !bytes.Equal(own.text, p.text)) {
+	if own != nil && !own.repeats(p.text) {
 		own.add(&p)
 	}
 	if own == nil || !own.envelope {
 		ss.list[contentStream].add(&p)
 	}
 	ss.list[valueStream].add(&p)
+	return ss.size >= windowSize
+}
+
+// repeats reports whether st is a fixed word, such as a role, and text is the same.
+// Such a word is not worth joining to itself.
+func (st *stream) repeats(text []byte) bool {
+	return st.envelope && len(text) >= 4 && bytes.Equal(st.text, text)
+}
+
+// endWindow keeps of each stream its opening, and the end from which it goes on.
+func (ss *streams) endWindow() {
+	ss.size = 0
+	for _, st := range ss.list {
+		if !st.grown {
+			continue
+		}
+		if st.grown = false; st.opening == nil || len(st.opening.text) < edge {
+			size := edge
+			if st.id == contentStream {
+				size = openingSize
+			}
+			st.opening = st.part(span{0, size}, nil)
+		}
+		if len(st.pieces) > 2 {
+			end := st.part(span{len(st.text) - edge, len(st.text)}, nil)
+			st.text, st.pieces = end.text, end.pieces
+		}
+	}
+}
+
+// part returns a copy of the pieces that overlap a span, after an earlier message's text.
+func (st *stream) part(at span, earlier []byte) *stream {
+	out := &stream{id: st.id, envelope: st.envelope, earlier: len(earlier), grown: true}
+	out.pieces = slices.Clone(st.within(span{at.start - len(barrier), at.end}))
+	start, end := out.pieces[0].start, out.pieces[len(out.pieces)-1].end
+	if len(earlier) > 0 {
+		out.text = append(append(make([]byte, 0, len(earlier)+1+end-start), earlier...), decode.Seam)
+	}
+	for i := range out.pieces {
+		out.pieces[i].start += len(out.text) - start
+		out.pieces[i].end += len(out.text) - start
+	}
+	out.text = append(out.text, st.text[start:end]...)
+	return out
+}
+
+// openingsAfter joins each stream's opening to its end in earlier messages, where it has both.
+func (ss *streams) openingsAfter(earlier []streamEnd) (joined []*stream) {
+	for _, st := range ss.list {
+		if end := endOf(earlier, st.id); st.opening != nil && len(end) > 0 && !st.repeats(end) {
+			joined = append(joined, st.opening.part(span{0, len(st.opening.text)}, end))
+		}
+	}
+	return joined
 }
 
 func isEnvelope(key []byte) bool {
@@ -109,7 +158,7 @@ func isEnvelope(key []byte) bool {
 }
 
 func (st *stream) add(p *place) {
-	if len(st.text) > 0 {
+	if st.grown = true; len(st.text) > 0 {
 		st.text = append(st.text, decode.Seam)
 	}
 	if len(p.text) <= 2*edge {
@@ -131,7 +180,7 @@ func (st *stream) take(p *place, from, to int) {
 // value starts.
 func (st *stream) inner() span {
 	n := len(st.pieces)
-	if n == 0 || st.pieces[0].place == st.pieces[n-1].place {
+	if !st.grown || st.pieces[0].place == st.pieces[n-1].place {
 		return span{}
 	}
 	first, last := st.pieces[0], st.pieces[n-1]

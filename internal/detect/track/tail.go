@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+
+	"crosswire/internal/detect/decode"
 )
 
 // A tail holds the ends of the streams last sent to a receiver. It is a version byte
@@ -42,6 +44,26 @@ func parseTail(tail []byte) ([]streamEnd, error) {
 	return ends, nil
 }
 
+func endOf(ends []streamEnd, id uint32) []byte {
+	for _, end := range ends {
+		if end.id == id {
+			return end.text
+		}
+	}
+	return nil
+}
+
+// after returns st's text, led by what earlier messages sent if it is short.
+func (st *stream) after(earlier []byte) []byte {
+	switch {
+	case len(earlier) == 0 || len(st.text) >= edge:
+		return st.text
+	case len(st.text) == 0 || st.repeats(earlier):
+		return earlier
+	}
+	return slices.Concat(earlier, []byte{decode.Seam}, st.text)
+}
+
 // tail keeps the ends of as many streams as fit: this message's content first,
 // then its envelope, then the streams it did not touch.
 func (ss *streams) tail(earlier []streamEnd) []byte {
@@ -58,7 +80,7 @@ func (ss *streams) tail(earlier []streamEnd) []byte {
 	for _, envelope := range []bool{false, true} {
 		for _, st := range ss.list {
 			if st.envelope == envelope && st.id != valueStream && st.id != nameStream {
-				keep(st.id, st.text)
+				keep(st.id, st.after(endOf(earlier, st.id)))
 			}
 		}
 	}

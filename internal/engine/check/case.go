@@ -29,8 +29,8 @@ type Facts struct {
 	Pins   map[ledger.PinKey]ledger.PinState
 	Listed bool // the peer's tools have been listed to the end before
 
-	// Tail is the end of what the flow last sent to this receiver. With it, a
-	// value that is cut across two messages is found.
+	// Tail is the end of what the flow last sent to this receiver, if that is known.
+	// With it, a value that is cut across two messages is found.
 	Tail []byte
 
 	Answer *Answer // from the remote detectors, once they were asked
@@ -45,7 +45,7 @@ type Case struct {
 	Flow   *flow.Flow // what the sender has read; nil if nothing depends on that
 }
 
-// NewCase returns the case of m. It fails for a peer that c lacks.
+// NewCase returns the case of m. It fails for a peer or a caller that c lacks.
 func NewCase(m *message.Message, f *flow.Flow, c *config.Config, facts Facts) (*Case, error) {
 	var added message.Labels
 	if marked(m) {
@@ -87,7 +87,11 @@ func newRoute(m *message.Message, c *config.Config, readOnly bool, added message
 	} else if agent, ok := c.Agents[m.Peer]; ok {
 		r.Settings = agent.Peer
 	} else {
-		return r, fmt.Errorf("peer %q is not configured", m.Peer)
+		return r, &message.Undecided{Reason: fmt.Sprintf("peer %q is no longer configured", m.Peer)}
+	}
+	if !c.HasCaller(m.Caller.Name) && m.Caller.Name != "" && !m.Caller.Probe {
+		// A reload has removed it since its request began, and its labels with it.
+		return r, &message.Undecided{Reason: fmt.Sprintf("caller %q is no longer configured", m.Caller.Name)}
 	}
 	r.Labels = r.Settings.Labels | added
 	r.From = End{"caller:" + m.Caller.Name, c.Callers[m.Caller.Name].Labels, m.Caller.Flow}

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"bytes"
-
 	"crosswire/internal/detect/credential"
 	"crosswire/internal/detect/track"
 	"crosswire/internal/jsondoc"
@@ -15,13 +13,20 @@ const maxCredentials = 10_000
 // wholeMessage is the Type of a finding on a private sender's own message.
 const wholeMessage = "message"
 
+// A Tail says how a message extends the end of what its receiver was sent. It is
+// zero if the flow has no private value to look for there.
+type Tail struct {
+	Next   []byte                                      // after Facts.Tail
+	Follow func(tail []byte) (next []byte, split bool) // after any other; see track.Result
+}
+
 // Leaks searches the message, with body as its body, for what must stay inside
 // and for recipients that only a stranger has named. Both searches share one
-// decoding. It also returns the receiver's next tail, or nil if that stays as it is.
-func (c *Case) Leaks(body jsondoc.Value) (found []Finding, tail []byte) {
+// decoding. It also returns how the message extends the receiver's tail.
+func (c *Case) Leaks(body jsondoc.Value) (found []Finding, tail Tail) {
 	outside, recipients := c.GoesOutside(), c.searchRecipients()
 	if !outside && recipients == nil {
-		return nil, nil
+		return nil, tail
 	}
 	content := c.Content
 	content.Body = body
@@ -53,7 +58,7 @@ func (c *Case) Leaks(body jsondoc.Value) (found []Finding, tail []byte) {
 	return found, tail
 }
 
-func (c *Case) appendValues(found []Finding, content message.Content, also track.Visitor) (_ []Finding, tail []byte) {
+func (c *Case) appendValues(found []Finding, content message.Content, also track.Visitor) (_ []Finding, tail Tail) {
 	for leaf, source := range c.Flow.SharedSubstrings(content, c.To.Name) {
 		found = append(found, secretAt(message.Finding{Kind: message.PrivateValue, Type: "substring", Source: source}, leaf, "", 0, -1))
 	}
@@ -65,10 +70,7 @@ func (c *Case) appendValues(found []Finding, content message.Content, also track
 	if result.Incomplete != "" {
 		found = append(found, uninspectable(result.Incomplete))
 	}
-	if bytes.Equal(result.Tail, c.Tail) {
-		return found, nil
-	}
-	return found, result.Tail
+	return found, Tail{result.Tail, result.Follow}
 }
 
 // appendCredentials adds the credentials in one text that the receiver did not issue.

@@ -1,91 +1,54 @@
 // Package flow holds what one caller has read, as keyed hashes. A Flow is built
 // from the blocks that the ledger stores, and this package defines their format.
-// It does no I/O and takes no locks.
+// It opens no file and takes no lock.
 //
-// It distrusts stored blocks: one that is damaged is an error.
+// It distrusts stored blocks and index files: one that is damaged is an error.
 package flow
 
 import (
+	"encoding/binary"
 	"slices"
+	"time"
 
+	"crosswire/internal/detect/sorted"
 	"crosswire/internal/detect/track"
-	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 )
 
-// A Flow is what one caller has read. Add and Forget change it; all other
-// methods may run concurrently with each other.
+// A Flow is what one caller had read at one moment. It never changes, so any number
+// of messages can be checked against it while a Builder makes its successor.
 type Flow struct {
+	Summary
+	Values *track.Index
+
+	keys   *Keys
+	layers []*layer // oldest first; those in files come before those in memory
+}
+
+// A Summary is what a flow knows of all its blocks together. It is small, however
+// much was read.
+type Summary struct {
+	// The number and the event of the last block, or zero values.
+	Seq   int64
+	Event string
 	// The latest message that gave the flow each label, and the latest that it had
 	// no room for. Each is nil if there was none.
 	Private, Untrusted, Overflow *message.Source
 
-	Values *track.Index
-
-	keys        *Keys
-	sources     []message.Source // by the numbers in Values, addresses and substrings
-	addresses   map[hash]sighting
-	credentials map[issued]bool
-	substrings  map[hash]int
-}
-
-type issued struct {
-	by         string
-	credential hash
+	Sources       int // how many blocks had labels; the tables name each by its number
+	HasSubstrings bool
+	Tracked       track.Summary
 }
 
 // New returns a flow that has read nothing.
-func New(keys *Keys) *Flow {
-	return &Flow{keys: keys, Values: track.NewIndex(keys.Tracker), addresses: map[hash]sighting{}, credentials: map[issued]bool{}, substrings: map[hash]int{}}
-}
+func New(keys *Keys) *Flow { return assemble(keys, Summary{}, nil) }
 
-// Forget implements ledger.FlowReader.
-func (f *Flow) Forget() { *f = *New(f.keys) }
-
-// Add implements ledger.FlowReader.
-func (f *Flow) Add(b ledger.Block) error {
-	source := message.Source{Event: b.Event, Time: b.Time, Peer: b.Sender, Tool: b.Tool}
-	if b.Labels != 0 {
-		f.sources = append(f.sources, source)
+func assemble(keys *Keys, s Summary, layers []*layer) *Flow {
+	tracked := make([]track.Layer, len(layers))
+	for i, l := range layers {
+		tracked[i] = track.Layer{Prints: l.tables[printTable], Starts: l.tables[startTable], Bloom: l.bloom}
 	}
-	if b.Labels.Has(message.Private) {
-		f.Private = &source
-	}
-	if b.Labels.Has(message.Untrusted) {
-		f.Untrusted = &source
-	}
-	if b.Dropped {
-		f.Overflow = &source
-	}
-	return Sections(b.Data).each(func(tag Tag, data []byte) error {
-		switch tag {
-		case PrivateValues:
-			return f.Values.AddPrivate(data, len(f.sources)-1, b.Sender)
-		case OwnValues:
-			return f.Values.AddKnown(data, "")
-		case ToldValues:
-			return f.Values.AddKnown(data, b.Sender)
-		default:
-			return f.addHashes(tag, data, b.Sender)
-		}
-	})
-}
-
-func (f *Flow) addHashes(tag Tag, list []byte, sender string) error {
-	if tag < TrustedAddresses || tag > PrivateSubstrings || len(list)%hashSize != 0 {
-		return errDamaged
-	}
-	for h := range slices.Chunk(list, hashSize) {
-		switch tag {
-		case ToldCredentials:
-			f.credentials[issued{sender, hash(h)}] = true
-		case PrivateSubstrings:
-			f.substrings[hash(h)] = len(f.sources) - 1
-		default:
-			f.addresses[hash(h)] = f.addresses[hash(h)].after(tag, len(f.sources)-1)
-		}
-	}
-	return nil
+	return &Flow{Summary: s, Values: track.NewIndex(keys.Tracker, s.Tracked, tracked), keys: keys, layers: layers}
 }
 
 // Labels says whether the flow has read private or untrusted content. A nil Flow has not.
@@ -99,10 +62,46 @@ func (f *Flow) Labels() (labels message.Labels) {
 	return labels
 }
 
-// Source returns the message that a track.Match names by its number.
-func (f *Flow) Source(n int) *message.Source { return new(f.sources[n]) }
+// find visits the values that key has in one table of each layer, oldest first.
+func (f *Flow) find(table int, key uint64, visit func(value uint64)) {
+	for _, l := range f.layers {
+		for _, e := range l.tables[table].Find(key) {
+			visit(e.Value)
+		}
+	}
+}
 
 // Issued reports whether the credential was read from that peer. A nil Flow has read none.
-func (f *Flow) Issued(peer, credential string) bool {
-	return f != nil && f.credentials[issued{peer, f.keys.hash(Credential, credential)}]
+func (f *Flow) Issued(peer, credential string) (issued bool) {
+	if f != nil {
+		f.find(latestTable, f.keys.hash(Credential, credential)^f.keys.hash(issuer, peer), func(uint64) { issued = true })
+	}
+	return issued
+}
+
+func sourceKey(n int) uint64 { return uint64(n) * 0x9E3779B97F4A7C15 }
+
+// appendSource spells s in the values of several entries, eight bytes in each.
+func appendSource(entries []sorted.Entry, n int, s message.Source) []sorted.Entry {
+	text := binary.AppendVarint(nil, s.Time.UnixMilli())
+	for _, name := range []string{s.Event, s.Peer, s.Tool} {
+		text = append(binary.AppendUvarint(text, uint64(len(name))), name...)
+	}
+	for word := range slices.Chunk(append(text, make([]byte, -len(text)&7)...), 8) {
+		entries = append(entries, sorted.Entry{Key: sourceKey(n), Value: binary.LittleEndian.Uint64(word)})
+	}
+	return entries
+}
+
+// Source returns the message that has that number, as a track.Match gives it.
+func (f *Flow) Source(n int) *message.Source {
+	var text []byte
+	f.find(sourceTable, sourceKey(n), func(word uint64) { text = binary.LittleEndian.AppendUint64(text, word) })
+	millis, at := binary.Varint(text)
+	s := &message.Source{Time: time.UnixMilli(millis).UTC()}
+	for _, name := range []*string{&s.Event, &s.Peer, &s.Tool} {
+		size, width := binary.Uvarint(text[at:])
+		*name, at = string(text[at+width:][:size]), at+width+int(size)
+	}
+	return s
 }

@@ -19,20 +19,19 @@ func NewKeys(digest func(purpose string, parts ...[]byte) [32]byte) *Keys {
 	return &Keys{Digest: digest, Tracker: track.NewHasher(digest("fingerprints"))}
 }
 
-// A hash stands for an address, a credential or a substring.
-type hash [hashSize]byte
-
+// hashSize is the stored size of the hash of an address, a credential or a substring.
 const hashSize = 8
 
 // The purposes for which texts are hashed.
 const (
 	Address    = "address"
 	Credential = "credential"
+	issuer     = "issuer"
 )
 
-func (k *Keys) hash(purpose, text string) hash {
+func (k *Keys) hash(purpose, text string) uint64 {
 	sum := k.Digest(purpose, []byte(text))
-	return hash(sum[:hashSize])
+	return binary.BigEndian.Uint64(sum[:])
 }
 
 // A HashSet gathers the hashes of texts that serve one purpose.
@@ -47,8 +46,7 @@ type HashSet struct {
 func (s *HashSet) Add(text string) {
 	if slot := &s.recent[len(text)%len(s.recent)]; *slot != text {
 		*slot = text
-		h := s.Keys.hash(s.Purpose, text)
-		s.hashes = append(s.hashes, binary.BigEndian.Uint64(h[:]))
+		s.hashes = append(s.hashes, s.Keys.hash(s.Purpose, text))
 	}
 }
 

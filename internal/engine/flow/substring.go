@@ -2,6 +2,7 @@ package flow
 
 import (
 	"crypto/aes"
+	"encoding/binary"
 	"iter"
 
 	"crosswire/internal/jsondoc"
@@ -14,10 +15,10 @@ import (
 const substringLength = 8
 
 // substrings yields the hash of every substring of c's values, with its leaf.
-func (k *Keys) substrings(c message.Content) iter.Seq2[hash, jsondoc.Value] {
+func (k *Keys) substrings(c message.Content) iter.Seq2[uint64, jsondoc.Value] {
 	key := k.Digest("substrings")
 	block, _ := aes.NewCipher(key[:]) // fails only for a key of another length
-	return func(yield func(hash, jsondoc.Value) bool) {
+	return func(yield func(uint64, jsondoc.Value) bool) {
 		var plain, hashed [aes.BlockSize]byte
 		for leaf := range c.Body.Leaves() {
 			if leaf.IsKey() || c.IsFraming(leaf) {
@@ -26,7 +27,7 @@ func (k *Keys) substrings(c message.Content) iter.Seq2[hash, jsondoc.Value] {
 			for text := leaf.Text(); len(text) >= substringLength; text = text[1:] {
 				copy(plain[:], text[:substringLength])
 				block.Encrypt(hashed[:], plain[:])
-				if !yield(hash(hashed[:hashSize]), leaf) {
+				if !yield(binary.BigEndian.Uint64(hashed[:]), leaf) {
 					return
 				}
 			}
@@ -37,7 +38,7 @@ func (k *Keys) substrings(c message.Content) iter.Seq2[hash, jsondoc.Value] {
 // Substrings returns the PrivateSubstrings section for c.
 func (k *Keys) Substrings(c message.Content) (list []byte) {
 	for h := range k.substrings(c) {
-		list = append(list, h[:]...)
+		list = binary.BigEndian.AppendUint64(list, h)
 	}
 	return list
 }
@@ -46,12 +47,14 @@ func (k *Keys) Substrings(c message.Content) (list []byte) {
 // a private message that did not come from the receiver, and that message.
 func (f *Flow) SharedSubstrings(c message.Content, receiver string) iter.Seq2[jsondoc.Value, *message.Source] {
 	return func(yield func(jsondoc.Value, *message.Source) bool) {
-		if len(f.substrings) == 0 {
+		if !f.HasSubstrings {
 			return
 		}
 		var last jsondoc.Value
 		for h, leaf := range f.keys.substrings(c) {
-			if n, ok := f.substrings[h]; ok && leaf != last && f.sources[n].Peer != receiver {
+			n := 0
+			f.find(latestTable, h, func(source uint64) { n = int(source) })
+			if n != 0 && leaf != last && f.Source(n).Peer != receiver {
 				if last = leaf; !yield(leaf, f.Source(n)) {
 					return
 				}

@@ -1,0 +1,118 @@
+package track
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"crosswire/internal/detect/sorted"
+)
+
+// A Builder gathers blocks of fingerprints into the next layer of an index.
+type Builder struct {
+	hasher         *Hasher
+	summary        Summary
+	ownHeads       bool           // summary.Heads is a copy that no index has
+	fields         map[string]int // made on first use
+	prints, starts []sorted.Entry
+}
+
+// NewBuilder returns a Builder for the layer that follows those that s sums up.
+func NewBuilder(h *Hasher, s Summary) *Builder {
+	s.Parties, s.Fields = slices.Clip(s.Parties), slices.Clip(s.Fields)
+	return &Builder{hasher: h, summary: s}
+}
+
+// Layer returns the layer, and the summary that includes it. b must not be used again.
+func (b *Builder) Layer() (Layer, Summary) {
+	l := Layer{Prints: sorted.New(b.prints, MergePrints), Starts: sorted.New(b.starts, MergeStarts)}
+	l.Bloom = NewBloom(len(l.Starts))
+	l.Bloom.Add(l.Starts)
+	return l, b.summary
+}
+
+var errTooManySources = errors.New("the flow has read too many messages, or from too many peers, to be indexed")
+
+// AddPrivate adds a block from Private or Carry. Matches will name source, and
+// its values may go back to peer. After an error nothing was added.
+func (b *Builder) AddPrivate(p Prints, source int, peer string) error {
+	if len(p) == 0 {
+		return nil
+	}
+	payload, err := b.hasher.open(privateBlock, p)
+	if err != nil {
+		return err
+	}
+	labels, prints, err := parsePrivate(payload)
+	if err != nil || len(prints) == 0 {
+		return err
+	}
+	party := b.party(peer)
+	if party > mostNames || uint(source) > mostSources {
+		return errTooManySources
+	}
+	origins := make([]origin, len(labels))
+	for i, l := range labels {
+		origins[i] = newOrigin(l.kind, party, b.field(l.field), source)
+	}
+	if !b.ownHeads {
+		heads := make([]byte, headsSize)
+		copy(heads, b.summary.Heads)
+		b.summary.Heads, b.ownHeads = heads, true
+	}
+	b.prints, b.starts = slices.Grow(b.prints, len(prints)), slices.Grow(b.starts, len(prints))
+	for _, m := range prints {
+		b.prints = append(b.prints, sorted.Entry{Key: m.hash, Value: uint64(origins[m.label])})
+		if m.size() > 0 {
+			b.starts = append(b.starts, startOf(m.fingerprint, b.summary.Heads))
+		}
+	}
+	return nil
+}
+
+// AddKnown adds a block from Known. Its values may go to party, or anywhere if
+// party is "", even if they are read from a private peer later. Values that are
+// private already gain nothing. After an error nothing was added.
+func (b *Builder) AddKnown(p Prints, party string) error {
+	if len(p) == 0 {
+		return nil
+	}
+	payload, err := b.hasher.open(knownBlock, p)
+	if err != nil {
+		return err
+	}
+	number := 0
+	if party != "" {
+		number = b.party(party)
+	}
+	if number > mostNames {
+		return errTooManySources
+	}
+	o := newOrigin(0, number, 0, 0) | knownOrigin
+	for b.prints = slices.Grow(b.prints, len(payload)/8); len(payload) >= 8; payload = payload[8:] {
+		b.prints = append(b.prints, sorted.Entry{Key: binary.LittleEndian.Uint64(payload), Value: uint64(o)})
+	}
+	return nil
+}
+
+func (b *Builder) party(name string) int {
+	if !slices.Contains(b.summary.Parties, name) {
+		b.summary.Parties = append(b.summary.Parties, name)
+	}
+	return slices.Index(b.summary.Parties, name) + 1
+}
+
+// field returns the number of a field's name. Past mostNames, fields go unnamed.
+func (b *Builder) field(name string) int {
+	if b.fields == nil {
+		b.fields = map[string]int{"": 0}
+		for i, known := range b.summary.Fields {
+			b.fields[known] = i + 1
+		}
+	}
+	if _, ok := b.fields[name]; !ok && len(b.summary.Fields) < mostNames {
+		b.summary.Fields = append(b.summary.Fields, name)
+		b.fields[name] = len(b.summary.Fields)
+	}
+	return b.fields[name]
+}
