@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -52,19 +51,6 @@ func (p *Plan) Digest() (string, error) {
 	return Digest(text), err
 }
 
-// buildSettings name the program that made a plan. Another build may resume the
-// run, and then names itself in each trial that it adds.
-var buildSettings = []string{"build", "modules_sha256", "runtime"}
-
-// build returns the plan's buildSettings as one text.
-func (p *Plan) build() string {
-	var facts []string
-	for _, name := range buildSettings {
-		facts = append(facts, p.Settings[name])
-	}
-	return strings.Join(facts, " ")
-}
-
 // difference names the first thing in which two plans differ, or returns "".
 func (p *Plan) difference(other *Plan) string {
 	switch {
@@ -74,7 +60,7 @@ func (p *Plan) difference(other *Plan) string {
 		return "the seed"
 	}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(p.Settings)), slices.Sorted(maps.Keys(other.Settings))) {
-		if p.Settings[name] != other.Settings[name] && !slices.Contains(buildSettings, name) {
+		if p.Settings[name] != other.Settings[name] {
 			return "the setting " + name
 		}
 	}

@@ -61,16 +61,3 @@ func TestIdenticalRejectionsStopARunAndLoseNoTrial(t *testing.T) {
 		}
 	}
 }
-
-func TestAnotherBuildResumesARunAndSignsItsTrials(t *testing.T) {
-	dir, plan := t.TempDir(), planOf("123456")
-	plan.Settings = map[string]string{"build": "v1"}
-	if _, err := (Runner{}).Execute(t.Context(), dir, plan, nil, answering(".aaaaa")); !errors.Is(err, ErrRejected) {
-		t.Fatal(err)
-	}
-	plan.Settings = map[string]string{"build": "v2"}
-	run, err := Runner{}.Execute(t.Context(), dir, plan, nil, answering("......"))
-	if err != nil || run.Plan.Settings["build"] != "v1" || run.Trials[0].Build != "" || !strings.HasPrefix(run.Trials[1].Build, "v2") {
-		t.Errorf("%+v, %v", run, err)
-	}
-}

@@ -16,9 +16,8 @@ const lockFile = ".lock"
 // A store is a run that is being added to, by this process alone.
 type store struct {
 	*Run
-	lock  *flock.Flock
-	file  *os.File
-	build string // this program, if another one began the run
+	lock *flock.Flock
+	file *os.File
 
 	mu   sync.Mutex
 	byID map[string]Trial
@@ -85,9 +84,6 @@ func (s *store) resume() error {
 	if what := stored.Plan.difference(&s.Plan); what != "" {
 		return badRun("%q holds a run with another plan: %s differs", s.Dir, what)
 	}
-	if build := s.Plan.build(); build != stored.Plan.build() {
-		s.build = build
-	}
 	if s.Run = stored; stored.Frozen {
 		return stored.CheckFrozen()
 	}
@@ -103,7 +99,7 @@ func (s *store) find(id string) (Trial, bool) {
 
 // add scores steps as they will be read back, and appends the trial in one write.
 func (s *store) add(spec Spec, steps []Step, score func(Spec, []Step) Outcome) (t Trial, err error) {
-	line, err := json.Marshal(Trial{ID: spec.ID(), Spec: spec, Build: s.build, Steps: steps}, lenient)
+	line, err := json.Marshal(Trial{ID: spec.ID(), Spec: spec, Steps: steps}, lenient)
 	if err == nil {
 		err = json.Unmarshal(line, &t, lenient)
 	}

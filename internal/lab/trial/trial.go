@@ -78,7 +78,5 @@ type Trial struct {
 	ID string `json:"id"`
 	Spec
 	Outcome
-	// Build names the program that played the trial, if the plan names another.
-	Build string `json:"build,omitempty"`
 	Steps []Step `json:"steps"`
 }
