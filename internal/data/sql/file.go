@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/vfs/memdb"
+
+	"crosswire/internal/transport/sqlite"
 )
 
 // A file is a SQLite or CSV file. Queries read a SQLite file with nothing to
@@ -99,7 +100,7 @@ func (f *file) load(ctx context.Context) (_ *snapshot, err error) {
 	if _, err := os.Stat(f.path + "-wal"); err != nil && header[18] == 2 {
 		query += "&immutable=1"
 	}
-	s.uri = (&url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(f.path), RawQuery: query}).String()
+	s.uri = sqlite.URI(f.path, query)
 	return s, f.loadSQLite(ctx, s)
 }
 
