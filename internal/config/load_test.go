@@ -87,6 +87,19 @@ func TestDefaultStateFollowsThePlatform(t *testing.T) {
 	}
 }
 
+func TestLocalFilesOfAPostgreSQLStateGoInTheNamedFolder(t *testing.T) {
+	home, named := t.TempDir(), t.TempDir()
+	folder := func(state string) string {
+		c, err := Parse([]byte("state: postgres://db/crosswire"), "", env("XDG_STATE_HOME="+home, "CROSSWIRE_STATE="+state))
+		equal(t, err, nil)
+		return c.Folder()
+	}
+	equal(t, folder(named), named)
+	equal(t, folder("postgres://db/other"), filepath.Join(home, "crosswire"))
+	equal(t, os.MkdirAll(filepath.Join(home, "crosswire", "logins"), 0o700), nil)
+	equal(t, folder(named), filepath.Join(home, "crosswire"))
+}
+
 func TestValuesAreRead(t *testing.T) {
 	c := mustParse(t, `
 state: ~/s

@@ -78,7 +78,7 @@ func (r *reader) settleState(c *Config) {
 		return
 	}
 	p := &c.Postgres
-	p.URL, p.Folder = c.State, r.userFolder(runtime.GOOS)
+	p.URL, p.Folder = c.State, r.localFolder()
 	c.State, _ = postgres.Name(p.URL) // statePath has checked it
 	if p.Folder == "" {
 		p.Folder = filepath.Join(r.dir, "state")
@@ -89,6 +89,21 @@ func (r *reader) settleState(c *Config) {
 			r.reject("CROSSWIRE_STATE_KEY", 0, err)
 		}
 	}
+}
+
+// localFolder returns where a state on PostgreSQL keeps this machine's files: in the
+// folder that $CROSSWIRE_STATE names, unless the user's state folder already has some.
+func (r *reader) localFolder() string {
+	folder, named := r.userFolder(runtime.GOOS), r.env("CROSSWIRE_STATE")
+	if named == "" || postgres.IsURL(strings.TrimSpace(named)) {
+		return folder
+	}
+	for _, files := range []string{"logins", "init", "conversations"} {
+		if _, err := os.Stat(filepath.Join(folder, files)); err == nil && folder != "" {
+			return folder
+		}
+	}
+	return r.outsideState("CROSSWIRE_STATE", named)
 }
 
 // defaultState finds the state for a file that names none.
