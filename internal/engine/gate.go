@@ -200,12 +200,13 @@ func leaves(e *ledger.Event) bool { return e.Observed || message.Verdict{Action:
 
 var errNotRecorded = errors.New("the ledger cannot be written")
 
-// recorded marks the error of a commit as such.
+// recorded marks the error of a commit as such, unless the ledger works and only
+// refused this record for a limit.
 func recorded(err error) error {
-	if err != nil {
+	if _, refused := errors.AsType[*message.Undecided](err); err != nil && (!refused || errors.Is(err, ledger.ErrGone)) {
 		return fmt.Errorf("%w: %w", errNotRecorded, err)
 	}
-	return nil
+	return err
 }
 
 // undecided returns what a caller may be told of err.

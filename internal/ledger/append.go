@@ -109,7 +109,7 @@ func (l *Ledger) commitLoop() {
 
 // store writes a batch. A record that cannot stand gets its err, and the others go on.
 func (l *Ledger) store(tx *session, batch []*Commit) error {
-	chain, err := l.loadChain(tx)
+	chain, err := l.loadOwnChain(tx)
 	if err != nil {
 		return err
 	}
@@ -117,6 +117,12 @@ func (l *Ledger) store(tx *session, batch []*Commit) error {
 	pins := pinWriter{tx: tx, states: map[Tool]PinState{}}
 	for _, c := range batch {
 		r := c.record
+		if refusal, err := r.pastLimit(&flows); err != nil {
+			return err
+		} else if refusal != nil {
+			c.err = refusal
+			continue
+		}
 		if holds, err := r.stillHolds(&flows, pins); err != nil {
 			return err
 		} else if !holds {

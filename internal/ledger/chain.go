@@ -77,6 +77,7 @@ func (c *chain) save() error {
 	seal := []byte("broken")
 	if c.sealed {
 		seal = c.seal()
+		c.tx.db.guard.saved = chainEnd{c.last, c.lastHash}
 	}
 	return c.tx.exec(`UPDATE chain SET first = ?1, first_hash = ?2, last = ?3, last_hash = ?4, seal = ?5`,
 		c.first, c.firstHash, c.last, c.lastHash, seal)
@@ -133,7 +134,7 @@ func (l *Ledger) Verify(ctx context.Context) (events int64, err error) {
 // prune drops one page of events from before the cutoff. It checks them first,
 // so that retention never removes the evidence of tampering.
 func (l *Ledger) prune(tx *session, cutoff time.Time) (more bool, err error) {
-	c, err := l.loadChain(tx)
+	c, err := l.loadOwnChain(tx)
 	if err != nil {
 		return false, err
 	}

@@ -29,6 +29,7 @@ type dialect struct {
 type database struct {
 	dialect
 	remote  *remote // nil for SQLite
+	guard   guard
 	pool    *sql.DB
 	writer  chan *session
 	readers chan *session
@@ -88,8 +89,11 @@ func (db *database) use(ctx context.Context, sessions chan *session, fn func(*se
 			return errClosed
 		}
 		defer func() { sessions <- s }()
+		if err := db.guard.beforeUse(s); err != nil {
+			return err
+		}
 		if db.remote != nil {
-			return db.remote.use(ctx, s, fn)
+			return db.guard.explain(db.remote.use(ctx, s, fn))
 		}
 		if s.conn == nil {
 			conn, err := db.pool.Conn(context.WithoutCancel(ctx))
@@ -98,7 +102,7 @@ func (db *database) use(ctx context.Context, sessions chan *session, fn func(*se
 			}
 			s.conn, s.statements = conn, map[string]*sql.Stmt{}
 		}
-		return fn(s)
+		return db.guard.explain(fn(s))
 	}
 }
 
@@ -118,7 +122,7 @@ func (db *database) read(ctx context.Context, fn func(*session) error) error {
 
 // write commits all that fn does, or nothing.
 func (db *database) write(ctx context.Context, fn func(*session) error) error {
-	return db.use(ctx, db.writer, func(s *session) error { return s.transact(db.beginWrite, fn) })
+	return db.use(ctx, db.writer, func(s *session) error { return db.guard.write(s, fn) })
 }
 
 func (db *database) close() error {
@@ -133,6 +137,9 @@ func (db *database) close() error {
 			}
 		}
 		close(sessions)
+	}
+	if files := db.guard.files; files != nil {
+		errs = append(errs, files.lastEvent.file.Close())
 	}
 	return errors.Join(append(errs, db.pool.Close())...)
 }

@@ -2,7 +2,9 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -115,5 +117,5 @@ func (l *Ledger) ResetFlow(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return l.dropIndexes(ctx)
+	return errors.Join(l.dropIndexes(ctx), l.db.shrink(ctx, math.MaxInt64))
 }

@@ -30,8 +30,8 @@ func (l *Ledger) storeHold(tx *session, r *Record) error {
 	if err := tx.exec(`UPDATE holds SET sealed = ?2 WHERE digest = ?1 AND length(sealed) > 0`, r.Hold.Digest[:], []byte{}); err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO holds VALUES (?1, ?2, ?3, ?4, 0)`,
-		r.Event.ID, r.Hold.Digest[:], l.Seal("hold", r.Hold.Body), r.Event.Time.Add(HoldLifetime).UnixMilli())
+	return tx.exec(`INSERT INTO holds VALUES (?1, ?2, ?3, ?4, 0, ?5)`,
+		r.Event.ID, r.Hold.Digest[:], l.Seal("hold", r.Hold.Body), r.Event.Time.Add(HoldLifetime).UnixMilli(), r.Event.Caller)
 }
 
 // Holds lists the calls that wait, each once, oldest first.

@@ -3,7 +3,7 @@
 //
 // It distrusts later changes to its events, which Verify finds. It cannot
 // notice a change by someone who also holds the state's key, or the whole
-// state being replaced by an older copy.
+// state being replaced by an older copy while no process has it open.
 package ledger
 
 import (
@@ -68,6 +68,7 @@ func Open(ctx context.Context, state string, o Options) (*Ledger, error) {
 		}
 		return nil, fmt.Errorf("open state %q: %w", name, err)
 	}
+	l.db.guard.armed = true
 	go l.commitLoop()
 	return l, nil
 }
@@ -104,7 +105,7 @@ func (l *Ledger) Tidy(ctx context.Context, retention time.Duration) error {
 			return err
 		})
 	}
-	if err = errors.Join(err, l.dropIndexes(ctx)); err != nil {
+	if err = errors.Join(err, l.dropIndexes(ctx), l.db.shrink(ctx, quickRewrite)); err != nil {
 		return fmt.Errorf("tidy the ledger: %w", err)
 	}
 	return nil

@@ -103,7 +103,7 @@ func TestStateIsOwnerOnly(t *testing.T) {
 	for _, e := range entries {
 		paths = append(paths, filepath.Join(s.dir, e.Name()))
 	}
-	if len(paths) != 5 {
+	if len(paths) != 6 {
 		t.Errorf("the state holds %q", paths)
 	}
 	for _, path := range paths {
@@ -128,10 +128,12 @@ func TestUnusableStateIsRefusedUntouched(t *testing.T) {
 		s := newState(t)
 		l := s.open()
 		add(t, l, Record{})
-		must(t, damage(l, filepath.Join(s.dir, secretFile)))
+		key, err := os.ReadFile(filepath.Join(s.dir, secretFile))
+		must(t, errors.Join(err, damage(l, filepath.Join(s.dir, secretFile))))
 		if _, err := Open(t.Context(), s.dir, Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+		must(t, os.WriteFile(filepath.Join(s.dir, secretFile), key, 0o600))
 		if n, err := l.Verify(t.Context()); n != 1 || err != nil {
 			t.Errorf("%s: afterwards Verify = %d, %v", want, n, err)
 		}

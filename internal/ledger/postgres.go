@@ -64,7 +64,11 @@ func (l *Ledger) openPostgres(ctx context.Context, url string, o Options) error 
 		if l.Secret, err = postgresSecret(tx, o.Key, fresh); err != nil {
 			return err
 		}
-		return l.startChain(tx, "state_key")
+		if err := l.startChain(tx, "state_key"); err != nil {
+			return err
+		}
+		_, err = l.loadOwnChain(tx)
+		return err
 	})
 }
 

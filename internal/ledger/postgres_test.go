@@ -38,7 +38,13 @@ func TestPostgreSQL(t *testing.T) {
 		TestAnyNameIsStoredAsItIs,
 		TestACallToAWithheldToolFailsAlone,
 		TestEachRecordExtendsTheTailThatTheLastOneLeft,
+		TestTablesRolledBackUnderAProcessStopIt,
+		TestSubflowsAreLimitedForEachCaller,
+		TestHeldCallsAreLimitedForEachCaller,
+		TestHeldBytesAreLimitedForEachCaller,
 
+		aDroppedSchemaStopsAProcess,
+		aHeldCallOfFormat1IsMigrated,
 		bothStoresHaveTheSameTables,
 		aStateOpensOnlyWithItsKeyAndFormat,
 		aRoleNeedsOnlyItsSchema,
@@ -126,6 +132,18 @@ func aStateOpensOnlyWithItsKeyAndFormat(t *testing.T) {
 	try(outside.dir, Options{}, "set state_key")
 	try(outside.dir, Options{Key: "two"}, "state_key is not the key")
 	try(outside.dir, Options{Key: "one"}, "<nil>")
+}
+
+func aHeldCallOfFormat1IsMigrated(t *testing.T) {
+	s := newState(t)
+	old := s.open()
+	id := add(t, old, *heldCall("ann", 0, 5))
+	run(t, old, `ALTER TABLE holds DROP COLUMN caller; UPDATE format SET version = 1`)
+	l := s.open()
+	add(t, l, *heldCall("ann", 1, 5))
+	if h, err := l.Approve(t.Context(), id); len(h.Body) != 5 || err != nil {
+		t.Errorf("Approve = %v, %v", h, err)
+	}
 }
 
 func aRoleNeedsOnlyItsSchema(t *testing.T) {

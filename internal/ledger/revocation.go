@@ -16,6 +16,13 @@ func (l *Ledger) Revoke(ctx context.Context, id string, expires time.Time) error
 	})
 }
 
+// SignOut ends the console session with that id, which is from now on Revoked.
+func (l *Ledger) SignOut(ctx context.Context, id string, expires time.Time) error {
+	return l.operate(ctx, "console sign-out", func(tx *session, _ *Event) error {
+		return tx.exec(`INSERT INTO revocations VALUES (?1, ?2) ON CONFLICT DO NOTHING`, id, expires.UnixMilli())
+	})
+}
+
 // Revoked reports whether any of the ids has been revoked.
 func (l *Ledger) Revoked(ctx context.Context, ids []string) (revoked bool, err error) {
 	err = l.db.use(ctx, l.db.readers, func(s *session) error {

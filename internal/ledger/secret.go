@@ -22,6 +22,7 @@ const (
 	secretFile   = "secret.key"
 	secretPrefix = "crosswire-secret-v1:"
 	sealVersion  = 1
+	sealOverhead = 1 + 12 + 16 // the version, nonce and tag that Seal adds
 )
 
 // A Secret is the state's root key. Each use of it names a purpose, so that
@@ -49,12 +50,21 @@ func loadSecret(dir string, fresh, scratch bool) (*Secret, error) {
 	if err != nil {
 		return nil, err
 	}
-	digits, ok := strings.CutPrefix(strings.TrimSpace(string(text)), secretPrefix)
-	root, err := hex.DecodeString(digits)
-	if !ok || err != nil || len(root) != 32 {
+	root := parseRoot(text)
+	if root == nil {
 		return nil, fmt.Errorf("%s is damaged or was written by a later version", secretFile)
 	}
 	return newSecret(root)
+}
+
+// parseRoot returns the key that a key file holds, or nil.
+func parseRoot(text []byte) []byte {
+	digits, ok := strings.CutPrefix(strings.TrimSpace(string(text)), secretPrefix)
+	root, err := hex.DecodeString(digits)
+	if !ok || err != nil || len(root) != 32 {
+		return nil
+	}
+	return root
 }
 
 func newSecret(root []byte) (*Secret, error) {

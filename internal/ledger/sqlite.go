@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
+
+	"crosswire/internal/transport/sqlite"
 )
 
 const databaseFile = "ledger.db"
@@ -25,36 +24,6 @@ var sqliteDialect = dialect{
 	setVersion: `PRAGMA user_version = %d`,
 }
 
-// openFolder sets the database and the secret of a ledger in dir.
-func (l *Ledger) openFolder(ctx context.Context, dir string, o Options) error {
-	path := filepath.Join(dir, databaseFile)
-	_, err := os.Stat(path)
-	fresh := errors.Is(err, fs.ErrNotExist)
-	if fresh && o.MustExist {
-		return ErrNotFound
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	if l.Secret, err = loadSecret(dir, fresh, o.Scratch); err != nil {
-		return err
-	}
-	if fresh && o.Scratch {
-		if err := createScratch(path); err != nil {
-			return err
-		}
-	}
-	if l.db, err = openSQLite(ctx, path, o.Scratch); err != nil {
-		return err
-	}
-	return l.db.write(ctx, func(tx *session) error {
-		if err := migrate(tx); err != nil {
-			return err
-		}
-		return l.startChain(tx, secretFile)
-	})
-}
-
 func openSQLite(ctx context.Context, path string, scratch bool) (*database, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -64,10 +33,9 @@ func openSQLite(ctx context.Context, path string, scratch bool) (*database, erro
 	if scratch {
 		synchronous = "off"
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
-	uri.RawQuery = fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=synchronous(%s)&_pragma=foreign_keys(on)&_pragma=journal_size_limit(%d)",
+	settings := fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=synchronous(%s)&_pragma=foreign_keys(on)&_pragma=journal_size_limit(%d)",
 		lockWait.Milliseconds(), synchronous, 64<<20)
-	pool, err := driver.Open(uri.String(), func(c *sqlite3.Conn) error {
+	pool, err := driver.Open(sqlite.URI(path, settings), func(c *sqlite3.Conn) error {
 		// Or SQLite plans a statement with a range anew for each value that it is given.
 		_, err := c.Config(sqlite3.DBCONFIG_ENABLE_QPSG, true)
 		return err
@@ -84,12 +52,16 @@ func openSQLite(ctx context.Context, path string, scratch bool) (*database, erro
 
 // startLog turns on the write-ahead log and makes its files owner-only.
 func startLog(s *session, path string) error {
+	start := `PRAGMA journal_mode = wal`
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		start = `PRAGMA auto_vacuum = incremental;` + start // for shrink; it must come before the first write
+	}
 	// Changing the journal mode reports a lock at once instead of waiting for
 	// it, and clients start their wrapped servers all at the same moment.
-	err := s.exec(`PRAGMA journal_mode = wal`)
+	err := s.script(start)
 	for deadline := time.Now().Add(lockWait); errors.Is(err, sqlite3.BUSY) && time.Now().Before(deadline); {
 		time.Sleep(5 * time.Millisecond)
-		err = s.exec(`PRAGMA journal_mode = wal`)
+		err = s.script(start)
 	}
 	if err != nil {
 		return err

@@ -2,9 +2,9 @@ package server
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -23,9 +23,9 @@ type monitoring struct {
 	metrics *telemetry.Metrics
 	traces  *telemetry.Traces
 
-	probing  sync.Mutex
-	probed   time.Time
-	writable bool
+	probing sync.Mutex
+	probed  time.Time
+	failure error // of the last probe
 }
 
 func (s *Server) startMonitoring(ctx context.Context, c config.Telemetry) (err error) {
@@ -95,31 +95,33 @@ func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) serveReadiness(w http.ResponseWriter) {
-	switch {
+	switch err := s.probeLedger(); {
 	case s.draining.Err() != nil:
 		http.Error(w, "shutting down", http.StatusServiceUnavailable)
-	case !s.ledgerWritable():
+	case errors.Is(err, ledger.ErrGone):
+		http.Error(w, "the state was deleted or replaced: restart the gateway", http.StatusServiceUnavailable)
+	case err != nil:
 		http.Error(w, "the ledger cannot be written", http.StatusServiceUnavailable)
 	default:
 		_, _ = io.WriteString(w, "ready\n")
 	}
 }
 
-// ledgerWritable tests the ledger by committing a row that soon expires. The request
-// needs no credential, so the result is reused for a second.
-func (s *Server) ledgerWritable() bool {
+// probeLedger tests the ledger with a commit. The request needs no credential, so
+// the result is reused for a second.
+func (s *Server) probeLedger() error {
 	m := &s.monitoring
 	m.probing.Lock()
 	defer m.probing.Unlock()
-	if time.Since(m.probed) < time.Second {
-		return m.writable
+	if time.Since(m.probed) < time.Second || s.draining.Err() != nil {
+		return m.failure
 	}
 	ctx, cancel := context.WithTimeout(s.draining, 5*time.Second)
 	defer cancel()
-	_, err := s.ledger.UseNonce(ctx, "readiness probe", rand.Text(), time.Now().Add(time.Minute))
-	if err != nil && (m.writable || m.probed.IsZero()) {
+	err := s.ledger.Probe(ctx)
+	if err != nil && m.failure == nil {
 		s.log.Error("not ready", "error", err)
 	}
-	m.probed, m.writable = time.Now(), err == nil
-	return m.writable
+	m.probed, m.failure = time.Now(), err
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -223,6 +224,18 @@ func (w *world) awaitReadiness(want string) {
 			w.t.Fatalf("/readyz gives %d %q, not %q", status, got, want)
 		}
 	}
+}
+
+func TestAGatewayWhoseStateIsDeletedRelaysNothingAndIsNotReady(t *testing.T) {
+	w := tracedWorld(t, a2a10, "")
+	w.awaitReadiness("ready")
+	if err := os.RemoveAll(w.state); err != nil {
+		t.Skip("this system does not let open files be removed:", err)
+	}
+	if got := w.call("crm", text("hello")); !strings.Contains(got, "state was deleted or replaced") {
+		t.Errorf("the caller got %s", got)
+	}
+	w.awaitReadiness("the state was deleted or replaced: restart the gateway")
 }
 
 func TestReadinessFollowsTheLedgerAndShutdown(t *testing.T) {

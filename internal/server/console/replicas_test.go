@@ -20,6 +20,7 @@ func TestPostgreSQL(t *testing.T) {
 		TestFiltersSelectDecisions, TestRefusalIsDrawnFromSourceToReceiver, TestDeniedCallStaysHeld, TestCallTooLargeToShowHasNoApproveButton,
 		TestOnlyTheVersionShownIsApproved, TestObservedPageCountsWhatWouldBeRefused, TestHealthFollowsReplies, TestACheckTellsDownFromUnused,
 		TestLossesOfABridgeAreCounted, TestRoutineEventsDoNotPushOutRefusalsOrLosses, TestAnApprovalAtOneGatewayHoldsAtAnother,
+		TestSignOutEndsACopiedCookieOnEveryProcess,
 	)
 }
 

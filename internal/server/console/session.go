@@ -1,10 +1,12 @@
 package console
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/rand"
 	"encoding/hex"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -89,17 +91,30 @@ func (c *Console) setCookie(w http.ResponseWriter, r *http.Request, session, val
 
 func (c *Console) signedIn(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		for _, cookie := range r.CookiesNamed(cookieName) {
-			if session, ok := c.readPass(cookie.Value, sessionPurpose); ok && session.id == r.PathValue("session") {
-				next(w, r)
-				return
-			}
+		id := r.PathValue("session")
+		if !slices.ContainsFunc(r.CookiesNamed(cookieName), func(cookie *http.Cookie) bool {
+			session, ok := c.readPass(cookie.Value, sessionPurpose)
+			return ok && session.id == id
+		}) {
+			c.askToSignIn(w, "")
+			return
 		}
-		c.askToSignIn(w, "")
+		switch ended, err := c.ledger.Revoked(r.Context(), []string{id}); {
+		case err != nil:
+			c.fail(w, r, err)
+		case ended:
+			c.askToSignIn(w, "This session was signed out.")
+		default:
+			next(w, r)
+		}
 	}
 }
 
 func (c *Console) signOut(w http.ResponseWriter, r *http.Request) {
+	if err := c.ledger.SignOut(context.WithoutCancel(r.Context()), r.PathValue("session"), c.now().Add(sessionLifetime)); err != nil {
+		c.fail(w, r, err)
+		return
+	}
 	c.setCookie(w, r, r.PathValue("session"), "", -1)
 	http.Redirect(w, r, root, http.StatusSeeOther)
 }

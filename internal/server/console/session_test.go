@@ -87,6 +87,21 @@ func TestSessionHoldsOnAnotherProcessUntilItEnds(t *testing.T) {
 	}
 }
 
+func TestSignOutEndsACopiedCookieOnEveryProcess(t *testing.T) {
+	w := newWorld(t, withCaller)
+	w.read()
+	held, o, other := eventOf(t, w.mailStranger("hello")), w.signIn(), w.signIn()
+	copied, elsewhere := o.cookie(), strings.Replace(o.home, w.url, w.replica().url, 1)
+	wantIn(t, w.do(http.DefaultClient, http.MethodGet, elsewhere+"approvals", "", "Cookie", copied).body, held)
+	o.post("sign-out", "", "")
+	must(t, w.ledger.Tidy(t.Context(), 0))
+	for _, home := range []string{o.home, elsewhere} {
+		wantIn(t, w.do(http.DefaultClient, http.MethodPost, home+"hold", "decision=approve&id="+held, "Cookie", copied).body, "was signed out")
+	}
+	wantIn(t, w.mailStranger("hello"), "held this message")
+	wantIn(t, other.get(""), "console sign-out")
+}
+
 func TestAnotherOriginCannotApprove(t *testing.T) {
 	const allowed = "http://localhost:6274"
 	w := newWorld(t, "allow_origins: ['"+allowed+"']")
