@@ -51,15 +51,20 @@ func Quote[S ~string | ~[]byte](s S) []byte {
 // Edits outside v, or inside a value that is removed or replaced, are ignored.
 // Of several edits to one value, a removal wins, then the first replacement.
 // It fails if the result is not valid, as when an edit repeats a key.
-func (v Value) With(edits ...Edit) (Value, error) {
+func (v Value) With(edits ...Edit) (Value, error) { return v.Rewrite(nil, edits...) }
+
+// Rewrite is With, and also puts what replace returns, unless that is nil, in the place of
+// each leaf that no edit covers. It asks in the order of the text, and is done with each
+// answer before it asks again, so a million changes need no list.
+func (v Value) Rewrite(replace func(leaf Value) (raw []byte), edits ...Edit) (Value, error) {
 	edits = slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !v.Contains(e.target) })
-	if len(edits) == 0 {
+	if len(edits) == 0 && replace == nil || !v.Exists() {
 		return v, nil
 	}
 	slices.SortStableFunc(edits, func(a, b Edit) int {
 		return cmp.Or(cmp.Compare(a.target.at, b.target.at), cmp.Compare(a.op, b.op))
 	})
-	s := splicer{doc: v.doc, edits: edits, out: make([]byte, 0, len(v.Raw())+64)}
+	s := splicer{doc: v.doc, edits: edits, replace: replace, out: make([]byte, 0, len(v.Raw())+64)}
 	s.write(v.at)
 	edited, err := Parse(s.out, math.MaxInt)
 	if err != nil {
@@ -69,9 +74,10 @@ func (v Value) With(edits ...Edit) (Value, error) {
 }
 
 type splicer struct {
-	doc   *document
-	edits []Edit // not yet reached, in document order
-	out   []byte
+	doc     *document
+	edits   []Edit // not yet reached, in document order
+	replace func(Value) []byte
+	out     []byte
 }
 
 // take consumes and returns the edits to nodes before end.
@@ -86,17 +92,31 @@ func (s *splicer) take(end uint32) []Edit {
 }
 
 func (s *splicer) write(at uint32) {
-	n := s.doc.nodes[at]
+	next := s.doc.next(at)
 	own := s.take(at + 1)
 	switch {
 	case len(own) > 0 && own[0].op == replace:
 		s.out = append(s.out, own[0].raw...)
-		s.take(n.next)
-	case (n.kind == Object || n.kind == Array) && (len(own) > 0 || len(s.edits) > 0 && s.edits[0].target.at < n.next):
+		s.take(next)
+	case s.doc.nodes[at].container() && (len(own) > 0 || len(s.edits) > 0 && s.edits[0].target.at < next):
 		s.writeContainer(at, own)
 	default:
-		s.out = append(s.out, s.doc.raw[n.start:n.end]...)
+		s.copy(Value{s.doc, at})
 	}
+}
+
+// copy writes a value that no edit touches.
+func (s *splicer) copy(v Value) {
+	from := v.node().start
+	if s.replace != nil {
+		for leaf := range v.Leaves() {
+			if raw := s.replace(leaf); raw != nil {
+				s.out = append(append(s.out, s.doc.raw[from:leaf.node().start]...), raw...)
+				from = s.doc.end(leaf.at)
+			}
+		}
+	}
+	s.out = append(s.out, s.doc.raw[from:s.doc.end(v.at)]...)
 }
 
 func (s *splicer) writeContainer(at uint32, own []Edit) {
@@ -104,13 +124,13 @@ func (s *splicer) writeContainer(at uint32, own []Edit) {
 	n := nodes[at]
 	s.out = append(s.out, raw[n.start])
 	end, empty := n.start+1, true
-	for child := at + 1; child < n.next; {
+	for child := at + 1; child < s.doc.next(at); {
 		value := child
-		if n.kind == Object {
+		if n.kind() == Object {
 			value++
 		}
 		if s.removes(value) {
-			s.take(nodes[value].next)
+			s.take(s.doc.next(value))
 		} else {
 			gap := raw[end:nodes[child].start]
 			if empty {
@@ -119,12 +139,12 @@ func (s *splicer) writeContainer(at uint32, own []Edit) {
 			s.out = append(s.out, gap...)
 			if value != child {
 				s.write(child)
-				s.out = append(s.out, raw[nodes[child].end:nodes[value].start]...)
+				s.out = append(s.out, raw[s.doc.end(child):nodes[value].start]...)
 			}
 			s.write(value)
 			empty = false
 		}
-		end, child = nodes[value].end, nodes[value].next
+		end, child = s.doc.end(value), s.doc.next(value)
 	}
 	for _, e := range own {
 		if e.op == insert {
@@ -134,7 +154,7 @@ func (s *splicer) writeContainer(at uint32, own []Edit) {
 			s.out, empty = append(s.out, e.raw...), false
 		}
 	}
-	s.out = append(s.out, raw[end:n.end]...)
+	s.out = append(s.out, raw[end:s.doc.end(at)]...)
 }
 
 func (s *splicer) removes(at uint32) bool {

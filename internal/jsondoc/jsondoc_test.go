@@ -121,7 +121,7 @@ func parseLikeJSONText(t *testing.T, raw []byte) Value {
 			token, err = tokens.ReadToken()
 		}
 		kind, length := tokens.StackIndex(tokens.StackDepth())
-		if err != nil || token.String() != string(leaf.Text()) || tokens.InputOffset() != int64(leaf.node().end) || leaf.IsKey() != (kind == '{' && length%2 == 1) {
+		if err != nil || token.String() != string(leaf.Text()) || tokens.InputOffset() != int64(leaf.doc.end(leaf.at)) || leaf.IsKey() != (kind == '{' && length%2 == 1) {
 			t.Fatalf("%q: leaf %s, and jsontext has %v, %v", raw, leaf.Raw(), token, err)
 		}
 	}

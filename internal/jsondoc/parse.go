@@ -8,7 +8,9 @@ package jsondoc
 import (
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"math"
+	"math/bits"
 	"sync"
 	"unicode/utf8"
 )
@@ -19,18 +21,10 @@ const DefaultDepth = 256
 type document struct {
 	raw   []byte
 	nodes []node // in document order; a member is its key followed by its value
+	large []extent
 
 	mu    sync.Mutex
 	texts map[uint32][]byte // long strings, once unescaped
-}
-
-type node struct {
-	start, end uint32
-	next       uint32 // the first node after this one's subtree
-	parent     uint32
-	kind       Kind
-	key        bool
-	escaped    bool // a string with a backslash
 }
 
 // Parse indexes raw, which must hold one JSON value nested at most maxDepth
@@ -52,8 +46,13 @@ func MustParse(raw []byte) Value {
 // A Parser indexes one text after another in the same memory. The zero value is ready.
 type Parser struct{ doc document }
 
-// Forget lets go of the latest text.
-func (p *Parser) Forget() { p.doc.raw, p.doc.texts = nil, nil }
+// Forget lets go of the latest text, and of its index if that is large.
+func (p *Parser) Forget() {
+	const worthKeeping = 256 << 10
+	if p.doc.raw, p.doc.texts = nil, nil; cap(p.doc.nodes) > worthKeeping {
+		p.doc.nodes = nil
+	}
+}
 
 // Parse is like the function, but spoils the Values that p returned before.
 func (p *Parser) Parse(raw []byte, maxDepth int) (Value, error) {
@@ -64,7 +63,7 @@ func (p *Parser) Parse(raw []byte, maxDepth int) (Value, error) {
 		return Value{}, errors.New("malformed JSON: the text is not UTF-8")
 	}
 	d := &p.doc
-	d.raw, d.nodes, d.texts = raw, d.nodes[:0], nil
+	d.raw, d.nodes, d.large, d.texts = raw, d.nodes[:0], d.large[:0], nil
 	start := skipSpace(raw, 0)
 	if start == len(raw) {
 		return Value{}, errors.New("malformed JSON: the text is empty")
@@ -87,55 +86,67 @@ func (d *document) index(i, maxDepth int) (int, error) {
 	raw, depth, wantKey := d.raw, 0, false
 	for {
 		at := uint32(len(d.nodes))
-		n := node{start: uint32(i), next: at + 1, parent: open, kind: Kind(byteAt(raw, i)), key: wantKey}
-		if wantKey && n.kind != String {
+		if len(d.nodes) == cap(d.nodes) {
+			if at == mostNodes {
+				return 0, fmt.Errorf("JSON text holds more than %d values", mostNodes)
+			}
+			d.grow(i)
+		}
+		start, kind := i, Kind(byteAt(raw, i))
+		if wantKey && kind != String {
 			return 0, d.malformed(i)
 		}
-		ok := true
-		switch n.kind {
+		f, ok := stringForm, true
+		switch kind {
 		case String:
-			i, n.escaped, ok = scanString(raw, i)
+			var escaped bool
+			if i, escaped, ok = scanString(raw, i); escaped {
+				f |= escapedBit
+			}
+			if wantKey {
+				f |= keyBit
+			}
 		case Object, Array:
 			if depth++; depth > maxDepth {
 				return 0, fmt.Errorf("JSON is nested more than %d deep", maxDepth)
 			}
-			d.add(n)
+			d.nodes = append(d.nodes, node{start: uint32(start), link: open<<formBits | uint32(forms[kind])})
 			open, i = at, skipSpace(raw, i+1)
-			if byteAt(raw, i) != closer(n.kind) {
-				wantKey = n.kind == Object
+			if byteAt(raw, i) != closer(kind) {
+				wantKey = kind == Object
 				continue
 			}
 		default:
-			i, n.kind, ok = scanScalar(raw, i)
+			i, kind, ok = scanScalar(raw, i)
+			f = forms[kind]
 		}
 		if !ok {
 			return 0, d.malformed(i)
 		}
-		if n.kind != Object && n.kind != Array {
-			n.end = uint32(i)
-			d.add(n)
+		if kind != Object && kind != Array {
+			d.nodes = append(d.nodes, node{uint32(start), uint32(i - start), open<<formBits | uint32(f)})
 		}
 		for ; depth > 0; depth-- {
 			holder := &d.nodes[open]
 			i = skipSpace(raw, i)
 			if c := byteAt(raw, i); c == ':' && wantKey || c == ',' && !wantKey {
 				break
-			} else if wantKey || c != closer(holder.kind) {
+			} else if wantKey || c != closer(holder.kind()) {
 				return 0, d.malformed(i)
 			}
 			i++
-			holder.end, holder.next = uint32(i), uint32(len(d.nodes))
-			if holder.kind == Object {
+			d.setExtent(open, uint32(i))
+			if holder.form() == objectForm {
 				if key := d.repeatedKey(open); key.Exists() {
 					return 0, fmt.Errorf("malformed JSON: duplicate key at byte %d", key.node().start)
 				}
 			}
-			open = holder.parent
+			open = holder.parent()
 		}
 		if depth == 0 {
 			return i, nil
 		}
-		i, wantKey = skipSpace(raw, i+1), !wantKey && d.nodes[open].kind == Object
+		i, wantKey = skipSpace(raw, i+1), !wantKey && d.nodes[open].form() == objectForm
 	}
 }
 
@@ -149,27 +160,18 @@ func (d *document) malformed(at int) error {
 	return fmt.Errorf("malformed JSON at byte %d", at)
 }
 
-// add doubles the node table when it is full: append's gentler growth copies a
-// large table about five times over.
-func (d *document) add(n node) {
-	if len(d.nodes) == cap(d.nodes) {
-		d.nodes = append(make([]node, 0, 2*cap(d.nodes)+1), d.nodes...)
-	}
-	d.nodes = append(d.nodes, n)
-}
-
 // repeatedKey returns a key of the object at a node that an earlier key equals, if any does.
 func (d *document) repeatedKey(object uint32) Value {
 	const fewKeys = 24
 	var outlines uint64 // a bit for each key so far, chosen by its length and ends
-	nodes := d.nodes
-	for at, count := object+1, 1; at < nodes[object].next; at, count = nodes[at+1].next, count+1 {
-		if count > fewKeys || nodes[at].escaped {
+	nodes, end := d.nodes, d.next(object)
+	for at, count := object+1, 1; at < end; at, count = d.next(at+1), count+1 {
+		if count > fewKeys || nodes[at].escaped() {
 			return Value{d, object}.repeatedAmongMany()
 		}
-		key := d.raw[nodes[at].start:nodes[at].end]
+		key := d.raw[nodes[at].start:][:nodes[at].size]
 		bit := uint64(1) << ((len(key)*11 + int(key[1])*3 + int(key[len(key)-2])) & 63)
-		for earlier := object + 1; outlines&bit != 0 && earlier < at; earlier = nodes[earlier+1].next {
+		for earlier := object + 1; outlines&bit != 0 && earlier < at; earlier = d.next(earlier + 1) {
 			if string(Value{d, earlier}.Raw()) == string(key) {
 				return Value{d, at}
 			}
@@ -179,14 +181,24 @@ func (d *document) repeatedKey(object uint32) Value {
 	return Value{}
 }
 
+// repeatedAmongMany keeps the keys in a hash table of node indexes. A map of strings
+// would take ten times the size of an object whose members are short.
 func (v Value) repeatedAmongMany() Value {
-	seen := map[string]bool{}
+	var count uint
+	for range v.Members() {
+		count++
+	}
+	seed, slots := maphash.MakeSeed(), make([]uint32, 1<<bits.Len(count+count/2))
+	mask := uint64(len(slots) - 1)
 	for key := range v.Members() {
-		name := key.Str()
-		if seen[name] {
-			return key
+		name := key.Text()
+		slot := maphash.Bytes(seed, name) & mask
+		for ; slots[slot] != 0; slot = (slot + 1) & mask {
+			if string(Value{v.doc, slots[slot]}.Text()) == string(name) {
+				return key
+			}
 		}
-		seen[name] = true
+		slots[slot] = key.at
 	}
 	return Value{}
 }

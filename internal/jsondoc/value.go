@@ -42,19 +42,19 @@ func (v Value) Kind() Kind {
 	if v.doc == nil {
 		return Missing
 	}
-	return v.node().kind
+	return v.node().kind()
 }
 
 // IsKey reports whether v is the name of an object's member.
-func (v Value) IsKey() bool { return v.doc != nil && v.node().key }
+func (v Value) IsKey() bool { return v.doc != nil && v.node().key() }
 
 // Raw returns v's bytes as they were written. The caller must not change them.
 func (v Value) Raw() []byte {
 	if v.doc == nil {
 		return nil
 	}
-	n := v.node()
-	return v.doc.raw[n.start:n.end:n.end]
+	end := v.doc.end(v.at)
+	return v.doc.raw[v.node().start:end:end]
 }
 
 // Text returns a string's unescaped content or a number's digits, and nil for
@@ -64,11 +64,11 @@ func (v Value) Text() []byte {
 		return nil
 	}
 	switch n := v.node(); {
-	case n.escaped:
+	case n.escaped():
 		return v.unescaped()
-	case n.kind == String:
-		return v.doc.raw[n.start+1 : n.end-1 : n.end-1]
-	case n.kind == Number:
+	case n.form() >= stringForm:
+		return v.doc.raw[n.start+1 : n.start+n.size-1 : n.start+n.size-1]
+	case n.form() == numberForm:
 		return v.Raw()
 	}
 	return nil
@@ -138,7 +138,7 @@ func (v Value) Members() iter.Seq2[Value, Value] {
 		if v.Kind() != Object {
 			return
 		}
-		for at := v.at + 1; at < v.node().next; at = v.doc.nodes[at+1].next {
+		for at, end := v.at+1, v.doc.next(v.at); at < end; at = v.doc.next(at + 1) {
 			if !yield(Value{v.doc, at}, Value{v.doc, at + 1}) {
 				return
 			}
@@ -152,7 +152,7 @@ func (v Value) Elems() iter.Seq[Value] {
 		if v.Kind() != Array {
 			return
 		}
-		for at := v.at + 1; at < v.node().next; at = v.doc.nodes[at].next {
+		for at, end := v.at+1, v.doc.next(v.at); at < end; at = v.doc.next(at) {
 			if !yield(Value{v.doc, at}) {
 				return
 			}
@@ -166,8 +166,8 @@ func (v Value) Leaves() iter.Seq[Value] {
 		if v.doc == nil {
 			return
 		}
-		for at, end := v.at, v.node().next; at < end; at++ {
-			if kind := v.doc.nodes[at].kind; (kind == String || kind == Number) && !yield(Value{v.doc, at}) {
+		for at, end := v.at, v.doc.next(v.at); at < end; at++ {
+			if v.doc.nodes[at].form() >= numberForm && !yield(Value{v.doc, at}) {
 				return
 			}
 		}
@@ -179,7 +179,7 @@ func (v Value) Parent() Value {
 	if v.doc == nil || v.at == 0 {
 		return Value{}
 	}
-	return Value{v.doc, v.node().parent}
+	return Value{v.doc, v.node().parent()}
 }
 
 // Key returns the key under which v stands, if v is a member's value.
@@ -192,7 +192,7 @@ func (v Value) Key() Value {
 
 // Contains reports whether inner is v or lies below it.
 func (v Value) Contains(inner Value) bool {
-	return v.doc != nil && v.doc == inner.doc && v.at <= inner.at && inner.at < v.node().next
+	return v.doc != nil && v.doc == inner.doc && v.at <= inner.at && inner.at < v.doc.next(v.at)
 }
 
 // Path spells where v stands, as in "params.parts[0].text". Keys are a
@@ -224,12 +224,4 @@ func (v Value) position() int {
 		n++
 	}
 	return n
-}
-
-// Canonical returns v with keys sorted and spelling normalised. Unlike JCS it
-// keeps every digit of an integer.
-func (v Value) Canonical() ([]byte, error) {
-	text := jsontext.Value(slices.Clone(v.Raw()))
-	err := text.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.AllowInvalidUTF8(true))
-	return text, err
 }
