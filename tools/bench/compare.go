@@ -71,7 +71,7 @@ func (b *bench) gatewayFor(ctx context.Context, w workload) (process, error) {
 	if b.url != "" {
 		return process{b.url, b.pid, func() {}}, nil
 	}
-	p, err := b.startGateway(ctx)
+	p, err := b.startGateway(ctx, gatewayConfig)
 	switch {
 	case err != nil:
 	case w.protocol == "a2a":

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"time"
 )
@@ -33,6 +32,19 @@ func footprints() []footprint {
 			return cpu, err
 		}},
 	}
+}
+
+// A scenario is a footprint that gives several figures.
+type scenario struct {
+	name    string
+	measure func(*bench, context.Context) ([]figure, error)
+}
+
+func scenarios() []scenario {
+	onFlow := func(name string, size int) scenario {
+		return scenario{name, func(b *bench, ctx context.Context) ([]figure, error) { return b.wrapOnFlow(ctx, name, size) }}
+	}
+	return []scenario{onFlow("wrap-flow-empty", 0), onFlow("wrap-flow-100MB", 100), {"hello-behind-uploads", (*bench).helloBehindUploads}}
 }
 
 // idle is a measure of the memory of a gateway that has passed one call.
@@ -102,29 +114,11 @@ func (b *bench) wrapReady(ctx context.Context) (clock, cpu float64, err error) {
 }
 
 func (b *bench) wrapOnce(ctx context.Context, state string) (clock, cpu time.Duration, err error) {
-	self, err := os.Executable()
+	w, err := b.startWrap(ctx, state, "private,untrusted")
 	if err != nil {
 		return 0, 0, err
 	}
-	command := exec.CommandContext(ctx, b.binary, "wrap", "--state", state, "--labels", "private,untrusted", "--", self, stdioServer)
-	command.Stderr = os.Stderr
-	in, err := command.StdinPipe()
-	if err != nil {
-		return 0, 0, err
-	}
-	out, err := command.StdoutPipe()
-	if err != nil {
-		return 0, 0, err
-	}
-	began := time.Now()
-	if err := command.Start(); err != nil {
-		return 0, 0, err
-	}
-	fmt.Fprintln(in, initialize)
-	answer, _ := bufio.NewReader(out).ReadString('\n') // judged by its text
-	clock = time.Since(began)
-	if cpu, err = cpuTime(command.Process.Pid); !strings.Contains(answer, "serverInfo") {
-		err = fmt.Errorf("wrap answered %.300q", answer)
-	}
-	return clock, cpu, errors.Join(err, in.Close(), command.Wait())
+	clock = time.Since(w.began)
+	cpu, err = cpuTime(w.command.Process.Pid)
+	return clock, cpu, errors.Join(err, w.stop())
 }

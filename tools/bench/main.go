@@ -23,6 +23,8 @@ type options struct {
 	binary, run, upstream string
 	url                   string
 	pid, connections      int
+	shapes                int
+	capMB                 uint64
 	scale                 float64
 	json                  bool
 }
@@ -37,6 +39,8 @@ func main() {
 	flag.StringVar(&o.url, "url", "", "measure the running gateway at this `URL` instead; -run picks the cases that it serves")
 	flag.IntVar(&o.pid, "pid", 0, "with -url, that gateway's process")
 	flag.StringVar(&o.upstream, "upstream", "127.0.0.1:0", "the mock's `address`; it serves MCP at /mcp and A2A at /a2a")
+	flag.IntVar(&o.shapes, "shapes", 0, "instead, send awkward messages of this many `MiB`, and compare peak memory with its bound")
+	flag.Uint64Var(&o.capMB, "cap", 0, "limit Crosswire's data segment to this many `MB`, past which it dies")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -84,6 +88,17 @@ type bench struct {
 }
 
 func (b *bench) runAll(ctx context.Context, wanted *regexp.Regexp) error {
+	run := b.runCases
+	if b.shapes > 0 {
+		run = b.runShapes
+	}
+	if err := run(ctx, wanted); err != nil || b.rows > 0 {
+		return err
+	}
+	return fmt.Errorf("no case matches %q", b.run)
+}
+
+func (b *bench) runCases(ctx context.Context, wanted *regexp.Regexp) error {
 	for _, w := range workloads() {
 		if !wanted.MatchString(w.name) {
 			continue
@@ -104,8 +119,17 @@ func (b *bench) runAll(ctx context.Context, wanted *regexp.Regexp) error {
 		}
 		b.print(figure{f.name, value, f.unit})
 	}
-	if b.rows == 0 {
-		return fmt.Errorf("no case matches %q", b.run)
+	for _, s := range scenarios() {
+		if b.url != "" || !wanted.MatchString(s.name) {
+			continue
+		}
+		figures, err := s.measure(b, ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+		for _, f := range figures {
+			b.print(f)
+		}
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -21,11 +22,14 @@ type mock struct {
 	workload atomic.Pointer[workload]
 	answered atomic.Int64
 	linger   atomic.Bool // streams stay open until their client leaves
+	// These are JSON, and if set take the place of the workload's result and of the one tool.
+	data, tools atomic.Pointer[string]
 }
 
 type request struct {
 	ID     json.RawMessage
 	Method string
+	Params struct{ Arguments struct{ Page uint64 } }
 }
 
 func (q request) reply(result string) string {
@@ -46,7 +50,7 @@ func (q request) setUp() string {
 func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	var q request
-	switch {
+	switch data, tools := m.data.Load(), m.tools.Load(); {
 	case strings.HasSuffix(r.URL.Path, "/agent-card.json"):
 		fmt.Fprintf(w, `{"name":"bench","description":"A mock.","version":"1","capabilities":{"streaming":true},"skills":[],`+
 			`"supportedInterfaces":[{"url":"http://%s/a2a","protocolBinding":"JSONRPC","protocolVersion":"1.0"}]}`, r.Host)
@@ -56,6 +60,12 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
 	case q.ID == nil:
 		w.WriteHeader(http.StatusAccepted)
+	case q.Method == "tools/list" && tools != nil:
+		writeWhole(w, q.reply(`{"tools":`+*tools+`}`))
+	case q.Method == "tools/call" && data != nil:
+		writeWhole(w, q.reply(`{"content":[{"type":"text","text":"`+endMark+`"}],"structuredContent":{"a":`+*data+`}}`))
+	case strings.HasPrefix(q.Method, "Send") && data != nil:
+		writeWhole(w, q.reply(`{"message":{"messageId":"reply","role":"ROLE_AGENT","parts":[{"text":"`+endMark+`"},{"data":{"a":`+*data+`}}]}}`))
 	case q.Method == "tools/call":
 		write := writeWhole
 		if m.workload.Load().gzip {
@@ -112,6 +122,16 @@ func (m *mock) stream(w http.ResponseWriter, r *http.Request, q request) {
 // stdioServer is the argument that makes this program a server for wrap.
 const stdioServer = "stdio-server"
 
+// page returns, as a JSON string, 1 MiB of records that no other page has. Page 0 has none.
+func page(n uint64) string {
+	var text strings.Builder
+	for r := rand.New(rand.NewPCG(n, 5)); n > 0 && text.Len() < mb; {
+		text.WriteString(record(r))
+	}
+	quoted, _ := json.Marshal(text.String() + endMark) // a string always encodes
+	return string(quoted)
+}
+
 func serveStdio(in io.Reader, out io.Writer) error {
 	lines := bufio.NewScanner(in)
 	for lines.Scan() {
@@ -119,7 +139,9 @@ func serveStdio(in io.Reader, out io.Writer) error {
 		if err := json.Unmarshal(lines.Bytes(), &q); err != nil {
 			return err
 		}
-		if q.ID != nil {
+		if q.Method == "tools/call" {
+			fmt.Fprintln(out, q.reply(`{"content":[{"type":"text","text":`+page(q.Params.Arguments.Page)+`}]}`))
+		} else if q.ID != nil {
 			fmt.Fprintln(out, q.setUp())
 		}
 	}

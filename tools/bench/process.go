@@ -76,15 +76,20 @@ agents:
 `
 
 // startGateway runs Crosswire with new state in the folder for temporary files.
-func (b *bench) startGateway(ctx context.Context) (process, error) {
+func (b *bench) startGateway(ctx context.Context, config string) (process, error) {
 	dir, err := os.MkdirTemp("", "crosswire-bench")
 	if err != nil {
 		return process{}, err
 	}
 	var p process
 	file := filepath.Join(dir, "crosswire.yaml")
-	if err = os.WriteFile(file, fmt.Appendf(nil, gatewayConfig, b.base), 0o600); err == nil {
+	if err = os.WriteFile(file, fmt.Appendf(nil, config, b.base), 0o600); err == nil {
 		p, err = start(ctx, b.binary, "serve", "-c", file)
+	}
+	if err == nil {
+		if err = b.limit(p.pid); err != nil {
+			p.stop()
+		}
 	}
 	if err != nil {
 		return process{}, errors.Join(err, os.RemoveAll(dir))
@@ -93,6 +98,14 @@ func (b *bench) startGateway(ctx context.Context) (process, error) {
 		p.stop()
 		_ = os.RemoveAll(dir)
 	}}, nil
+}
+
+// limit puts a process under the memory cap, if there is one.
+func (b *bench) limit(pid int) error {
+	if b.capMB == 0 {
+		return nil
+	}
+	return unix.Prlimit(pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: b.capMB * 1e6, Max: b.capMB * 1e6}, nil)
 }
 
 // cpuTime returns the user and system time of all of a process's threads.

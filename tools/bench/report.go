@@ -33,7 +33,24 @@ type figure struct {
 	Unit  string  `json:"unit"`
 }
 
-func (f figure) String() string { return fmt.Sprintf("%-22s %6.0f %s", f.Case, f.Value, f.Unit) }
+func (f figure) String() string { return fmt.Sprintf("%-26s %6.0f %s", f.Case, f.Value, f.Unit) }
+
+// A bounded is what one awkward message took.
+type bounded struct {
+	Case    string  `json:"case"`
+	CPU     float64 `json:"cpu_ms"`
+	PeakMB  float64 `json:"peak_mb"`
+	BoundMB float64 `json:"bound_mb"`
+	Outcome string  `json:"outcome"`
+}
+
+func (r bounded) String() string {
+	verdict := "within"
+	if r.PeakMB > r.BoundMB {
+		verdict = "OVER"
+	}
+	return fmt.Sprintf("%-26s %6.0f ms of CPU %5.0f MB, %-6s %.0f  %s", r.Case, r.CPU, r.PeakMB, verdict, r.BoundMB, r.Outcome)
+}
 
 func (b *bench) print(row fmt.Stringer) {
 	b.rows++
