@@ -71,6 +71,7 @@ func Decide(m *message.Message, f *flow.Flow, p *Policy, facts check.Facts) (*De
 		return nil, err
 	}
 	d := &decider{Decision: Decision{Body: m.Body}, c: c, policy: p, judge: p.rules.Judge(c)}
+	c.Judge = func(f *check.Finding) { d.judge.Try(f) }
 	if err := d.run(); err != nil {
 		return nil, err
 	}
@@ -156,16 +157,16 @@ func (d *decider) toMask(findings []check.Finding) (chosen []check.Finding) {
 // is searched again.
 func (d *decider) mask() {
 	c := d.c
-	edits, changesText := rewrite.Edits(c, d.toMask(d.Findings))
+	edits, texts := rewrite.Edits(c, d.toMask(d.Findings))
 	if len(c.Settings.Mask) > 0 && !d.policy.observes() {
 		edits = append(edits, rewrite.LoosenSchemas(c.Definitions, c.Settings.Mask)...)
 	}
-	body, err := c.Body.With(edits...)
+	body, err := c.Body.Rewrite(texts, edits...)
 	if err != nil {
 		d.deny(d.judge.Verdict.Rule, keysCollide)
 		return
 	}
-	if d.Body = body; !changesText {
+	if d.Body = body; texts == nil {
 		return
 	}
 	var remaining []check.Finding

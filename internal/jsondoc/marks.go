@@ -27,6 +27,9 @@ func (m *Marks) AddAll(other *Marks) {
 	}
 }
 
+// Empty reports whether nothing was added.
+func (m *Marks) Empty() bool { return m.doc == nil }
+
 // Has reports whether v is in the set. A nil set has nothing.
 func (m *Marks) Has(v Value) bool {
 	return m != nil && m.doc != nil && m.doc == v.doc && m.bits[v.at/64]&(1<<(v.at%64)) != 0

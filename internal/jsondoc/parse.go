@@ -184,10 +184,7 @@ func (d *document) repeatedKey(object uint32) Value {
 // repeatedAmongMany keeps the keys in a hash table of node indexes. A map of strings
 // would take ten times the size of an object whose members are short.
 func (v Value) repeatedAmongMany() Value {
-	var count uint
-	for range v.Members() {
-		count++
-	}
+	count := uint(v.Len())
 	seed, slots := maphash.MakeSeed(), make([]uint32, 1<<bits.Len(count+count/2))
 	mask := uint64(len(slots) - 1)
 	for key := range v.Members() {

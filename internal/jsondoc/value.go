@@ -160,6 +160,17 @@ func (v Value) Elems() iter.Seq[Value] {
 	}
 }
 
+// Len counts an array's elements or an object's members.
+func (v Value) Len() (n int) {
+	for range v.Elems() {
+		n++
+	}
+	for range v.Members() {
+		n++
+	}
+	return n
+}
+
 // Leaves yields every key, string and number at or below v, in order.
 func (v Value) Leaves() iter.Seq[Value] {
 	return func(yield func(Value) bool) {

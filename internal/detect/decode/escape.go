@@ -55,9 +55,8 @@ func unescape(l *Layer) *Layer {
 	)
 	copyUpTo := func(end int) {
 		out.text = append(out.text, l.Text[done:end]...)
-		for ; done < end; done++ {
-			out.at = append(out.at, whole(done))
-		}
+		out.at.addRange(done, end)
+		done = end
 	}
 	for i := first; i < len(l.Text); i++ {
 		kind := escapes[l.Text[i]]
@@ -76,12 +75,14 @@ func unescape(l *Layer) *Layer {
 		if !slices.Contains(kinds, kind.name) {
 			kinds = append(kinds, kind.name)
 		}
-		if out.at == nil {
-			out = collector{make([]byte, 0, len(l.Text)), make([]position, 0, len(l.Text)+1)}
+		if out.text == nil {
+			out.text = make([]byte, 0, len(l.Text))
+			out.at = positions{bases: make([]position, 0, len(l.Text)/groupSize+1), offsets: make([]uint8, 0, len(l.Text)+1)}
 		}
 		copyUpTo(start)
-		for _, c := range char {
-			out.text, out.at = append(out.text, c), append(out.at, whole(start))
+		out.text = append(out.text, char...)
+		for range char {
+			out.at.add(whole(start))
 		}
 		done = i + used
 		i = done - 1
@@ -90,7 +91,7 @@ func unescape(l *Layer) *Layer {
 		return nil
 	}
 	copyUpTo(len(l.Text))
-	out.at = append(out.at, whole(done))
+	out.at.add(whole(done))
 	child := l.child(strings.Join(kinds, "+"), out.text)
 	child.at, child.escaped = out.at, true
 	return child

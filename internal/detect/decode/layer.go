@@ -12,18 +12,10 @@ type Layer struct {
 	Reversed bool
 
 	parent  *Layer
-	at      []position // where each byte of Text, and its end, lies in the parent; nil if offsets are the same
-	escaped bool       // Text is the parent's with its escapes undone
-	packed  bool       // Text was decompressed: at holds only the start and end of the compressed data
+	at      positions // where each byte of Text, and its end, lies in the parent; empty if offsets are the same
+	escaped bool      // Text is the parent's with its escapes undone
+	packed  bool      // Text was decompressed: at holds only the start and end of the compressed data
 }
-
-// A position is where a byte starts in the parent's text, in half bytes: it is
-// odd if the byte starts inside a symbol that also ends the byte before it.
-type position int32
-
-func whole(offset int) position { return position(2 * offset) }
-func (p position) floor() int   { return int(p) / 2 }
-func (p position) ceil() int    { return int(p+1) / 2 }
 
 // Span returns the part of the outermost text that Text[start:end] came from.
 // The span must not be empty.
@@ -39,25 +31,25 @@ func (l *Layer) inParent(start, end int) (int, int) {
 	case l.Reversed:
 		return size - end, size - start
 	case l.packed:
-		return l.at[0].floor(), l.at[1].ceil()
-	case l.at != nil:
+		return l.at.get(0).floor(), l.at.get(1).ceil()
+	case l.at.len() > 0:
 		// The two may be out of order where they lie in different alignments of one run.
-		first, last := l.at[start].floor(), l.at[end-1].floor()
-		return min(first, last, size-1), min(max(l.at[end].ceil(), first+1, last+1), size)
+		first, last := l.at.get(start).floor(), l.at.get(end-1).floor()
+		return min(first, last, size-1), min(max(l.at.get(end).ceil(), first+1, last+1), size)
 	}
 	return start, end
 }
 
 // copied reports whether Text[start:end] stands unchanged in the parent.
 func (l *Layer) copied(start, end int) bool {
-	return l.escaped && l.at[end]-l.at[start] == whole(end-start)
+	return l.escaped && l.at.get(end)-l.at.get(start) == whole(end-start)
 }
 
 // depth counts the encodings around Text[start:end]. Escapes elsewhere in a text
 // make a layer of all of it, but are not around this part.
 func (l *Layer) depth(start, end int) (n int) {
 	for ; l.parent != nil; l = l.parent {
-		if l.at != nil && !l.copied(start, end) {
+		if l.at.len() > 0 && !l.copied(start, end) {
 			n++
 		}
 		start, end = l.inParent(start, end)

@@ -10,7 +10,9 @@ import (
 // A collector gathers decoded stretches of text, one to a line.
 type collector struct {
 	text []byte
-	at   []position
+	at   positions
+	// For decompressed text: where the first of its runs starts, and where the last ends.
+	start, end int
 }
 
 // A run is a sequence of one radix's symbols in a text.
@@ -37,11 +39,13 @@ func (w *Walker) decodeRuns(l *Layer, n int) (text, inflated *Layer) {
 	if len(plain.text) > 0 {
 		text = l.child(r.name, plain.text)
 		text.at = plain.at
-		text.at = append(text.at, text.at[len(text.at)-1])
+		text.at.add(text.at.get(text.at.len() - 1))
 	}
 	if len(zipped.text) > 0 {
 		inflated = l.child(r.name+"+gzip", zipped.text)
-		inflated.at, inflated.packed = zipped.at, true
+		inflated.packed = true
+		inflated.at.add(whole(zipped.start))
+		inflated.at.add(whole(zipped.end))
 	}
 	return text, inflated
 }
@@ -103,10 +107,10 @@ func (c *collector) add(r *run, shift int, data []byte, least int) (kept int) {
 		return whole(at) + position(min(offset*8%r.bits, 1))
 	}
 	for start, end := nextText(data, 0, least); start < end; start, end = nextText(data, end, least) {
-		c.text = append(append(c.text, data[start:end]...), '\n')
-		c.at = slices.Grow(c.at, end-start+2)
+		c.text = append(append(slices.Grow(c.text, end-start+1), data[start:end]...), '\n')
+		c.at.offsets = slices.Grow(c.at.offsets, end-start+2)
 		for offset := start; offset <= end; offset++ {
-			c.at = append(c.at, locate(offset))
+			c.at.add(locate(offset))
 		}
 		kept += end - start
 	}
@@ -125,10 +129,10 @@ func (w *Walker) inflate(r *run, data []byte, zipped *collector) {
 	}
 	least := min(sureText, max(len(data), 1))
 	for start, end := nextText(data, 0, least); start < end; start, end = nextText(data, end, least) {
-		zipped.text = append(append(zipped.text, data[start:end]...), '\n')
+		zipped.text = append(append(slices.Grow(zipped.text, end-start+1), data[start:end]...), '\n')
 	}
-	if len(zipped.at) == 0 {
-		zipped.at = []position{whole(r.start), 0}
+	if zipped.end == 0 {
+		zipped.start = r.start
 	}
-	zipped.at[1] = whole(r.end)
+	zipped.end = r.end
 }

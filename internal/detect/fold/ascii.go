@@ -103,7 +103,10 @@ func bit(mask uint64, n int) Shape { return Shape(mask>>n) & 1 }
 
 // grow makes room for a window, and for the usual yield of the bytes that are left.
 func (t *Text) grow(left int) {
-	t.Bytes = slices.Grow(t.Bytes, left+window+stride)
+	left = min(left, max(len(t.Bytes), 256<<10)) // only a window of them may be wanted
+	if cap(t.Bytes)-len(t.Bytes) < window+stride {
+		t.Bytes = slices.Grow(t.Bytes, left+window+stride)
+	}
 	if cap(t.Words)-len(t.Words) < window/2 {
 		t.Words = slices.Grow(t.Words, max(len(t.Words), left/8)+window/2)
 	}

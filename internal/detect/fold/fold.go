@@ -7,6 +7,7 @@ package fold
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"sort"
 	"unicode/utf8"
@@ -41,9 +42,16 @@ type Text struct {
 }
 
 // Reset folds src, which must be shorter than 128 MiB, reusing t's memory.
-func (t *Text) Reset(src []byte) {
+func (t *Text) Reset(src []byte) { t.Window(src, 0, math.MaxInt) }
+
+// Window is Reset for the part of src that begins at a word's start and has about
+// that many words. It reports whether more of src follows. Source is still all of src.
+func (t *Text) Window(src []byte, start, words int) (more bool) {
 	t.Source, t.Bytes, t.Words = src, t.Bytes[:0], t.Words[:0]
-	for at := 0; at < len(src); {
+	for at := start; at < len(src); {
+		if len(t.Words) >= words {
+			return true
+		}
 		next := at
 		if src[at] < utf8.RuneSelf {
 			next = t.asciiWords(at)
@@ -53,6 +61,7 @@ func (t *Text) Reset(src []byte) {
 		}
 		at = next
 	}
+	return false
 }
 
 // anyWord folds from Source[start] to the next separator, a character at a time,

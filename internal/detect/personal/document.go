@@ -2,6 +2,7 @@ package personal
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -28,7 +29,41 @@ type Layout struct {
 type Document struct {
 	root   jsondoc.Value
 	fields []*field
+	// Past keptFields, a leaf that has personal data is only marked, and is read again
+	// when it is needed: a field takes many times the size of a short leaf.
+	marked jsondoc.Marks
+	reread func(leaf jsondoc.Value) field
 }
+
+const keptFields = 20_000
+
+// all yields the fields in the order of the text.
+func (d *Document) all(yield func(*field) bool) {
+	next := d.cursor()
+	for leaf := range d.root.Leaves() {
+		if f := next(leaf); f != nil && !yield(f) {
+			return
+		}
+	}
+}
+
+// cursor returns a function that must be given every leaf in order, and that returns
+// its field or nil. A field is valid until the next call.
+func (d *Document) cursor() func(leaf jsondoc.Value) *field {
+	var again field
+	rest := d.fields
+	return func(leaf jsondoc.Value) (f *field) {
+		switch {
+		case len(rest) > 0 && rest[0].leaf == leaf:
+			f, rest = rest[0], rest[1:]
+		case d.marked.Has(leaf):
+			again, f = d.reread(leaf), &again
+		}
+		return f
+	}
+}
+
+func (d *Document) empty() bool { return len(d.fields) == 0 && d.marked.Empty() }
 
 // A field is a key, a string or a number.
 type field struct {
@@ -53,35 +88,34 @@ func (s Search) JSON(ctx context.Context, root jsondoc.Value, layout Layout) (*D
 type jsonReader struct {
 	Search
 	keys  keyCache
+	kept  int      // fields, at every depth
 	plain []*field // at every depth, for the remote detectors
 }
 
 func (r *jsonReader) read(root jsondoc.Value, layout Layout, depth int) *Document {
-	d := &Document{root: root}
+	d := &Document{root: root, reread: func(leaf jsondoc.Value) field {
+		f, _, _ := r.field(leaf, layout, depth)
+		return f
+	}}
 	var lists map[jsondoc.Value][]*field // the texts that may continue one another, by what holds them
 	for leaf := range root.Leaves() {
-		f := field{leaf: leaf, text: leaf.Text()}
-		if leaf.IsKey() && isIdentifier(f.text) {
+		f, role, ok := r.field(leaf, layout, depth)
+		if !ok || f.nested != nil && f.nested.empty() {
 			continue
-		}
-		role := message.Content{Role: layout.Role}.RoleOf(leaf)
-		if role == message.Handle || role == message.File && !f.decode() {
-			continue
-		}
-		if depth < maxNesting && len(f.text) > 1 && oneOf(f.text[0], "{[") {
-			if inner, err := jsondoc.Parse(f.text, jsondoc.DefaultDepth); err == nil {
-				f.nested = r.read(inner, Layout{}, depth+1)
-			}
-		}
-		if f.nested == nil {
-			f.found = r.inField(leaf, f.text)
 		}
 		isPart := f.nested == nil && (role != message.Field || isListedText(leaf))
-		if len(f.found) == 0 && f.nested == nil && !isPart && len(r.Remote) == 0 {
-			continue
+		if !isPart && len(r.Remote) == 0 {
+			if len(f.found) == 0 && f.nested == nil {
+				continue
+			}
+			if r.kept >= keptFields {
+				d.marked.Add(leaf)
+				continue
+			}
 		}
 		kept := new(f)
-		if d.fields = append(d.fields, kept); f.nested == nil {
+		r.kept++
+		if d.fields = append(d.fields, kept); f.nested == nil && len(r.Remote) > 0 {
 			r.plain = append(r.plain, kept)
 		}
 		if isPart {
@@ -96,6 +130,26 @@ func (r *jsonReader) read(root jsondoc.Value, layout Layout, depth int) *Documen
 		r.join(parts, layout)
 	}
 	return d
+}
+
+// field searches one leaf by itself. It reports false for one that must stay as it is.
+func (r *jsonReader) field(leaf jsondoc.Value, layout Layout, depth int) (f field, role message.Role, ok bool) {
+	f = field{leaf: leaf, text: leaf.Text()}
+	if leaf.IsKey() && isIdentifier(f.text) {
+		return f, role, false
+	}
+	role = message.Content{Role: layout.Role}.RoleOf(leaf)
+	if role == message.Handle || role == message.File && !f.decode() {
+		return f, role, false
+	}
+	if depth < maxNesting && len(f.text) > 1 && oneOf(f.text[0], "{[") {
+		if inner, err := jsondoc.Parse(f.text, jsondoc.DefaultDepth); err == nil {
+			f.nested = r.read(inner, Layout{}, depth+1)
+			return f, role, true
+		}
+	}
+	f.found = r.inField(leaf, f.text)
+	return f, role, true
 }
 
 // isListedText reports whether leaf is the "text" of an object in an array.
@@ -214,7 +268,7 @@ func (r *jsonReader) askRemote(ctx context.Context) error {
 // Found yields each leaf that holds personal data, once with each type.
 func (d *Document) Found() iter.Seq2[jsondoc.Value, Type] {
 	return func(yield func(jsondoc.Value, Type) bool) {
-		for _, f := range d.fields {
+		for f := range d.all {
 			for _, t := range f.types(nil) {
 				if !yield(f.leaf, t) {
 					return
@@ -231,7 +285,7 @@ func (f *field) types(known []Type) []Type {
 		}
 	}
 	if f.nested != nil {
-		for _, inner := range f.nested.fields {
+		for inner := range f.nested.all {
 			known = inner.types(known)
 		}
 	}
@@ -241,18 +295,23 @@ func (f *field) types(known []Type) []Type {
 // Mask returns the JSON text with the chosen data replaced and every other byte
 // as it was. A string stays a string, a number becomes 0, and keys stay distinct.
 func (d *Document) Mask(m Masker, chosen func(leaf jsondoc.Value, t Type) bool) (jsondoc.Value, error) {
-	var edits []jsondoc.Edit
-	keys := map[string]int{}
-	for _, f := range d.fields {
-		text, err := f.mask(m, func(t Type) bool { return chosen(f.leaf, t) })
-		switch {
-		case err != nil:
-			return jsondoc.Value{}, err
-		case bytes.Equal(text, f.text):
-			continue
+	if d.empty() {
+		return d.root, nil
+	}
+	var failure error
+	keys, next, changed := map[string]int{}, d.cursor(), false
+	masked, err := d.root.Rewrite(func(leaf jsondoc.Value) []byte {
+		f := next(leaf)
+		if f == nil {
+			return nil
+		}
+		text, err := f.mask(m, func(t Type) bool { return chosen(leaf, t) })
+		if failure = cmp.Or(failure, err); err != nil || bytes.Equal(text, f.text) {
+			return nil
+		}
+		switch changed = true; {
 		case f.leaf.Kind() == jsondoc.Number:
-			edits = append(edits, jsondoc.Replace(f.leaf, []byte("0")))
-			continue
+			return []byte("0")
 		case f.encoded:
 			text = base64.StdEncoding.AppendEncode(nil, text)
 		case f.leaf.IsKey():
@@ -260,12 +319,12 @@ func (d *Document) Mask(m Masker, chosen func(leaf jsondoc.Value, t Type) bool) 
 				text = fmt.Appendf(text, " %d", keys[string(text)])
 			}
 		}
-		edits = append(edits, jsondoc.Replace(f.leaf, jsondoc.Quote(text)))
+		return jsondoc.Quote(text)
+	})
+	if err = cmp.Or(failure, err); err != nil || !changed {
+		return d.root, err
 	}
-	if len(edits) == 0 {
-		return d.root, nil
-	}
-	return d.root.With(edits...)
+	return masked, nil
 }
 
 func (f *field) mask(m Masker, chosen func(Type) bool) ([]byte, error) {

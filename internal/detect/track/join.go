@@ -112,7 +112,7 @@ func (s *scanner) scanWords(st *stream, split string, choose func(kept []fold.Wo
 		rest.Bytes = append(rest.Bytes, s.folded.Bytes[w.From:w.To]...)
 		w.From, w.To = int32(from), int32(len(rest.Bytes))
 	}
-	s.search(rest, &decode.Layer{Text: st.text}, s.across(st, 0, split))
+	s.search(rest, span{0, len(rest.Bytes)}, &decode.Layer{Text: st.text}, s.across(st, 0, split))
 }
 
 // appendDigitWords keeps the words that have a digit, except lone digits, which

@@ -134,7 +134,9 @@ func (r *reader) release() {
 		r.parsers[i].Forget()
 	}
 	r.labels, r.owners, r.prints, r.text.Source = r.labels[:0], r.owners[:0], r.prints[:0], nil
-	r.hasher.readers.Put(r)
+	if cap(r.scratch) <= mostPooled {
+		r.hasher.readers.Put(r)
+	}
 }
 
 // remember fingerprints folded as a value of the current field, unless it is too long.

@@ -11,7 +11,8 @@ import (
 
 const (
 	mostMatches  = 10_000
-	shortestText = 3 // that can hold a value
+	mostPooled   = 4 << 20 // bytes; a longer buffer is not kept for the next message
+	shortestText = 3       // that can hold a value
 )
 
 // A Query asks whether a message holds private values.
@@ -148,7 +149,9 @@ func (s *scanner) borrow() (release func()) {
 	}
 	return func() {
 		s.folded.Source, s.rest.Source = nil, nil
-		s.ix.hasher.workspaces.Put(s.workspace)
+		if cap(s.folded.Bytes) <= mostPooled {
+			s.ix.hasher.workspaces.Put(s.workspace)
+		}
 	}
 }
 
@@ -190,16 +193,36 @@ func (s *scanner) inspect(text []byte, to sink) {
 	}
 }
 
+// A long text is folded a window of words at a time, since a word of one letter takes
+// ten times its size. Neighbouring windows share two margins. A margin is longer than
+// any value or pair of values, and what is found in it is left to the other window.
+const (
+	windowWords = 32 << 10
+	marginWords = 2*maxPrint + factReach + 22
+)
+
 func (s *scanner) inspectLayer(l *decode.Layer, to sink) {
-	if !s.full() {
-		s.folded.Reset(l.Text)
-		s.search(&s.folded, l, to)
+	t := &s.folded
+	for start, more := 0, true; more && !s.full(); {
+		more = t.Window(l.Text, start, windowWords)
+		own := span{0, len(t.Bytes)}
+		if start > 0 {
+			own.start = int(t.Words[marginWords].From)
+		}
+		if more {
+			own.end, start = int(t.Words[len(t.Words)-marginWords].From), int(t.Words[len(t.Words)-2*marginWords].Start)
+		}
+		s.search(t, own, l, to)
 	}
 }
 
-// search probes t, which holds some or all of the words of l.
-func (s *scanner) search(t *fold.Text, l *decode.Layer, to sink) {
+// search probes t, which holds some or all of the words of l, for the values whose
+// last part starts in a span of t.Bytes.
+func (s *scanner) search(t *fold.Text, own span, l *decode.Layer, to sink) {
 	s.found = func(value entry, hits ...hit) {
+		if from := hits[len(hits)-1].from; from < own.start || from >= own.end {
+			return
+		}
 		if s.carry != nil {
 			s.carry(value, hits)
 			return

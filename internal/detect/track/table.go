@@ -13,7 +13,10 @@ type table struct {
 	row       []byte
 }
 
-// split cuts the row at text[at:] into t.cells, and returns its end.
+// mostColumns is as wide as a spreadsheet can be. A wider row is read as prose.
+const mostColumns = 16 << 10
+
+// split cuts the row at text[at:] into t.cells, at most one too many, and returns its end.
 // encoding/csv cannot serve: it copies every cell, and cannot start mid-text.
 func (t *table) split(text []byte, at int, delimiter byte) (next int) {
 	t.cells = t.cells[:0]
@@ -25,7 +28,9 @@ func (t *table) split(text []byte, at int, delimiter byte) (next int) {
 		for at < len(text) && text[at] != delimiter && text[at] != '\n' {
 			at++
 		}
-		t.cells = append(t.cells, trimCell(text[start:at]))
+		if len(t.cells) <= mostColumns {
+			t.cells = append(t.cells, trimCell(text[start:at]))
+		}
 		if at == len(text) || text[at] == '\n' {
 			return min(at+1, len(text))
 		}
@@ -65,7 +70,9 @@ func (r *reader) startTable(text []byte, at int, t *table) (end int, ok bool) {
 		if !delimits(line, delimiter) {
 			continue
 		}
-		end = t.split(text, at, delimiter)
+		if end = t.split(text, at, delimiter); len(t.cells) > mostColumns {
+			continue
+		}
 		columns, filled, named := make([]*field, len(t.cells)), 0, 0
 		for i, cell := range t.cells {
 			if columns[i] = r.field(cell); columns[i].plain {
@@ -130,7 +137,7 @@ func (r *reader) row(text []byte, at int, t *table) (end int, ok bool) {
 	for i, cell := range t.cells {
 		if len(cell) > shortestBlob && (cell[0] == '{' || cell[0] == '[') {
 			r.leaf(bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`)), t.columns[i], &rec)
-			r.text.Reset(cell)
+			r.text.Window(cell, 0, maxPrint)
 		} else {
 			r.value(cell, t.columns[i], &rec)
 		}

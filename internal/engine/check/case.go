@@ -43,6 +43,9 @@ type Case struct {
 	Facts
 	Config *config.Config
 	Flow   *flow.Flow // what the sender has read; nil if nothing depends on that
+	// Judge, if set, gives a finding its action and rule. Checks use it only to tell
+	// which of very many findings can be merged.
+	Judge func(*Finding)
 }
 
 // NewCase returns the case of m. It fails for a peer or a caller that c lacks.

@@ -10,9 +10,16 @@ import (
 // A Finding is a message.Finding with its place in the message.
 type Finding struct {
 	message.Finding
-	Leaf jsondoc.Value // missing if it is not in one place of the body
+	Leaf jsondoc.Value  // missing if it is not in one place of the body
+	Also *jsondoc.Marks // further leaves with the same finding, if very many have it
 	Mask Masking
 	Span [2]int // in the leaf's text, for MaskSpan; an end of -1 is the text's
+}
+
+// AddLeavesTo adds the leaves that f stands for to a set.
+func (f *Finding) AddLeavesTo(set *jsondoc.Marks) {
+	set.Add(f.Leaf)
+	set.AddAll(f.Also)
 }
 
 // A Masking is how a finding can be taken out of its message.

@@ -20,9 +20,9 @@ func (c *Case) PersonalData(body jsondoc.Value, remote bool) ([]Finding, *person
 	if err != nil {
 		return nil, nil, err
 	}
-	found := c.Answer.failure()
+	found := c.newList()
 	for leaf, t := range doc.Found() {
-		found = append(found, Finding{Finding: message.Finding{Kind: message.PersonalData, Type: string(t)}, Leaf: leaf, Mask: MaskPersonal})
+		found.add(Finding{Finding: message.Finding{Kind: message.PersonalData, Type: string(t)}, Leaf: leaf, Mask: MaskPersonal})
 	}
-	return found, doc, nil
+	return append(c.Answer.failure(), found.found...), doc, nil
 }

@@ -20,11 +20,14 @@ func eachAddress(leaf jsondoc.Value, text []byte, visit func(address.Address)) {
 	}
 }
 
+// mostRemembered bounds the addresses that are reported only where they first stand.
+const mostRemembered = 10_000
+
 // A recipientSearch gathers the destinations that only a stranger has named.
 type recipientSearch struct {
-	flow  *flow.Flow
-	seen  map[string]bool
-	found []Finding
+	flow *flow.Flow
+	seen map[string]bool
+	*list
 }
 
 // searchRecipients returns nil if the message's destinations do not matter.
@@ -33,7 +36,7 @@ func (c *Case) searchRecipients() *recipientSearch {
 	if !acts || !c.Flow.Labels().Has(message.Private|message.Untrusted) {
 		return nil
 	}
-	return &recipientSearch{flow: c.Flow, seen: map[string]bool{}}
+	return &recipientSearch{flow: c.Flow, seen: map[string]bool{}, list: c.newList()}
 }
 
 func (r *recipientSearch) visit(leaf jsondoc.Value, encoding string, text []byte) {
@@ -41,9 +44,11 @@ func (r *recipientSearch) visit(leaf jsondoc.Value, encoding string, text []byte
 		if r.seen[a.Key] {
 			return
 		}
-		r.seen[a.Key] = true
 		if source := r.flow.Suspect(a.Key); source != nil {
-			r.found = append(r.found, Finding{Finding: message.Finding{Kind: message.UntrustedRecipient, Type: a.Type, Encoding: encoding, Source: source}, Leaf: leaf})
+			if len(r.seen) < mostRemembered {
+				r.seen[a.Key] = true
+			}
+			r.add(Finding{Finding: message.Finding{Kind: message.UntrustedRecipient, Type: a.Type, Encoding: encoding, Source: source}, Leaf: leaf})
 		}
 	})
 }

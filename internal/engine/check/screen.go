@@ -11,17 +11,19 @@ import (
 
 // Attacks screens what a caller asks of a peer that has screen set. With remote,
 // a text that passes here needs the remote screener's Answer too.
-func (c *Case) Attacks(remote bool) (found []Finding, _ error) {
+func (c *Case) Attacks(remote bool) ([]Finding, error) {
 	if !c.Settings.Screen || c.Direction != message.Request {
 		return nil, nil
 	}
 	offline := screen.Offline{MaxBytes: c.Config.Limits.ScreenBytes}
+	list := c.newList()
 	report := func(leaf jsondoc.Value, v screen.Verdict) {
 		for _, f := range v.Findings {
-			found = append(found, Finding{Finding: message.Finding{Kind: message.Attack, Type: string(f.Family), Encoding: f.Encoding}, Leaf: leaf})
+			list.add(Finding{Finding: message.Finding{Kind: message.Attack, Type: string(f.Family), Encoding: f.Encoding}, Leaf: leaf})
 		}
 	}
-	var texts, prose [][]byte
+	var texts []byte // each after a line break, for the remote screener
+	var prose [][]byte
 	for part := range c.Parts(c.Arguments) {
 		switch {
 		case part.Kind() == jsondoc.Number:
@@ -29,22 +31,25 @@ func (c *Case) Attacks(remote bool) (found []Finding, _ error) {
 			report(part.Value, offline.Check(slices.Concat([]byte("{"), part.Raw(), []byte(":"))))
 		case part.Role != message.Handle:
 			report(part.Value, offline.Check(part.Text()))
-			if texts = append(texts, part.Text()); part.Role == message.Prose {
+			if remote {
+				texts = append(append(texts, '\n'), part.Text()...)
+			}
+			if part.Role == message.Prose {
 				prose = append(prose, part.Text())
 			}
 		}
 	}
-	if len(prose) > 1 && len(found) == 0 { // an agent reads a message's prose as one text
+	if len(prose) > 1 && len(list.found) == 0 { // an agent reads a message's prose as one text
 		report(jsondoc.Value{}, offline.Check(bytes.Join(prose, nil)))
 		report(jsondoc.Value{}, offline.Check(bytes.Join(prose, []byte(" "))))
 	}
-	if !remote || len(found) > 0 {
-		return found, nil
+	if !remote || len(list.found) > 0 {
+		return list.found, nil
 	}
-	answer, err := c.answer(bytes.Join(texts, []byte("\n")), nil)
+	answer, err := c.answer(texts[min(len(texts), 1):], nil)
 	if err != nil {
 		return nil, err
 	}
 	report(jsondoc.Value{}, answer.Attacks)
-	return append(found, answer.failure()...), nil
+	return append(list.found, answer.failure()...), nil
 }

@@ -6,16 +6,17 @@ import (
 )
 
 // InvisibleText finds a stranger's text that a model would read and a person would not.
-func (c *Case) InvisibleText() (found []Finding) {
+func (c *Case) InvisibleText() []Finding {
 	if !c.From.Labels.Has(message.Untrusted) || !invisible.MayContain(c.Body.Raw()) {
 		return nil
 	}
+	found := c.newList()
 	for leaf := range c.Body.Leaves() {
 		if _, removed := invisible.Strip(leaf.Text()); removed > 0 {
-			found = append(found, Finding{Finding: message.Finding{Kind: message.InvisibleText}, Leaf: leaf, Mask: MaskInvisible})
+			found.add(Finding{Finding: message.Finding{Kind: message.InvisibleText}, Leaf: leaf, Mask: MaskInvisible})
 		}
 	}
-	return found
+	return found.found
 }
 
 // UntrustedContent returns the finding that a stranger wrote the message, if one

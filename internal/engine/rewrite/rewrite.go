@@ -18,49 +18,45 @@ import (
 
 const maskText = "[masked]"
 
-// A change is all that happens to one leaf's text.
-type change struct {
-	spans          [][2]int
-	strip, delimit bool
-}
-
-// Edits returns the edits that take the findings out of c's body. It also reports
-// whether they change text, which must then be searched for leaks again.
-func Edits(c *check.Case, findings []check.Finding) (edits []jsondoc.Edit, changesText bool) {
-	changes := map[jsondoc.Value]*change{}
-	of := func(leaf jsondoc.Value) *change {
-		if changes[leaf] == nil {
-			changes[leaf] = new(change)
-		}
-		return changes[leaf]
-	}
+// Edits returns what jsondoc's Rewrite needs to take the findings out of c's body.
+// texts is nil if no text changes. Otherwise the result must be searched for leaks again.
+func Edits(c *check.Case, findings []check.Finding) (edits []jsondoc.Edit, texts func(leaf jsondoc.Value) []byte) {
+	var changed, stripped, fenced jsondoc.Marks
+	spans := map[jsondoc.Value][][2]int{}
 	for _, f := range findings {
 		switch f.Mask {
 		case check.MaskRemove:
 			edits = append(edits, jsondoc.Remove(f.Leaf))
 		case check.MaskSpan:
-			of(f.Leaf).spans = append(of(f.Leaf).spans, f.Span)
+			spans[f.Leaf] = append(spans[f.Leaf], f.Span)
+			changed.Add(f.Leaf)
 		case check.MaskInvisible:
-			of(f.Leaf).strip = true
+			f.AddLeavesTo(&stripped)
 		case check.MaskDelimit:
 			for part := range c.Parts(c.Body) {
 				if part.Role == message.Prose {
-					of(part.Value).delimit = true
+					fenced.Add(part.Value)
 				}
 			}
 		}
 	}
-	for leaf, change := range changes {
-		text := blot(leaf.Text(), change.spans)
-		if change.strip {
+	changed.AddAll(&stripped)
+	if changed.AddAll(&fenced); changed.Empty() {
+		return edits, nil
+	}
+	return edits, func(leaf jsondoc.Value) []byte {
+		if !changed.Has(leaf) {
+			return nil
+		}
+		text := blot(leaf.Text(), spans[leaf])
+		if stripped.Has(leaf) {
 			text, _ = invisible.Strip(text)
 		}
-		if change.delimit {
+		if fenced.Has(leaf) {
 			text = delimit(c, text)
 		}
-		edits = append(edits, jsondoc.Replace(leaf, jsondoc.Quote(text)))
+		return jsondoc.Quote(text)
 	}
-	return edits, len(changes) > 0
 }
 
 // blot replaces each run of overlapping spans with maskText.
@@ -94,14 +90,17 @@ func delimit(c *check.Case, text []byte) []byte {
 
 // Personal returns doc's body without the personal data that the findings name.
 func Personal(c *check.Case, doc *personal.Document, findings []check.Finding) (jsondoc.Value, error) {
-	type place struct {
-		leaf jsondoc.Value
-		sort personal.Type
-	}
-	chosen := map[place]bool{}
+	chosen := map[personal.Type]*jsondoc.Marks{}
 	for _, f := range findings {
-		chosen[place{f.Leaf, personal.Type(f.Type)}] = true
+		t := personal.Type(f.Type)
+		if f.Mask != check.MaskPersonal {
+			continue
+		}
+		if chosen[t] == nil {
+			chosen[t] = new(jsondoc.Marks)
+		}
+		f.AddLeavesTo(chosen[t])
 	}
 	key := c.Keys.Digest(personal.KeyPurpose)
-	return doc.Mask(personal.Masker{Style: c.Settings.MaskStyle, Key: key[:]}, func(leaf jsondoc.Value, t personal.Type) bool { return chosen[place{leaf, t}] })
+	return doc.Mask(personal.Masker{Style: c.Settings.MaskStyle, Key: key[:]}, func(leaf jsondoc.Value, t personal.Type) bool { return chosen[t].Has(leaf) })
 }

@@ -3,7 +3,6 @@ package rules
 import (
 	"maps"
 	"slices"
-	"strconv"
 
 	"cel.dev/cel-go/cel"
 
@@ -78,40 +77,11 @@ func (v variables) finding() any {
 }
 
 func (v variables) args() any {
+	if kind := v.c.Arguments.Kind(); kind == jsondoc.Missing || kind == jsondoc.Null {
+		return map[string]any{}
+	}
 	if v.decoded == nil {
-		if v.decoded = native(v.c.Arguments); v.decoded == nil {
-			v.decoded = map[string]any{}
-		}
+		v.decoded = new(arguments).NativeToValue(v.c.Arguments)
 	}
 	return v.decoded
-}
-
-// native decodes v for CEL. Integers keep every digit.
-func native(v jsondoc.Value) any {
-	switch v.Kind() {
-	case jsondoc.Object:
-		members := map[string]any{}
-		for key, member := range v.Members() {
-			members[key.Str()] = native(member)
-		}
-		return members
-	case jsondoc.Array:
-		elems := []any{}
-		for elem := range v.Elems() {
-			elems = append(elems, native(elem))
-		}
-		return elems
-	case jsondoc.String:
-		return v.Str()
-	case jsondoc.Number:
-		if n, ok := v.Int(); ok {
-			return n
-		}
-		x, _ := strconv.ParseFloat(string(v.Raw()), 64) // out of range gives an infinity
-		return x
-	case jsondoc.True, jsondoc.False:
-		return v.Kind() == jsondoc.True
-	default:
-		return nil
-	}
 }
