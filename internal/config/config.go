@@ -167,5 +167,7 @@ type Limits struct {
 	HeaderTimeout time.Duration
 	WriteTimeout  time.Duration
 	SignatureAge  time.Duration
-	ScreenBytes   int // of one text
+	ScreenBytes   int   // of one text
+	BodiesBytes   int64 // of all messages in flight together
+	BodyTimeout   time.Duration
 }

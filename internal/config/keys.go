@@ -163,6 +163,8 @@ func limitsKind() kind[Limits] {
 	return section(
 		field("message_size", size[int](1<<30), func(l *Limits) *int { return &l.MessageBytes },
 			"The largest message or stream event, after decompression.").or("32MiB"),
+		field("bodies_size", size[int64](1<<40), func(l *Limits) *int64 { return &l.BodiesBytes },
+			"The memory of all requests and replies in flight together. It is raised to three times message_size if it is less.").or("256MiB"),
 		field("json_depth", count(10_000), func(l *Limits) *int { return &l.JSONDepth },
 			"The deepest nesting of JSON.").or("256"),
 		field("encoding_depth", count(16), func(l *Limits) *int { return &l.EncodingDepth },
@@ -175,6 +177,8 @@ func limitsKind() kind[Limits] {
 			"How many requests one caller may have in flight.").or("1024"),
 		field("header_timeout", duration(), func(l *Limits) *time.Duration { return &l.HeaderTimeout },
 			"How long the headers of a request may take to arrive.").or("10s"),
+		field("body_timeout", duration(), func(l *Limits) *time.Duration { return &l.BodyTimeout },
+			"How long a request or a reply that has begun may stall or trickle.").or("30s"),
 		field("write_timeout", duration(), func(l *Limits) *time.Duration { return &l.WriteTimeout },
 			"How long a client may leave an answer or a stream unread.").or("30s"),
 		field("signature_age", scalar(typed("string"), parseSignatureAge), func(l *Limits) *time.Duration { return &l.SignatureAge },

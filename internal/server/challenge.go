@@ -63,6 +63,8 @@ func grpcCode(status int) code.Code {
 		return code.Code_PERMISSION_DENIED
 	case http.StatusTooManyRequests, http.StatusRequestEntityTooLarge:
 		return code.Code_RESOURCE_EXHAUSTED
+	case http.StatusRequestTimeout:
+		return code.Code_DEADLINE_EXCEEDED
 	case http.StatusServiceUnavailable:
 		return code.Code_UNAVAILABLE
 	}

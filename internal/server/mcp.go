@@ -43,7 +43,7 @@ func (s *Server) newMCPPeer(name string, c *config.Config, client *http.Client, 
 		return old
 	}
 	peer := settings
-	peer.Client = client
+	peer.Client, peer.Bodies = client, s.bodies
 	if s.options.Wrapping {
 		peer.InheritEnv, peer.Stderr = true, s.options.Stderr
 	}
@@ -114,5 +114,7 @@ func (s *Server) ServeStdio(ctx context.Context, name string, caller message.Cal
 	if err != nil {
 		return err
 	}
+	ctx, exchange := s.bodies.Begin(ctx)
+	defer exchange.End()
 	return mcp.ServeStdio(ctx, route.backend, caller, in, out, s.current.Load().config.Limits.Limits, s.log)
 }

@@ -32,6 +32,8 @@ func (s *Server) newRoutes() *http.ServeMux {
 // ServeHTTP answers one request of any protocol.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	r, answered := s.bodies.Admit(w, r)
+	defer answered()
 	if r.URL.Path == "/healthz" {
 		_, _ = io.WriteString(w, "ok\n")
 		return

@@ -57,6 +57,7 @@ type Server struct {
 	gate    *engine.Gate
 	issuer  capability.Issuer
 	client  *http.Client
+	bodies  *transport.Budget
 	logins  *oauth.Store
 	routes  *http.ServeMux
 	merged  mcpRoute
@@ -83,6 +84,8 @@ func New(ctx context.Context, c *config.Config, o Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{options: o, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), client: transport.NewClient()}
+	// The largest request and its largest reply must fit together.
+	s.bodies = transport.NewBudget(max(c.Limits.BodiesBytes, 3*int64(c.Limits.MessageBytes)), c.Limits.BodyTimeout)
 	if s.ledger, err = OpenLedger(ctx, c, ledger.Options{Scratch: o.Scratch, Appended: o.Recorded}); err != nil {
 		return nil, err
 	}
@@ -166,6 +169,8 @@ func needsRestart(old, next *config.Config) string {
 		return "whether tls is on"
 	case old.Limits.Limits != next.Limits.Limits || old.Limits.HeaderTimeout != next.Limits.HeaderTimeout:
 		return "limits.message_size, json_depth and header_timeout"
+	case old.Limits.BodiesBytes != next.Limits.BodiesBytes || old.Limits.BodyTimeout != next.Limits.BodyTimeout:
+		return "limits.bodies_size and body_timeout"
 	}
 	return ""
 }

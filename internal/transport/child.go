@@ -7,9 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 )
@@ -96,33 +93,4 @@ func (c *Child) Stop() string {
 	})
 	<-c.exited
 	return c.cmd.ProcessState.String()
-}
-
-func (c Command) environment() []string {
-	env := os.Environ()
-	if !c.InheritEnv {
-		env = slices.DeleteFunc(env, func(entry string) bool {
-			name, _, _ := strings.Cut(entry, "=")
-			return !basicVariable(name)
-		})
-	}
-	for name, value := range c.Env {
-		env = append(env, name+"="+value)
-	}
-	return env
-}
-
-// basicVariable reports whether programs need a variable to find their tools,
-// their home and their locale.
-func basicVariable(name string) bool {
-	if runtime.GOOS == "windows" {
-		name = strings.ToUpper(name)
-	}
-	switch name {
-	case "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LC_ALL", "LC_CTYPE",
-		"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROCESSOR_ARCHITECTURE",
-		"PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE":
-		return true
-	}
-	return false
 }

@@ -2,7 +2,9 @@ package transport
 
 import (
 	"os/exec"
+	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -18,6 +20,11 @@ type group struct {
 }
 
 func startGroup(cmd *exec.Cmd) (group, error) {
+	if cmd.Err == nil && isBatchFile(cmd.Path) {
+		if err := throughShell(cmd); err != nil {
+			return group{}, err
+		}
+	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return group{}, err
@@ -28,6 +35,18 @@ func startGroup(cmd *exec.Cmd) (group, error) {
 		return group{}, err
 	}
 	return g, nil
+}
+
+// throughShell makes cmd start cmd.exe itself. Windows would do that too, but with the
+// arguments quoted for an ordinary program, so that cmd.exe would split them at an ampersand.
+func throughShell(cmd *exec.Cmd) error {
+	line, err := batchCommandLine(filepath.FromSlash(cmd.Path), cmd.Args[1:])
+	if err != nil {
+		return err
+	}
+	system, err := windows.GetSystemDirectory()
+	cmd.Path, cmd.SysProcAttr = filepath.Join(system, "cmd.exe"), &syscall.SysProcAttr{CmdLine: line}
+	return err
 }
 
 func (g group) start(cmd *exec.Cmd) error {

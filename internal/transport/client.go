@@ -43,6 +43,9 @@ func Anonymous(err error) error {
 	if tooLarge, ok := errors.AsType[*TooLarge](err); ok {
 		return tooLarge
 	}
+	if over, ok := errors.AsType[*overrun](err); ok {
+		return over
+	}
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return errors.New("its host name does not resolve")
 	}

@@ -13,19 +13,34 @@ const edgeBytes = 1024
 
 // A LineReader reads one message per line.
 type LineReader struct {
-	r     *bufio.Reader
-	limit int
+	source *watched
+	r      *bufio.Reader
+	limit  int
 }
 
 // NewLineReader returns a reader of lines of at most limit bytes.
 func NewLineReader(r io.Reader, limit int) *LineReader {
-	return &LineReader{r: bufio.NewReaderSize(r, 64<<10), limit: limit}
+	source := &watched{Reader: r}
+	return &LineReader{source: source, r: bufio.NewReaderSize(source, 64<<10), limit: limit}
 }
 
+// Under counts each line against b until the next is asked for. If stalled is not nil,
+// it is closed to end the wait when a JSON object of 64 KiB or more stalls.
+func (r *LineReader) Under(b *Budget, stalled io.Closer) *LineReader {
+	r.source.claim.budget = b
+	if b != nil && stalled != nil {
+		r.source.closeAtDeadline(stalled)
+	}
+	return r
+}
+
+// Claim moves the last line's claim to the caller.
+func (r *LineReader) Claim() Claim { return r.source.claim.take() }
+
 // Next returns the next line that is not blank, without the space around it or
-// a byte order mark. The caller owns it. A line past the limit is skipped: Next
-// returns a *TooLarge with the line's two ends joined, by which the caller may
-// tell whose it was, and can be called again.
+// a byte order mark. The caller owns it. A line past the limit or the budget is skipped:
+// Next returns an error that LimitStatus knows, with the line's two ends joined, by which
+// the caller may tell whose it was, and can be called again.
 func (r *LineReader) Next() ([]byte, error) {
 	for {
 		line, err := r.read()
@@ -40,15 +55,29 @@ func (r *LineReader) Next() ([]byte, error) {
 }
 
 func (r *LineReader) read() ([]byte, error) {
+	claim := &r.source.claim
+	claim.Release()
+	defer r.source.rest()
 	var parts [][]byte
 	for size := 0; ; {
 		part, err := r.r.ReadSlice('\n')
+		refusal := claim.grow(len(part))
 		// The part before may have ended in the CR of this part's LF.
 		if n := len(bytes.TrimRight(part, "\r\n")); size+n > r.limit && (n > 0 || size > r.limit+1) {
-			return r.skip(append(parts, part), err), &TooLarge{Limit: r.limit}
+			refusal = &TooLarge{Limit: r.limit}
+		}
+		if _, stalled := LimitStatus(err); stalled {
+			refusal, r.source.err = err, io.EOF
+		}
+		if refusal != nil {
+			claim.Release()
+			return r.skip(append(parts, part), err), refusal
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return bytes.Join(append(parts, part), nil), err
+		}
+		if size == 0 && part[0] == '{' {
+			r.source.begin()
 		}
 		parts, size = append(parts, bytes.Clone(part)), size+len(part)
 	}
@@ -66,6 +95,7 @@ func (r *LineReader) skip(parts [][]byte, err error) []byte {
 	for _, part := range parts {
 		keep(part)
 	}
+	clear(parts) // the rest of the line may take long
 	for errors.Is(err, bufio.ErrBufferFull) {
 		var part []byte
 		part, err = r.r.ReadSlice('\n')

@@ -3,7 +3,6 @@ package transport
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -22,56 +21,104 @@ type Event struct {
 
 // An EventReader reads a text/event-stream body.
 type EventReader struct {
-	lines   *bufio.Scanner
+	body    *watched
+	r       *bufio.Reader
 	limit   int
 	afterCR bool
-	scanned int // bytes of the current line already searched for its end
 }
 
-// NewEventReader returns a reader of events of at most limit bytes.
+// NewEventReader returns a reader of events of at most limit bytes. If r is under a
+// Budget, an event counts against it until the next is asked for.
 func NewEventReader(r io.Reader, limit int) *EventReader {
-	er := &EventReader{lines: bufio.NewScanner(r), limit: limit}
-	er.lines.Buffer(nil, limit+len("data: \r\n"))
-	er.lines.Split(er.split)
-	return er
+	body := watchOf(r)
+	return &EventReader{body: body, r: bufio.NewReaderSize(body, 8<<10), limit: limit}
 }
 
-// split ends a line at CR, LF or CRLF, without waiting to see what follows a CR.
-func (r *EventReader) split(data []byte, _ bool) (advance int, line []byte, err error) {
-	if r.afterCR && len(data) > 0 && data[0] == '\n' {
-		advance = 1
+// Claim moves the last event's claim to the caller.
+func (r *EventReader) Claim() Claim { return r.body.claim.take() }
+
+// line returns the next line, which the caller owns. A line ends at CR, LF or CRLF, and
+// line does not wait to see what follows a CR.
+func (r *EventReader) line() ([]byte, error) {
+	line := buffer{claim: &r.body.claim}
+	for comment := false; ; {
+		if _, err := r.r.Peek(1); err != nil {
+			return nil, err
+		}
+		part, _ := r.r.Peek(r.r.Buffered())
+		if r.afterCR && part[0] == '\n' {
+			part = part[1:]
+			_, _ = r.r.Discard(1)
+		}
+		text, _, _ := bytes.Cut(part, []byte("\n"))
+		text, _, r.afterCR = bytes.Cut(text, []byte("\r"))
+		comment = comment || line.size == 0 && bytes.HasPrefix(text, []byte(":"))
+		if !comment {
+			if line.size+len(text) > r.limit+len("\ufeffdata: ") {
+				return nil, &TooLarge{Limit: r.limit}
+			}
+			if err := line.write(text); err != nil {
+				return nil, err
+			}
+		}
+		_, _ = r.r.Discard(min(len(text)+1, len(part)))
+		switch {
+		case len(text) < len(part) && comment:
+			comment = false
+		case len(text) < len(part):
+			return line.bytes(), nil
+		case line.size > len("data: "):
+			r.body.begin()
+		}
 	}
-	from := max(advance, r.scanned)
-	i := bytes.IndexAny(data[from:], "\r\n")
-	if i < 0 {
-		r.scanned = len(data)
-		return 0, nil, nil
-	}
-	end := from + i
-	r.afterCR, r.scanned = data[end] == '\r', 0
-	return end + 1, data[advance:end], nil
 }
 
 // Next returns the next event, which the caller owns. It returns io.EOF at the
 // end of the stream, where an unfinished event is dropped, and a *TooLarge for
 // an event past the limit.
 func (r *EventReader) Next() (Event, error) {
+	r.body.claim.Release()
+	defer r.body.rest()
+	event, err := r.read()
+	if err != nil {
+		r.body.claim.Release()
+	}
+	return event, err
+}
+
+func (r *EventReader) read() (Event, error) {
 	var event Event
-	seen := false
-	for r.lines.Scan() {
-		line := bytes.TrimPrefix(r.lines.Bytes(), []byte("\ufeff"))
+	for seen := false; ; {
+		switch {
+		case !seen:
+			r.body.claim.Release()
+			r.body.rest()
+		case len(event.Data) > 0 && r.r.Buffered() == 0 || r.body.claim.counted() > 0:
+			r.body.begin()
+		}
+		line, err := r.line()
+		if err != nil {
+			return Event{}, err
+		}
+		line = bytes.TrimPrefix(line, []byte("\ufeff"))
 		if len(line) == 0 && seen {
-			event.Data = bytes.TrimSuffix(event.Data, []byte("\n"))
 			return event, nil
 		}
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch string(field) {
 		case "data":
-			if len(event.Data)+len(value) > r.limit {
+			switch {
+			case event.Data != nil:
+				event.Data = append(append(event.Data, '\n'), value...)
+			case value != nil:
+				event.Data = value
+			default:
+				event.Data = []byte{}
+			}
+			if len(event.Data) > r.limit {
 				return Event{}, &TooLarge{Limit: r.limit}
 			}
-			event.Data = append(append(event.Data, value...), '\n')
 		case "event":
 			event.Name = string(value)
 		case "id":
@@ -85,13 +132,6 @@ func (r *EventReader) Next() (Event, error) {
 		}
 		seen = true
 	}
-	switch err := r.lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return Event{}, &TooLarge{Limit: r.limit}
-	case err != nil:
-		return Event{}, err
-	}
-	return Event{}, io.EOF
 }
 
 // StartEvents sends the headers of an event stream.

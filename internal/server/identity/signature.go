@@ -1,10 +1,8 @@
 package identity
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -125,13 +123,11 @@ func (cs *Callers) accept(r *http.Request, s httpsig.Signature, signer *caller) 
 		return refuse(http.StatusUnauthorized, "replay", err)
 	}
 	// The digest is of the bytes as sent, so no Content-Encoding is undone.
-	body, err := transport.ReadRequest(&http.Request{Body: r.Body, ContentLength: r.ContentLength}, cs.limits.MessageBytes)
-	if _, tooLarge := errors.AsType[*transport.TooLarge](err); tooLarge {
-		return refuse(http.StatusRequestEntityTooLarge, "body", err)
-	} else if err != nil {
-		return refuse(http.StatusBadRequest, "body", err)
+	body, err := transport.PeekRequest(r, cs.limits.MessageBytes)
+	if err != nil {
+		status, _ := transport.LimitStatus(err)
+		return refuse(status, "body", err)
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
 	if err := s.CheckBody(r.Header, body); err != nil {
 		return refuse(http.StatusUnauthorized, "tampering", err)
 	}

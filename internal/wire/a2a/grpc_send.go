@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/transport"
 	"crosswire/internal/trust/httpsig"
 	"crosswire/internal/wire/jsonrpc"
 )
@@ -78,6 +79,7 @@ func (r *Relay) readGRPCReplies(op operation, resp *http.Response, opened func()
 				return err
 			}
 			next = reply{event: true}
+			transport.Passed(resp.Body)
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package a2a
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -60,26 +58,7 @@ func readGRPCFrame(r io.Reader, limit int) ([]byte, error) {
 	} else if err != nil {
 		return nil, transport.Anonymous(err)
 	}
-	length := int64(binary.BigEndian.Uint32(head[1:]))
-	if length > int64(limit) {
-		return nil, &transport.TooLarge{Limit: limit}
-	}
-	var buf bytes.Buffer
-	if _, err := io.CopyN(&buf, r, length); err != nil {
-		return nil, transport.Anonymous(err)
-	}
-	if head[0] == 0 {
-		return buf.Bytes(), nil
-	}
-	unzipped, err := gzip.NewReader(&buf)
-	if err != nil {
-		return nil, errors.New("the message's compression is not supported; use gzip or none")
-	}
-	raw, err := io.ReadAll(io.LimitReader(unzipped, int64(limit)+1))
-	if err == nil && len(raw) > limit {
-		err = &transport.TooLarge{Limit: limit}
-	}
-	return raw, err
+	return transport.ReadPart(r, int64(binary.BigEndian.Uint32(head[1:])), head[0] != 0, limit)
 }
 
 // encodeGRPC returns JSON as one length-prefixed message, less the members that

@@ -112,6 +112,7 @@ func (r *Relay) do(to *endpoint, req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, r.unreachable(err)
 	}
+	transport.Watch(req.Context(), resp)
 	return resp, nil
 }
 

@@ -3,7 +3,6 @@ package acp
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -93,8 +92,8 @@ func (s *Server) decode(req *http.Request, r *Request) error {
 		return checkRequest(r)
 	}
 	e := Invalid("%v", err)
-	if _, ok := errors.AsType[*transport.TooLarge](err); ok {
-		e.Status = http.StatusRequestEntityTooLarge
+	if status, ok := transport.LimitStatus(err); ok {
+		e.Status = status
 	}
 	return e
 }

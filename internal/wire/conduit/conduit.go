@@ -141,6 +141,7 @@ func (c *Conduit) Do(ctx context.Context, method string, u *url.URL, body []byte
 	} else if err != nil {
 		return nil, &Broken{Unreachable: true, text: fmt.Sprintf("agent %q cannot be reached: %v", c.Name, transport.Anonymous(err))}
 	}
+	transport.Watch(ctx, resp)
 	return resp, nil
 }
 

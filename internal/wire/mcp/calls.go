@@ -3,9 +3,11 @@ package mcp
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/transport"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -32,6 +34,8 @@ type call struct {
 	ended           bool
 	retired, silent bool
 	suspicions      []*suspicion
+
+	exchange atomic.Pointer[transport.Exchange] // of the caller that waits
 }
 
 type outcome struct {

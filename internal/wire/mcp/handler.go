@@ -99,10 +99,7 @@ func (h *Handler) post(w http.ResponseWriter, r *http.Request, caller message.Ca
 
 func (h *Handler) refuseGarbage(w http.ResponseWriter, r *http.Request, caller message.Caller, body []byte, cause error) {
 	h.backend.Fault(r.Context(), caller, cause)
-	status := http.StatusBadRequest
-	if _, tooLarge := errors.AsType[*transport.TooLarge](cause); tooLarge {
-		status = http.StatusRequestEntityTooLarge
-	}
+	status, _ := transport.LimitStatus(cause)
 	var asker *front
 	if s, err := h.sessions.find(caller, r.Header.Get(headerSession)); err == nil {
 		defer h.sessions.release(s)

@@ -9,6 +9,7 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
+	"crosswire/internal/transport"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -106,6 +107,7 @@ func (l *link) exchange(ctx context.Context, req Request) (jsonrpc.Frame, error)
 	var c *call
 	c, req.Frame = l.calls.add(req, req.clientOr(l.client))
 	defer l.calls.remove(c)
+	c.exchange.Store(transport.ExchangeOf(ctx))
 	req, err := l.admit(ctx, req, c.subject)
 	if err == nil {
 		err = ctx.Err()
@@ -144,6 +146,17 @@ func (l *link) await(ctx context.Context, c *call, sendErr error) outcome {
 	}
 	c.finish(outcome{err: sendErr}) // unless a last reply came first
 	return <-c.done
+}
+
+// keepReply leaves a response that came on a stream counted against the budget until
+// its caller has been answered.
+func (l *link) keepReply(f jsonrpc.Frame, claim func() transport.Claim) {
+	if !f.IsResponse() {
+		return
+	}
+	if c, _ := l.calls.byID(f.ID()); c != nil {
+		c.exchange.Load().Keep(claim())
+	}
 }
 
 // accept puts a server's response before the gate, and returns it as the client is to

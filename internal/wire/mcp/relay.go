@@ -36,6 +36,8 @@ type Peer struct {
 	ClientFor func(message.Caller) *http.Client
 
 	Owners message.Owners // nil turns the ownership of tasks off
+
+	Bodies *transport.Budget // what its replies count against, or nil
 }
 
 // A Relay is the Backend for one server, with a gate in between.

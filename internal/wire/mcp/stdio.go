@@ -7,40 +7,64 @@ import (
 	"io"
 	"log/slog"
 	"sync"
+	"time"
 
 	"crosswire/internal/message"
 	"crosswire/internal/transport"
 	"crosswire/internal/wire/jsonrpc"
 )
 
-// maxStdioCalls is how many messages are in flight before reading pauses.
-const maxStdioCalls = 1024
+const (
+	// maxStdioCalls is how many messages are in flight before reading pauses.
+	maxStdioCalls = 1024
+	// lastCallsWait is how long calls may go on once the client has closed its input.
+	lastCallsWait = 2 * time.Minute
+	// hangUpCheck is how often the client is checked for having closed its output.
+	hangUpCheck = 500 * time.Millisecond
+)
+
+var errInputClosed = fmt.Errorf("the server did not answer within %v of the client closing its input", lastCallsWait)
 
 // ServeStdio serves one client that writes frames to in and reads them from out.
-// At the end of in, it lets the requests in flight finish. It returns nil then,
-// or when ctx ends, once the server is let go; a read of in may still be blocked.
+// At the end of in, it gives the requests in flight lastCallsWait to finish. It returns
+// nil then, or when ctx ends or nobody reads out any more,
+// once the server is let go; a read of in may still be blocked.
+// Messages count against the budget of ctx's exchange, if it has one.
 func ServeStdio(ctx context.Context, b Backend, caller message.Caller, in io.Reader, out io.Writer, limits message.Limits, log *slog.Logger) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &stdioFront{
 		backend: b, caller: caller, limits: limits, log: log, lines: transport.NewLineWriter(out),
 		slots: make(chan struct{}, maxStdioCalls), failed: make(chan error, 2), serving: ctx,
+		bodies: transport.ExchangeOf(ctx).Budget(),
 	}
 	var inputEnded context.CancelFunc
 	s.answering, inputEnded = context.WithCancel(ctx)
+	var giveUp context.CancelCauseFunc
+	s.calling, giveUp = context.WithCancelCause(ctx)
+	defer giveUp(nil)
 	s.conn = b.Open(caller, outlet{&s.front, s.write})
 	defer s.conn.Close()
 	go func() {
 		err := s.read(in)
 		inputEnded()
+		defer time.AfterFunc(lastCallsWait, func() { giveUp(errInputClosed) }).Stop()
+		// A call that is stuck in a write does not notice that it was given up.
+		defer time.AfterFunc(lastCallsWait+2*farewellTimeout, stop).Stop()
 		s.working.Wait()
 		s.fail(err)
 	}()
-	select {
-	case err := <-s.failed:
-		return err
-	case <-ctx.Done():
-		return nil
+	for check := time.Tick(hangUpCheck); ; {
+		select {
+		case err := <-s.failed:
+			return err
+		case <-ctx.Done():
+			return nil
+		case <-check:
+			if transport.ReaderGone(out) {
+				stop()
+			}
+		}
 	}
 }
 
@@ -51,8 +75,10 @@ type stdioFront struct {
 	limits  message.Limits
 	log     *slog.Logger
 	lines   *transport.LineWriter
+	bodies  *transport.Budget
 
 	serving context.Context
+	calling context.Context // ends when calls are given up; they are still answered
 	failed  chan error
 	slots   chan struct{}
 	working sync.WaitGroup
@@ -77,18 +103,18 @@ func (s *stdioFront) write(f jsonrpc.Frame) bool {
 }
 
 func (s *stdioFront) read(in io.Reader) error {
-	lines := transport.NewLineReader(in, s.limits.MessageBytes)
+	lines := transport.NewLineReader(in, s.limits.MessageBytes).Under(s.bodies, nil)
 	previous := make(chan struct{})
 	close(previous)
 	for s.serving.Err() == nil {
 		line, err := lines.Next()
 		var f jsonrpc.Frame
-		switch _, tooLarge := errors.AsType[*transport.TooLarge](err); {
+		switch _, limited := transport.LimitStatus(err); {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err == nil:
 			f, err = parse(line, s.limits.JSONDepth)
-		case !tooLarge:
+		case !limited:
 			return fmt.Errorf("read from the client: %w", err)
 		}
 		switch {
@@ -98,7 +124,7 @@ func (s *stdioFront) read(in io.Reader) error {
 		case f.IsResponse():
 			s.settle(f.ID(), outcome{reply: f})
 		default:
-			previous = s.start(f, previous)
+			previous = s.start(f, lines.Claim(), previous)
 		}
 	}
 	return nil
@@ -106,12 +132,12 @@ func (s *stdioFront) read(in io.Reader) error {
 
 // start relays f once the frame before it is on its way, which keeps the
 // client's order. The channel that it returns is closed when f is on its way.
-func (s *stdioFront) start(f jsonrpc.Frame, previous chan struct{}) chan struct{} {
+func (s *stdioFront) start(f jsonrpc.Frame, claim transport.Claim, previous chan struct{}) chan struct{} {
 	sent := make(chan struct{})
 	s.slots <- struct{}{}
 	s.working.Go(func() {
 		markSent := sync.OnceFunc(func() { close(sent) })
-		defer func() { markSent(); <-s.slots }()
+		defer func() { markSent(); claim.Release(); <-s.slots }()
 		<-previous
 		req := Request{Frame: f}
 		// What follows a handshake needs its outcome.
@@ -130,11 +156,13 @@ func (s *stdioFront) relay(req Request) {
 		}
 		return
 	}
-	ctx := s.serving
+	ctx := s.calling
 	if req.Method() == methodListen {
 		ctx = s.answering // it would never finish
 	}
-	if reply := s.call(ctx, req); reply.Exists() && ctx.Err() == nil {
+	ctx, exchange := s.bodies.Begin(ctx)
+	defer exchange.End()
+	if reply := s.call(ctx, req); reply.Exists() && (ctx.Err() == nil || errors.Is(context.Cause(ctx), errInputClosed)) {
 		s.write(reply)
 	}
 }

@@ -34,7 +34,7 @@ var errBroken = errors.New("its stream ended before the response")
 func (w *httpWire) pump(events *transport.EventReader, c *call, at *position) error {
 	for c == nil || len(c.done) == 0 {
 		event, err := events.Next()
-		if _, tooLarge := errors.AsType[*transport.TooLarge](err); tooLarge {
+		if _, limited := transport.LimitStatus(err); limited {
 			return unreadable(err)
 		}
 		if err != nil {
@@ -46,6 +46,7 @@ func (w *httpWire) pump(events *transport.EventReader, c *call, at *position) er
 		}
 		switch f, err := parse(event.Data, w.link.relay.limits.JSONDepth); {
 		case err == nil:
+			w.link.keepReply(f, events.Claim)
 			w.link.receive(f, c)
 		case c == nil:
 			w.link.receiveGarbage(event.Data, err)

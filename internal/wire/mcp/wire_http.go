@@ -93,7 +93,7 @@ func (w *httpWire) post(ctx context.Context, req Request, c *call) error {
 	mirror(header, req)
 
 	// The exchange outlives ctx once it is answered, to keep its connection.
-	exchange, stop := context.WithCancel(w.link.life)
+	exchange, stop := context.WithCancel(transport.ExchangeOf(ctx).In(w.link.life))
 	defer context.AfterFunc(ctx, stop)()
 	if c != nil {
 		req.sent()
@@ -157,6 +157,7 @@ func (w *httpWire) do(ctx context.Context, method, url string, header http.Heade
 	if err != nil {
 		return nil, cmp.Or(context.Cause(w.link.life), fmt.Errorf("it cannot be reached: %w", transport.Anonymous(err)))
 	}
+	p.Bodies.Watch(ctx, resp)
 	return resp, nil
 }
 

@@ -3,41 +3,44 @@ package mcp
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
+	"sync/atomic"
+	"time"
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/transport"
+	"crosswire/internal/wire/jsonrpc"
 )
 
-// maxLogLine bounds what is logged of one line of a child's output.
-const maxLogLine = 2048
+const notMCP = "server printed a line that is not MCP"
 
 // A stdioWire is a child process that speaks one frame a line.
 type stdioWire struct {
-	link  *link
-	child *transport.Child
-	lines *transport.LineWriter
+	link       *link
+	child      *transport.Child
+	lines      *transport.LineWriter
+	printed    *childLog
+	lastQuoted *call        // the last call that receiveQuoted answered
+	lastAnswer atomic.Value // the outline of the last response that the child was sent
 }
 
 func dialStdio(l *link) error {
 	p := l.relay.peer
-	command := transport.Command{Args: p.Command, Env: p.Env, Dir: p.Dir, InheritEnv: p.InheritEnv, Stderr: p.Stderr}
-	if p.Stderr == nil {
-		command.Stderr = &lineLogger{log: l.relay.log}
-	}
-	child, err := transport.StartChild(command)
+	printed := newChildLog(l.relay.log, p.Stderr)
+	child, err := transport.StartChild(transport.Command{Args: p.Command, Env: p.Env, Dir: p.Dir, InheritEnv: p.InheritEnv, Stderr: printed})
 	if err != nil {
 		return err
 	}
-	w := &stdioWire{link: l, child: child, lines: transport.NewLineWriter(child.Stdin)}
+	w := &stdioWire{link: l, child: child, lines: transport.NewLineWriter(child.Stdin), printed: printed}
 	l.wire = w
 	go w.read()
 	return nil
 }
 
 func (w *stdioWire) send(ctx context.Context, req Request, _ *call) error {
+	if req.IsResponse() {
+		w.lastAnswer.Store(outline(req.Frame))
+	}
 	if err := w.lines.Write(ctx, req.Raw()); err != nil {
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -52,57 +55,62 @@ func (w *stdioWire) send(ctx context.Context, req Request, _ *call) error {
 func (w *stdioWire) read() {
 	defer w.hangUp()
 	limits := w.link.relay.limits
-	lines := transport.NewLineReader(w.child.Stdout, limits.MessageBytes)
+	lines := transport.NewLineReader(w.child.Stdout, limits.MessageBytes).Under(w.link.relay.peer.Bodies, w.child.Stdout)
 	for {
 		line, err := lines.Next()
-		if _, tooLarge := errors.AsType[*transport.TooLarge](err); tooLarge {
+		if _, limited := transport.LimitStatus(err); limited {
 			w.link.receiveGarbage(line, err)
 			continue
 		}
 		if err != nil {
 			return
 		}
-		switch f, err := parse(line, limits.JSONDepth); {
+		f, err := parse(line, limits.JSONDepth)
+		if err != nil && !f.Exists() {
+			if junk, frame := cutFrame(line); frame != nil {
+				if bytes.Contains(junk, []byte(`"jsonrpc"`)) && !isChatter(junk, jsondoc.Value{}) {
+					w.link.receiveGarbage(junk, err)
+				} else {
+					w.printed.print(notMCP, junk)
+				}
+				line = frame
+				if f, err = parse(line, limits.JSONDepth); mayQuote(junk) {
+					w.receiveQuoted(line, f, err)
+					continue
+				}
+			}
+		}
+		switch {
 		case err == nil:
+			w.link.keepReply(f, lines.Claim)
 			w.link.receive(f, nil)
 		case isChatter(line, f.Value):
-			w.link.relay.log.Info("server printed a line that is not MCP", "text", string(line[:min(len(line), maxLogLine)]))
+			w.printed.print(notMCP, line)
 		default:
 			w.link.receiveGarbage(line, err)
 		}
 	}
 }
 
-// isChatter tells a banner or a log line, in JSON or not, from a broken frame.
-func isChatter(line []byte, v jsondoc.Value) bool {
-	if !v.Exists() {
-		return !bytes.HasPrefix(line, []byte("{")) || !bytes.HasPrefix(bytes.TrimSpace(line[1:]), []byte(`"`))
+// receiveQuoted takes a frame that a log line may only have quoted. If it is a response, it
+// answers its call unless a response on a line of its own follows soon.
+func (w *stdioWire) receiveQuoted(raw []byte, f jsonrpc.Frame, err error) {
+	id, hasMethod := f.ID(), !f.IsResponse()
+	if err != nil {
+		id, hasMethod = salvage(raw)
 	}
-	for first := range v.Elems() {
-		return !first.Get("jsonrpc").Exists()
+	c, _ := w.link.calls.byID(id)
+	if c == nil || hasMethod || outline(f) == w.lastAnswer.Load() || c == w.lastQuoted {
+		return
 	}
-	return !v.Get("jsonrpc").Exists() && (!v.Get("id").Exists() || !v.Get("result").Exists() && !v.Get("error").Exists())
+	w.lastQuoted = c
+	o := outcome{reply: f}
+	if err != nil {
+		o = outcome{err: unreadable(err)}
+	}
+	time.AfterFunc(lostReplyGrace, func() { c.finish(o) })
 }
 
 func (w *stdioWire) hangUp() { w.link.end(fmt.Errorf("its process ended (%s)", w.child.Stop())) }
 
 func (w *stdioWire) close() { w.child.Stop() }
-
-// A lineLogger logs a child's standard error. The logger quotes each line.
-type lineLogger struct {
-	log  *slog.Logger
-	line []byte
-}
-
-func (w *lineLogger) Write(p []byte) (int, error) {
-	for part := range bytes.Lines(p) {
-		w.line = append(w.line, part[:min(len(part), maxLogLine-len(w.line))]...)
-		if bytes.HasSuffix(part, []byte("\n")) {
-			if line := bytes.TrimSpace(w.line); len(line) > 0 {
-				w.log.Info("server wrote to standard error", "text", string(line))
-			}
-			w.line = w.line[:0]
-		}
-	}
-	return len(p), nil
-}
