@@ -87,8 +87,10 @@ func TestAFolderChangedUnderAProcessStopsIt(t *testing.T) {
 			add(t, l, read("second", 1))
 			run(t, l, `PRAGMA wal_checkpoint`)
 			add(t, l, read("third", 1))
-			// A key of the same size shows only by its time, and the system's clock for files is coarse.
-			must(t, os.Chtimes(s.path(secretFile), time.Now(), time.Unix(1, 0)))
+			// A file of the same size shows a change only by its time, and the system's clock for files is coarse.
+			for _, name := range []string{secretFile, databaseFile} {
+				must(t, os.Chtimes(s.path(name), time.Now(), time.Unix(2, 0)))
+			}
 			must(t, l.Probe(t.Context()))
 			must(t, c.change(f))
 			if c.why != "" {

@@ -40,7 +40,8 @@ func (db *database) shrink(ctx context.Context, mayRewrite int64) error {
 			// The file shrinks when the log is moved into it. Writers wait while this waits
 			// for readers, so it soon gives up, and leaves the rest to a later checkpoint.
 			return errors.Join(s.script(`PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(truncate)`),
-				s.script(fmt.Sprintf(`PRAGMA busy_timeout = %d`, lockWait.Milliseconds())))
+				s.script(fmt.Sprintf(`PRAGMA busy_timeout = %d`, lockWait.Milliseconds())),
+				db.guard.write(s, func(*session) error { return nil })) // so that the guard sees the file as it now is
 		})
 		if err != nil {
 			return fmt.Errorf("give disk space back: %w", err)
