@@ -6,9 +6,13 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"crosswire/internal/wire/a2a"
 )
 
 // upload sends all of a body but its last ten bytes, and returns the answer when it comes.
@@ -87,4 +91,40 @@ func TestASlowToolOutlastsTheBodyTimeout(t *testing.T) {
 		d.peers[name].fault.Store(&slow)
 		d.expect(name, tool, "hello", "noted")
 	}
+}
+
+func TestAStalledRequestIsRefusedOnEveryRouteOverHTTP2(t *testing.T) {
+	t.Parallel()
+	unused := httptest.NewServer(http.NotFoundHandler())
+	defer unused.Close()
+	d := newDrill(t, fmt.Sprintf("  runner: {protocol: acp, url: %[1]q}\n  finder: {protocol: anp, url: %[1]q}\n"+
+		"  both: {url: %[1]q, serve_as: [mcp, anp]}\nlimits: {body_timeout: 1s}", unused.URL))
+	h2 := &http.Transport{Protocols: new(http.Protocols)}
+	h2.Protocols.SetUnencryptedHTTP2(true)
+	defer h2.CloseIdleConnections()
+	var calls sync.WaitGroup
+	for _, path := range []string{"/mcp", "/mcp/both", "/a2a/agent", "/acp/runs", "/anp/finder/rpc", "/anp/both/rpc", a2a.GRPCPath + "SendMessage"} {
+		rest, never := io.Pipe()
+		defer func() { _ = never.Close() }()
+		go fmt.Fprint(never, "\x00\x00\x00\x01\x00 and no more")
+		r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, d.url+path, rest)
+		must(t, err)
+		r.Header.Set("Content-Type", "application/json")
+		if strings.HasPrefix(path, a2a.GRPCPath) {
+			r.Header.Set("Content-Type", "application/grpc")
+		}
+		calls.Go(func() {
+			resp, err := h2.RoundTrip(r)
+			if err != nil {
+				t.Errorf("%s: %v", path, err)
+				return
+			}
+			defer func() { _ = resp.Body.Close() }()
+			if text, _ := io.ReadAll(resp.Body); !strings.Contains(string(text)+resp.Trailer.Get("Grpc-Message"), "limits.body_timeout") {
+				t.Errorf("%s answered %s %v", path, text, resp.Trailer)
+			}
+		})
+	}
+	calls.Wait()
+	d.works()
 }

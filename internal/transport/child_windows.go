@@ -20,8 +20,13 @@ type group struct {
 }
 
 func startGroup(cmd *exec.Cmd) (group, error) {
-	if cmd.Err == nil && isBatchFile(cmd.Path) {
-		if err := throughShell(cmd); err != nil {
+	// A path may leave out its extension, and may be relative to the child's folder.
+	program := cmd.Path
+	if !filepath.IsAbs(program) {
+		program, _ = filepath.Abs(filepath.Join(cmd.Dir, program)) // Start reports a path that is not found
+	}
+	if script, err := exec.LookPath(program); err == nil && cmd.Err == nil && isBatchFile(script) {
+		if err := throughShell(cmd, script); err != nil {
 			return group{}, err
 		}
 	}
@@ -39,8 +44,8 @@ func startGroup(cmd *exec.Cmd) (group, error) {
 
 // throughShell makes cmd start cmd.exe itself. Windows would do that too, but with the
 // arguments quoted for an ordinary program, so that cmd.exe would split them at an ampersand.
-func throughShell(cmd *exec.Cmd) error {
-	line, err := batchCommandLine(filepath.FromSlash(cmd.Path), cmd.Args[1:])
+func throughShell(cmd *exec.Cmd, script string) error {
+	line, err := batchCommandLine(filepath.FromSlash(script), cmd.Args[1:])
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
@@ -76,4 +77,17 @@ func TestClosingBothPipesEndsACallThatNeverWould(t *testing.T) {
 		t.Error(err)
 	}
 	await(t, s.ended)
+}
+
+func FuzzCutFrame(f *testing.F) {
+	f.Add("50%\r", `a "} { \`)
+	f.Add(`{"a":"\`, "")
+	f.Fuzz(func(t *testing.T, before, text string) {
+		cutFrame([]byte(before))
+		quoted, _ := json.Marshal(text)
+		want := resultFrame("1", `{"text":`+string(quoted)+`}`)
+		if junk, frame := cutFrame([]byte(before + want)); before != "" && (string(junk) != before || string(frame) != want) {
+			t.Errorf("the line is cut into %q and %q", junk, frame)
+		}
+	})
 }

@@ -27,8 +27,8 @@ var errInputClosed = fmt.Errorf("the server did not answer within %v of the clie
 
 // ServeStdio serves one client that writes frames to in and reads them from out.
 // At the end of in, it gives the requests in flight lastCallsWait to finish. It returns
-// nil then, or when ctx ends or nobody reads out any more,
-// once the server is let go; a read of in may still be blocked.
+// nil then, or when ctx ends or nobody reads out any more, once the server is let go;
+// a read of in may still be blocked.
 // Messages count against the budget of ctx's exchange, if it has one.
 func ServeStdio(ctx context.Context, b Backend, caller message.Caller, in io.Reader, out io.Writer, limits message.Limits, log *slog.Logger) error {
 	ctx, stop := context.WithCancel(ctx)
