@@ -31,6 +31,8 @@ type PinKey struct {
 type PinState struct {
 	Accepted []string // digests
 	Pending  string
+	// Bodies holds every version by its digest. Only PinStates fills it.
+	Bodies map[string][]byte
 }
 
 func (p *PinState) add(digest string, pending bool) {
@@ -76,9 +78,13 @@ func (l *Ledger) PinStates(ctx context.Context, peer string) (states map[PinKey]
 	err = l.db.read(ctx, func(s *session) error {
 		return errors.Join(
 			s.one(`SELECT count(*) FROM listed_peers WHERE peer = ?1`, []any{peer}, &listed),
-			s.each(`SELECT kind, name, digest, pending FROM pins WHERE peer = ?1`, []any{peer}, []any{&p.Kind, &p.Name, &p.Digest, &p.Pending}, func() error {
+			s.each(`SELECT kind, name, digest, pending, body FROM pins WHERE peer = ?1`, []any{peer}, []any{&p.Kind, &p.Name, &p.Digest, &p.Pending, &p.Body}, func() error {
 				state := states[p.PinKey]
 				state.add(p.Digest, p.Pending)
+				if state.Bodies == nil {
+					state.Bodies = map[string][]byte{}
+				}
+				state.Bodies[p.Digest] = p.Body
 				states[p.PinKey] = state
 				return nil
 			}))

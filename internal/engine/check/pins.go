@@ -55,7 +55,16 @@ func (c *Case) ChangedDefinitions() (found []Finding, pins []ledger.Pin, _ error
 		}
 		sum := c.Keys.Digest("pin", body)
 		pin := ledger.Pin{Peer: c.Peer, PinKey: ledger.PinKey{Kind: d.Kind, Name: d.Name}, Digest: hex.EncodeToString(sum[:16]), Body: body}
-		switch state := states[pin.PinKey]; {
+		state := states[pin.PinKey]
+		if !slices.Contains(state.Accepted, pin.Digest) {
+			// The same version in another order goes by its stored digest, an accepted one if there is one.
+			for _, digest := range sameButForOrder(d.Kind, body, state.Bodies) {
+				if pin.Digest, pin.Body = digest, state.Bodies[digest]; digest != state.Pending {
+					break
+				}
+			}
+		}
+		switch {
 		case slices.Contains(state.Accepted, pin.Digest):
 			if state.Pending != "" {
 				pins = append(pins, pin) // the peer has gone back to it
@@ -68,7 +77,7 @@ func (c *Case) ChangedDefinitions() (found []Finding, pins []ledger.Pin, _ error
 				found = append(found, definitionFinding(message.NewDefinition, d))
 			}
 			pins = append(pins, pin)
-			states[pin.PinKey] = ledger.PinState{Accepted: []string{pin.Digest}}
+			states[pin.PinKey] = ledger.PinState{Accepted: []string{pin.Digest}, Bodies: map[string][]byte{pin.Digest: pin.Body}}
 		}
 	}
 	// Changes are stored last, so that a list cannot hide one by repeating the
