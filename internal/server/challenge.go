@@ -3,7 +3,6 @@ package server
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -15,7 +14,11 @@ import (
 
 	"crosswire/internal/server/identity"
 	"crosswire/internal/transport"
+	"crosswire/internal/wire/a2a"
 	"crosswire/internal/wire/acp"
+	"crosswire/internal/wire/busy"
+	"crosswire/internal/wire/jsonrpc"
+	"crosswire/internal/wire/mcp"
 )
 
 // resourcePath is where RFC 9728 puts a resource's metadata, in front of its own path.
@@ -34,10 +37,12 @@ func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, refusal *ident
 	if refusal.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", s.current.Load().challenge(r, refusal))
 	}
-	if refusal.RetryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
-	}
 	status, cause := grpcCode(refusal.Status), "crosswire: "+refusal.Cause
+	wait := &busy.Error{Cause: cause, Wait: refusal.RetryAfter}
+	if refusal.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.FormatInt(wait.Seconds(), 10))
+		cause = wait.Error()
+	}
 	switch {
 	case r.ProtoMajor >= 2 && strings.HasPrefix(transport.MediaType(r.Header), "application/grpc"):
 		// A gRPC client reads a cause only from a status of its own kind, under HTTP 200.
@@ -50,9 +55,40 @@ func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, refusal *ident
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(refusal.Status)
 		_ = json.NewEncoder(w).Encode(map[string]any{"error": map[string]any{"code": refusal.Status, "status": status.String(), "message": cause}})
+	case refusal.Status == http.StatusTooManyRequests && s.answerBusy(w, r, wait):
 	default:
-		refuse(w, nil, refusal.Status, refusal.Cause)
+		refuse(w, nil, refusal.Status, strings.TrimPrefix(cause, "crosswire: "))
 	}
+}
+
+// answerBusy answers a JSON-RPC request under its id, and reports whether r was one. The
+// status is 200, because clients hide the body of any other, or end their session.
+func (s *Server) answerBusy(w http.ResponseWriter, r *http.Request, wait *busy.Error) bool {
+	const mostBytes = 4 << 20 // a caller who is past a limit must cost little
+	route, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	if r.Method != http.MethodPost || route != "mcp" && route != "a2a" && route != "anp" {
+		return false
+	}
+	limits := s.current.Load().config.Limits
+	body, err := transport.ReadRequest(r, min(limits.MessageBytes, mostBytes))
+	if err != nil {
+		return false
+	}
+	request, err := jsonrpc.Parse(body, limits.JSONDepth)
+	if err != nil || !request.IsRequest() {
+		return false
+	}
+	w.Header().Set("Content-Type", "application/json")
+	switch route {
+	case "a2a":
+		a2a.Busy(w, request, wait)
+	case "mcp":
+		_, _ = w.Write(mcp.Busy(request, wait).Raw())
+	default:
+		e, _ := jsonrpc.AsError(wait)
+		_, _ = w.Write(jsonrpc.NewError(request.ID().Raw(), e).Raw())
+	}
+	return true
 }
 
 func grpcCode(status int) code.Code {

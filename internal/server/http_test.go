@@ -149,7 +149,7 @@ func TestACallerPastItsRequestsInFlightIsRefusedAtOnce(t *testing.T) {
 	<-arrived
 	status, reply := w.request(http.MethodPost, "/mcp/p", ping, nil)
 	close(release)
-	if status != http.StatusTooManyRequests || !strings.Contains(reply, "limits.in_flight") || <-first != http.StatusOK {
+	if status != http.StatusOK || !strings.Contains(reply, "(limits.in_flight); try again in 1 s") || <-first != http.StatusOK {
 		t.Errorf("status %d, reply %s", status, reply)
 	}
 }

@@ -167,7 +167,7 @@ func TestARateLimitSurvivesAReloadAndSparesOthers(t *testing.T) {
 		req, answer := httptest.NewRequest(http.MethodPost, "/mcp/p", strings.NewReader(ping)), httptest.NewRecorder()
 		req.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 		w.gateway.ServeHTTP(answer, req)
-		refused := answer.Code == http.StatusTooManyRequests && strings.Contains(answer.Body.String(), "rate_limit") && len(answer.Header().Get("Retry-After")) == 5
+		refused := answer.Code == http.StatusOK && strings.Contains(answer.Body.String(), "rate_limit") && len(answer.Header().Get("Retry-After")) == 5
 		if refused != (i == 2) || refused != (p.take() == "") {
 			t.Errorf("request %d: %d %v %s", i, answer.Code, answer.Header(), answer.Body)
 		}

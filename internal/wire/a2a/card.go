@@ -142,7 +142,7 @@ func (r *Relay) fetchCard(ctx context.Context, place *url.URL) (jsondoc.Value, e
 		return none, err
 	}
 	req.Header.Set(versionHeader, v10)
-	resp, err := r.do(&endpoint{configured: true, credentials: true}, req)
+	resp, err := r.do(message.Caller{}, &endpoint{configured: true, credentials: true}, req) // a card is for all callers, so it gets no cookies
 	if err != nil {
 		return none, err
 	}

@@ -8,7 +8,9 @@ import (
 	"strconv"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
 	"crosswire/internal/transport"
+	"crosswire/internal/wire/busy"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -43,6 +45,7 @@ var errorKinds = []errorKind{
 	{jsonrpc.CodeInvalidRequest, "INVALID_REQUEST", 400, "INVALID_ARGUMENT"},
 	{jsonrpc.CodeMethodNotFound, "METHOD_NOT_FOUND", 501, "UNIMPLEMENTED"},
 	{jsonrpc.CodeRefused, "UNAUTHORIZED", 403, "PERMISSION_DENIED"},
+	{jsonrpc.CodeBusy, "RATE_LIMITED", 429, "RESOURCE_EXHAUSTED"},
 	{codeTaskNotFound, "TASK_NOT_FOUND", 404, "NOT_FOUND"},
 	{codeUnsupported, "UNSUPPORTED_OPERATION", 400, "FAILED_PRECONDITION"},
 	{-32002, "TASK_NOT_CANCELABLE", 400, "FAILED_PRECONDITION"},
@@ -97,7 +100,21 @@ func (r *Relay) failure(c *call, err error) reply {
 	if _, ok := errors.AsType[*agentError](err); ok && r.closed.Err() != nil {
 		err = errors.New("the gateway is stopping or reloading; try again")
 	}
-	return c.errorReply(asProtocolError(err))
+	rep := c.errorReply(asProtocolError(err))
+	if wait, ok := errors.AsType[*busy.Error](err); ok {
+		rep.headers = []message.Header{{Name: "Retry-After", Value: strconv.FormatInt(wait.Seconds(), 10)}}
+	}
+	return rep
+}
+
+// Busy answers a JSON-RPC request that must wait, in the form that its method needs.
+func Busy(w http.ResponseWriter, request jsonrpc.Frame, wait *busy.Error) {
+	op, version := operationNamed(request.Method())
+	c := &call{from: rpc10, op: op, id: request.ID()}
+	if version == v03 {
+		c.from = rpc03
+	}
+	_ = (&httpResponder{w: w, call: c}).write(c.errorReply(asProtocolError(wait))) // nobody is left to tell
 }
 
 func asProtocolError(err error) *jsonrpc.Error {

@@ -8,6 +8,7 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
+	"crosswire/internal/wire/busy"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -101,8 +102,11 @@ func (r *Relay) exchange(ctx context.Context, c *call, out responder) error {
 		}
 		return nil
 	})
-	if _, ok := errors.AsType[*agentError](broke); ok && ctx.Err() == nil {
-		r.listing.Store(nil)
+	_, waits := errors.AsType[*busy.Error](broke)
+	if _, ok := errors.AsType[*agentError](broke); (ok || waits) && ctx.Err() == nil {
+		if !waits {
+			r.listing.Store(nil)
+		}
 		r.fault(ctx, r.describe(c.caller, c.methodIn(to.version), message.Response), broke)
 	}
 	return cmp.Or(broke, err)

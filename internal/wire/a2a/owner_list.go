@@ -87,7 +87,9 @@ func (r *Relay) list(ctx context.Context, c *call, to *endpoint, body jsondoc.Va
 // agent's own page tokens.
 func (r *Relay) gather(ctx context.Context, c *call, to *endpoint, body jsondoc.Value) (rep reply, err error) {
 	p, token := c.ownership.page, c.ownership.page.from.Token
+	read := map[string]bool{}
 	for range maxAgentPages {
+		read[token] = true
 		if rep, err = r.fetch(ctx, c, to, body); err != nil || rep.failed || !rep.body.Exists() {
 			return rep, err
 		}
@@ -95,7 +97,10 @@ func (r *Relay) gather(ctx context.Context, c *call, to *endpoint, body jsondoc.
 		if err := p.add(ctx, c.ownership, token, cmp.Or(result.Get("tasks"), result), r.opts.Limits.MessageBytes); err != nil {
 			return rep, err
 		}
-		if token = field(result, "nextPageToken").Str(); token == "" || p.next != nil && p.from.Total > 0 {
+		if token = field(result, "nextPageToken").Str(); read[token] {
+			token = "" // it leads back to a page that has been read
+		}
+		if token == "" || p.next != nil && p.from.Total > 0 {
 			break
 		}
 		body = mustEdit(body, []jsondoc.Edit{setField(to.params(body), "pageToken", jsondoc.Quote(token))})

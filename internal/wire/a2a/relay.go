@@ -20,6 +20,7 @@ import (
 	"crosswire/internal/message"
 	"crosswire/internal/transport"
 	"crosswire/internal/trust/keys"
+	"crosswire/internal/wire/cookies"
 )
 
 // A Peer is an agent behind the gateway.
@@ -68,6 +69,7 @@ type Relay struct {
 	peer    Peer
 	opts    Options
 	clients map[clientKind]*http.Client
+	cookies cookies.Jars
 	listing atomic.Pointer[listing] // nil when the card must be read again
 	closed  context.Context
 	stop    context.CancelFunc

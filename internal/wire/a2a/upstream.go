@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
 	"crosswire/internal/transport"
+	"crosswire/internal/wire/busy"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -35,7 +38,7 @@ func (r *Relay) encode(ctx context.Context, c *call, to *endpoint, body jsondoc.
 // send calls opened if a stream begins, and each for every reply, stopping at
 // the first error.
 func (r *Relay) send(c *call, to *endpoint, req *http.Request, opened func(), each func(reply) error) error {
-	resp, err := r.do(to, req)
+	resp, err := r.do(c.caller, to, req)
 	if err != nil {
 		return err
 	}
@@ -101,16 +104,20 @@ func (c *call) annotate(req *http.Request, to *endpoint) {
 }
 
 // do is the one place where a request leaves for an agent.
-func (r *Relay) do(to *endpoint, req *http.Request) (*http.Response, error) {
+func (r *Relay) do(caller message.Caller, to *endpoint, req *http.Request) (*http.Response, error) {
 	client := r.clients[clientKind{configured: to.configured, grpc: to.binding == bindGRPC}]
 	if to.credentials {
 		for name, value := range r.peer.Headers {
 			req.Header.Set(name, value)
 		}
 	}
-	resp, err := client.Do(req)
+	resp, err := r.cookies.Client(client, caller, req.URL).Do(req)
 	if err != nil {
 		return nil, r.unreachable(err)
+	}
+	if wait := busy.From(resp); wait != nil {
+		_ = resp.Body.Close()
+		return nil, fmt.Errorf("agent %q %w", r.peer.Name, wait)
 	}
 	transport.Watch(req.Context(), resp)
 	return resp, nil

@@ -14,6 +14,7 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
+	"crosswire/internal/wire/busy"
 	"crosswire/internal/wire/conduit"
 )
 
@@ -119,6 +120,9 @@ func missing(what string) *Error {
 func asError(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
+	}
+	if wait, ok := errors.AsType[*busy.Error](err); ok {
+		return &Error{http.StatusTooManyRequests, ServerError, err.Error(), fmt.Appendf(nil, `{"reason":"busy","retryAfterSeconds":%d}`, wait.Seconds())}
 	}
 	status, reason := http.StatusServiceUnavailable, "undecided"
 	if _, ok := errors.AsType[*message.Refusal](err); ok {

@@ -104,7 +104,7 @@ func (c *call) describe(m *message.Message) {
 func (c *call) request(ctx context.Context, body jsondoc.Value) (*http.Response, error) {
 	id := url.PathEscape(c.named.PeerID)
 	do := func(method string, u *url.URL, body []byte) (*http.Response, error) {
-		return c.to.Do(ctx, method, u, body, c.trace)
+		return c.to.Do(ctx, c.Caller, method, u, body, c.trace)
 	}
 	switch c.Op {
 	case CreateRun:

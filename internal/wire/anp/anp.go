@@ -12,6 +12,7 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
+	"crosswire/internal/wire/busy"
 	"crosswire/internal/wire/conduit"
 	"crosswire/internal/wire/jsonrpc"
 )
@@ -33,6 +34,9 @@ type Agent interface {
 func asError(err error) *jsonrpc.Error {
 	if e, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return e
+	}
+	if wait, ok := errors.AsType[*busy.Error](err); ok {
+		return &jsonrpc.Error{Code: jsonrpc.CodeBusy, Message: err.Error(), Data: fmt.Appendf(nil, `{"reason":"busy","retryAfterSeconds":%d}`, wait.Seconds())}
 	}
 	code, reason := jsonrpc.CodeInternal, "undecided"
 	if _, ok := errors.AsType[*message.Refusal](err); ok {

@@ -99,9 +99,12 @@ func (r *Relay) findDescription(ctx context.Context) (jsondoc.Value, *url.URL, e
 
 // discover takes the listed agent with the peer's name, or the only one.
 func (r *Relay) discover(ctx context.Context) (*url.URL, error) {
-	var found []*url.URL
+	var only *url.URL
+	found := map[string]bool{}
 	at, _ := r.to.Locate(r.to.Home, DiscoveryPath)
-	for pages := 0; at != nil && pages < maxPages; pages++ {
+	read := map[string]bool{}
+	for at != nil && len(read) < maxPages {
+		read[at.String()] = true
 		page, err := r.to.Fetch(ctx, at)
 		if err != nil {
 			return nil, err
@@ -110,15 +113,17 @@ func (r *Relay) discover(ctx context.Context) (*url.URL, error) {
 			if u, _ := r.to.Locate(at, item.Get("@id").Str()); u != nil && strings.EqualFold(item.Get("name").Str(), r.to.Name) {
 				return u, nil
 			} else if u != nil {
-				found = append(found, u)
+				only, found[u.String()] = u, true
 			}
 		}
-		at, _ = r.to.Locate(at, page.Get("next").Str())
+		if at, _ = r.to.Locate(at, page.Get("next").Str()); at != nil && read[at.String()] {
+			at = nil
+		}
 	}
 	if len(found) != 1 || at != nil {
 		return nil, r.to.Blame("has no %s below its url, and its host lists %d agents, none of that name: set url to its description", descriptionFile, len(found))
 	}
-	return found[0], nil
+	return only, nil
 }
 
 // gather puts each OpenRPC document into the description. It removes links that would

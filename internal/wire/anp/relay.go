@@ -41,7 +41,7 @@ func (r *Relay) Call(ctx context.Context, caller message.Caller, request jsonrpc
 		m.Volatile = []jsondoc.Value{request.ID()}
 	}
 	err = r.to.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
-		reply, err := r.send(ctx, endpoint, jsonrpc.Frame{Value: body}, m.Headers)
+		reply, err := r.send(ctx, caller, endpoint, jsonrpc.Frame{Value: body}, m.Headers)
 		if err != nil || !request.IsRequest() {
 			return err
 		}
@@ -62,8 +62,8 @@ func (r *Relay) describe(caller message.Caller, method string, d message.Directi
 	return m
 }
 
-func (r *Relay) send(ctx context.Context, endpoint *url.URL, request jsonrpc.Frame, headers []message.Header) (reply jsonrpc.Frame, err error) {
-	resp, err := r.to.Do(ctx, http.MethodPost, endpoint, request.Raw(), headers)
+func (r *Relay) send(ctx context.Context, caller message.Caller, endpoint *url.URL, request jsonrpc.Frame, headers []message.Header) (reply jsonrpc.Frame, err error) {
+	resp, err := r.to.Do(ctx, caller, http.MethodPost, endpoint, request.Raw(), headers)
 	if err != nil {
 		return reply, err
 	}
@@ -87,12 +87,7 @@ func (r *Relay) send(ctx context.Context, endpoint *url.URL, request jsonrpc.Fra
 	case !request.IsRequest():
 		return reply, r.to.BadStatus(resp.StatusCode)
 	}
-	// The SDK's client takes any error member for a failure, even a null.
-	edits := []jsondoc.Edit{jsondoc.Set(reply.Value, "id", request.ID().Raw())}
-	if !coded {
-		edits = append(edits, jsondoc.Remove(reply.Get("error")))
-	}
-	return reply.With(edits...)
+	return reply.With(jsondoc.Set(reply.Value, "id", request.ID().Raw()))
 }
 
 // isFraming reports whether a leaf belongs to the JSON-RPC envelope. The method

@@ -40,8 +40,8 @@ func (b *Bridge) ContractPath() string {
 	return "/contracts/" + url.PathEscape(b.Peer) + "/" + b.to.Protocol
 }
 
-// A crossing is one call over a bridge.
-type crossing struct {
+// A bridgedCall is one call over a bridge.
+type bridgedCall struct {
 	*Bridge
 	caller message.Caller
 	method string
@@ -52,13 +52,13 @@ type crossing struct {
 	chunks   int
 }
 
-func (b *Bridge) cross(caller message.Caller, method, task string) *crossing {
-	return &crossing{Bridge: b, caller: caller, method: method, task: task}
+func (b *Bridge) newCall(caller message.Caller, method, task string) *bridgedCall {
+	return &bridgedCall{Bridge: b, caller: caller, method: method, task: task}
 }
 
 // Describe returns what the peer says about itself.
 func (b *Bridge) Describe(ctx context.Context, caller message.Caller) (Description, error) {
-	c := b.cross(caller, "describe", "")
+	c := b.newCall(caller, "describe", "")
 	d, err := b.back.Describe(ctx, caller)
 	if err == nil {
 		s := sieve{contract: b.Contract}
@@ -74,7 +74,7 @@ func (b *Bridge) Describe(ctx context.Context, caller message.Caller) (Descripti
 
 // Send is Back.Send, but watch may be nil.
 func (b *Bridge) Send(ctx context.Context, caller message.Caller, req Request, watch Watcher) (Task, error) {
-	c, s := b.cross(caller, "send", req.Task), sieve{contract: b.Contract}
+	c, s := b.newCall(caller, "send", req.Task), sieve{contract: b.Contract}
 	req = s.request(req)
 	lost := s.losses(req.Uses...)
 	if err := c.judge(ctx, message.Request, message.Data, lost); err != nil {
@@ -95,12 +95,12 @@ func (b *Bridge) Send(ctx context.Context, caller message.Caller, req Request, w
 // Get returns a task as it is now.
 func (b *Bridge) Get(ctx context.Context, caller message.Caller, task string) (Task, error) {
 	t, err := b.back.Get(ctx, caller, task)
-	return b.cross(caller, "get", "").finish(ctx, t, err)
+	return b.newCall(caller, "get", "").finish(ctx, t, err)
 }
 
 // Cancel asks the peer to stop a task. It fails if the peer's protocol cannot.
 func (b *Bridge) Cancel(ctx context.Context, caller message.Caller, task string) (Task, error) {
-	c := b.cross(caller, "cancel", "")
+	c := b.newCall(caller, "cancel", "")
 	if b.from.Has(semantics.Cancel) {
 		t, err := b.back.Cancel(ctx, caller, task)
 		return c.finish(ctx, t, err)
@@ -114,7 +114,7 @@ func (b *Bridge) Cancel(ctx context.Context, caller message.Caller, task string)
 // Lack answers a call whose only purpose is a feature that the bridge does not carry.
 // It records the loss, and returns the fault for the caller.
 func (b *Bridge) Lack(ctx context.Context, caller message.Caller, feature semantics.Feature, cause semantics.Cause) *Fault {
-	c := b.cross(caller, string(feature), "")
+	c := b.newCall(caller, string(feature), "")
 	c.suffered = b.Contract.FeatureLoss(feature)
 	return c.fault(ctx, cmp.Or[error](c.judge(ctx, message.Request, message.Data, c.suffered),
 		Faultf(cause, "%q speaks %s, and its bridge does not carry %s", b.Peer, b.from.Protocol, feature)))
@@ -126,7 +126,7 @@ func (b *Bridge) Raise(cause semantics.Cause, format string, args ...any) *Fault
 }
 
 // judge puts losses before the gate, and returns its refusal if there is one.
-func (c *crossing) judge(ctx context.Context, direction message.Direction, kind message.Kind, losses []message.Loss) error {
+func (c *bridgedCall) judge(ctx context.Context, direction message.Direction, kind message.Kind, losses []message.Loss) error {
 	if len(losses) == 0 {
 		return nil
 	}
@@ -141,13 +141,13 @@ func (c *crossing) judge(ctx context.Context, direction message.Direction, kind 
 	return err
 }
 
-func (c *crossing) message(direction message.Direction) *message.Message {
+func (c *bridgedCall) message(direction message.Direction) *message.Message {
 	return &message.Message{Caller: c.caller, Peer: c.Peer, Protocol: c.to.Protocol, Method: "bridge/" + c.method, Direction: direction}
 }
 
 // suffer puts before the gate those losses of a peer's message that this call has not
 // had yet, and adds them to the call's losses.
-func (c *crossing) suffer(ctx context.Context, losses []message.Loss) error {
+func (c *bridgedCall) suffer(ctx context.Context, losses []message.Loss) error {
 	fresh := slices.DeleteFunc(Join(losses), func(l message.Loss) bool { return slices.Contains(c.passed, l) })
 	if err := c.judge(ctx, message.Response, message.Data, fresh); err != nil {
 		return err
@@ -158,7 +158,7 @@ func (c *crossing) suffer(ctx context.Context, losses []message.Loss) error {
 
 // state renames t's state to the caller's protocol, and returns what that loses. The
 // new name is contract.Refuse if that protocol cannot show the state.
-func (c *crossing) state(t *Task) ([]message.Loss, error) {
+func (c *bridgedCall) state(t *Task) ([]message.Loss, error) {
 	state, ok := c.from.State(t.State)
 	if !ok {
 		return nil, Faultf(semantics.BadReply, "%q gave its task a state that %s does not define", c.Peer, c.from.Name())
@@ -170,7 +170,7 @@ func (c *crossing) state(t *Task) ([]message.Loss, error) {
 
 // event translates e and gives it to watch. A running state that the caller's protocol
 // cannot show counts as lost only if the caller asked to see running states.
-func (c *crossing) event(ctx context.Context, e Event, blocking bool, watch Watcher) error {
+func (c *bridgedCall) event(ctx context.Context, e Event, blocking bool, watch Watcher) error {
 	lost, err := c.state(&e.Task)
 	if err != nil {
 		return err
@@ -203,7 +203,7 @@ func (c *crossing) event(ctx context.Context, e Event, blocking bool, watch Watc
 }
 
 // finish returns the last message of a call, which names all of the call's losses.
-func (c *crossing) finish(ctx context.Context, t Task, err error) (Task, error) {
+func (c *bridgedCall) finish(ctx context.Context, t Task, err error) (Task, error) {
 	var lost []message.Loss
 	if err == nil {
 		lost, err = c.state(&t)
@@ -225,7 +225,7 @@ func (c *crossing) finish(ctx context.Context, t Task, err error) (Task, error) 
 }
 
 // fault returns err in the caller's terms.
-func (c *crossing) fault(ctx context.Context, err error) *Fault {
+func (c *bridgedCall) fault(ctx context.Context, err error) *Fault {
 	f := *AsFault(err)
 	if f.Cause == semantics.BadReply && f.Name == "" {
 		c.gate.Fault(context.WithoutCancel(ctx), c.message(message.Response), err)

@@ -12,6 +12,9 @@ import (
 
 // FromConduit returns the error of an ACP or ANP relay as a fault.
 func FromConduit(err error) *Fault {
+	if f := AsFault(err); f.Busy {
+		return f
+	}
 	if broken, ok := errors.AsType[*conduit.Broken](err); ok && broken.Unreachable {
 		return Faultf(semantics.Unavailable, "%v", err)
 	} else if ok {

@@ -66,6 +66,33 @@ func Undefined(v jsondoc.Value, defined ...string) jsondoc.Value {
 	return jsondoc.MustParse(JSON(members))
 }
 
+// Dropped returns what is lost of an object that is read member by member. Known lists,
+// with spaces between, the keys that are carried or are only the protocol's plumbing.
+// Details lists the other keys that the protocol defines. An empty member is no loss.
+func Dropped(v jsondoc.Value, known, details string) (lost []semantics.Feature) {
+	for key, value := range v.Members() {
+		listed := func(keys string) bool { return slices.ContainsFunc(strings.Fields(keys), key.Is) }
+		switch {
+		case isEmpty(value), key.Is(LossesKey), key.Is(ContractKey), listed(known):
+		case listed(details):
+			lost = Join(lost, semantics.Details)
+		default:
+			lost = Join(lost, semantics.UndefinedMembers)
+		}
+	}
+	return lost
+}
+
+func isEmpty(v jsondoc.Value) bool {
+	for range v.Members() {
+		return false
+	}
+	for range v.Elems() {
+		return false
+	}
+	return v.Kind() == jsondoc.Null || v.Kind() == jsondoc.Object || v.Kind() == jsondoc.Array || v.Is("")
+}
+
 // With returns metadata, which may be nil, with one more member.
 func With(metadata jsontext.Value, key string, value any) jsontext.Value {
 	members := map[string]jsontext.Value{}

@@ -18,6 +18,8 @@ import (
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 	"crosswire/internal/transport"
+	"crosswire/internal/wire/busy"
+	"crosswire/internal/wire/cookies"
 )
 
 // A Conduit leads to one agent. It is safe for concurrent use.
@@ -31,6 +33,8 @@ type Conduit struct {
 	Gate   message.Gate
 	Limits message.Limits
 	Log    *slog.Logger
+
+	cookies cookies.Jars
 }
 
 // Broken is the error for an agent that cannot be reached or understood. Its
@@ -38,9 +42,12 @@ type Conduit struct {
 type Broken struct {
 	Unreachable bool
 	text        string
+	cause       error
 }
 
 func (b *Broken) Error() string { return b.text }
+
+func (b *Broken) Unwrap() error { return b.cause }
 
 // Reason names the fault in a word that programs can match.
 func (b *Broken) Reason() string {
@@ -116,7 +123,7 @@ func (c *Conduit) atHome(u *url.URL) bool { return u.Scheme == c.Home.Scheme && 
 
 // Do is the one place where a request leaves for the agent. The body may be nil.
 // It and the headers must have passed the gate.
-func (c *Conduit) Do(ctx context.Context, method string, u *url.URL, body []byte, headers []message.Header) (*http.Response, error) {
+func (c *Conduit) Do(ctx context.Context, caller message.Caller, method string, u *url.URL, body []byte, headers []message.Header) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, u.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, c.Blame("names a URL that is not valid")
@@ -135,11 +142,15 @@ func (c *Conduit) Do(ctx context.Context, method string, u *url.URL, body []byte
 			req.Header.Set(name, value)
 		}
 	}
-	resp, err := client.Do(req)
+	resp, err := c.cookies.Client(client, caller, u).Do(req)
 	if errors.Is(err, transport.ErrForbiddenAddress) {
 		return nil, c.Blame("names a URL that is out of reach: %v", transport.ErrForbiddenAddress)
 	} else if err != nil {
 		return nil, &Broken{Unreachable: true, text: fmt.Sprintf("agent %q cannot be reached: %v", c.Name, transport.Anonymous(err))}
+	}
+	if wait := busy.From(resp); wait != nil {
+		_ = resp.Body.Close()
+		return nil, &Broken{Unreachable: true, text: fmt.Sprintf("agent %q %v", c.Name, wait), cause: wait}
 	}
 	transport.Watch(ctx, resp)
 	return resp, nil
@@ -166,10 +177,11 @@ func (c *Conduit) Object(raw []byte) (jsondoc.Value, error) {
 	return v, nil
 }
 
-// Fetch returns the JSON object at u, which is missing if there is none.
+// Fetch returns the JSON object at u, which is missing if there is none. It may be kept
+// for all callers, so it is fetched with no cookies.
 func (c *Conduit) Fetch(ctx context.Context, u *url.URL) (jsondoc.Value, error) {
 	var none jsondoc.Value
-	resp, err := c.Do(ctx, http.MethodGet, u, nil, nil) //nolint:bodyclose // Read closes it
+	resp, err := c.Do(ctx, message.Caller{}, http.MethodGet, u, nil, nil) //nolint:bodyclose // Read closes it
 	if err != nil {
 		return none, err
 	}

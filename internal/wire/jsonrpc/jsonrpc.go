@@ -11,6 +11,7 @@ import (
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
+	"crosswire/internal/wire/busy"
 )
 
 // The standard error codes, and Crosswire's own, which lie outside the range
@@ -23,6 +24,7 @@ const (
 	CodeInternal       = -32603
 
 	CodeRefused = -31403
+	CodeBusy    = -31429
 )
 
 // A Frame is a request, a notification or a response.
@@ -44,16 +46,23 @@ func Errorf(code int, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// AsError returns the error object for err, if err is an *Error or the gate's refusal.
+// AsError returns the error object for err, if err is an *Error, a *busy.Error or the
+// gate's refusal.
 func AsError(err error) (*Error, bool) {
 	if refusal, ok := errors.AsType[*message.Refusal](err); ok {
 		return &Error{Code: CodeRefused, Message: refusal.Error()}, true
+	}
+	if wait, ok := errors.AsType[*busy.Error](err); ok {
+		return &Error{Code: CodeBusy, Message: err.Error(), Data: fmt.Appendf(nil, `{"retryAfterSeconds":%d}`, wait.Seconds())}, true
 	}
 	return errors.AsType[*Error](err)
 }
 
 // Parse reads one frame. Its error is an *Error to answer with, and the Frame
 // that comes with it still gives the id if that could be read.
+//
+// Some peers write both "result" and "error", and make the unused one null. Parse removes
+// that one, because strict clients reject such a response or misread it.
 func Parse(raw []byte, maxDepth int) (Frame, error) {
 	v, err := jsondoc.Parse(raw, maxDepth)
 	if err != nil {
@@ -63,12 +72,21 @@ func Parse(raw []byte, maxDepth int) (Frame, error) {
 	if problem := f.problem(); problem != "" {
 		return f, Errorf(CodeInvalidRequest, "invalid JSON-RPC message: %s", problem)
 	}
+	switch result, failure := f.Get("result"), f.Get("error"); {
+	case f.Err().Exists() && result.Exists():
+		return f.With(jsondoc.Remove(result))
+	case failure.Exists() && result.Exists():
+		return f.With(jsondoc.Remove(failure))
+	}
 	return f, nil
 }
 
 func (f Frame) problem() string {
 	id, method := f.Get("id"), f.Get("method")
 	hasResult, hasError := f.Result().Exists(), f.Err().Exists()
+	if hasError && f.Result().Kind() == jsondoc.Null {
+		hasResult = false
+	}
 	switch {
 	case f.Kind() == jsondoc.Array:
 		return "batches are not supported"
@@ -123,8 +141,7 @@ func (f Frame) Params() jsondoc.Value { return f.Get("params") }
 // Result returns the result of a successful response.
 func (f Frame) Result() jsondoc.Value { return f.Get("result") }
 
-// Err returns the error object of a failed response. Some peers write a null
-// error beside a result; that counts as none.
+// Err returns the error object of a failed response. A null counts as none.
 func (f Frame) Err() jsondoc.Value {
 	if e := f.Get("error"); e.Kind() != jsondoc.Null {
 		return e

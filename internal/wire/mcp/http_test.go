@@ -46,6 +46,30 @@ func TestCallersShareNoChild(t *testing.T) {
 	wantSame(t, await(t, bobs).body, resultFrame("1", "{}"))
 }
 
+func TestACookieStaysInItsSession(t *testing.T) {
+	server := sdkServer(lastStateful)
+	upstream := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
+	var replicas atomic.Int64
+	var sessions sync.Map // by cookie
+	g := newRig(t, urlPeer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		cookie, id := r.Header.Get("Cookie"), r.Header.Get(headerSession)
+		if id == "" {
+			wantSame(t, cookie, "")
+			w.Header().Set("Set-Cookie", fmt.Sprint("replica=", replicas.Add(1)))
+		} else if first, _ := sessions.LoadOrStore(cookie, id); cookie == "" || first != id {
+			t.Errorf("%s in session %s has the cookie %q", r.Method, id, cookie)
+		}
+		upstream.ServeHTTP(w, r)
+	})))
+	for range 2 {
+		opened := await(t, g.do(http.MethodPost, request("0", methodInitialize, initializeParams)))
+		wantSame(t, opened.header.Get("Set-Cookie"), "")
+		id := opened.header.Get(headerSession)
+		wantStatus(t, g.do(http.MethodPost, notice(notifyInitialized, "{}"), headerSession, id), http.StatusAccepted)
+		wantStatus(t, g.do(http.MethodPost, request("1", methodListTools, "{}"), headerSession, id), http.StatusOK, "inputSchema")
+	}
+}
+
 func wantStatus(t *testing.T, reply <-chan httpReply, status int, parts ...string) {
 	t.Helper()
 	got := await(t, reply)

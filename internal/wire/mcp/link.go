@@ -32,6 +32,7 @@ type link struct {
 	client Client
 	wire   wire
 	calls  callTable
+	pages  pageTable
 
 	life context.Context // its cause says why the link ended
 	end  context.CancelCauseFunc
@@ -95,16 +96,17 @@ func (l *link) Call(ctx context.Context, req Request) (jsonrpc.Frame, error) {
 	}
 	reply, err := l.exchange(ctx, req)
 	refused, ok := errors.AsType[*message.Refusal](err)
-	// A refused tool call is answered with a failed result, which the model gets to
-	// read. A client that asked for a task cannot read such a result.
-	if ok && !req.refusalAsError && req.Method() == methodCallTool && !req.Params().Get("task").Exists() {
-		return newResult(req.Frame, field{"content", textContent(refused.Error())}, literal("isError", "true")), nil
+	if ok && !req.refusalAsError {
+		if result := failedResult(req.Frame, refused); result.Exists() {
+			return result, nil
+		}
 	}
 	return reply, err
 }
 
 func (l *link) exchange(ctx context.Context, req Request) (jsonrpc.Frame, error) {
 	var c *call
+	asked := req
 	c, req.Frame = l.calls.add(req, req.clientOr(l.client))
 	defer l.calls.remove(c)
 	c.exchange.Store(transport.ExchangeOf(ctx))
@@ -119,6 +121,9 @@ func (l *link) exchange(ctx context.Context, req Request) (jsonrpc.Frame, error)
 	rejected, isRejected := errors.AsType[*rejection](o.err)
 	switch {
 	case o.err == nil:
+		if o.reply, err = l.mendPage(ctx, asked, o.reply); err != nil {
+			return jsonrpc.Frame{}, err
+		}
 		return l.accept(ctx, c, o.reply)
 	case ctx.Err() != nil:
 		l.cancel(ctx, req, c)

@@ -15,11 +15,13 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
+	"crosswire/internal/wire/busy"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -137,9 +139,26 @@ func failure(id []byte, err error) jsonrpc.Frame {
 	return jsonrpc.NewError(id, jsonrpc.Errorf(jsonrpc.CodeInternal, "%v", err))
 }
 
+// failedResult reports err as a tool's failed result, which the model gets to read. It
+// is missing unless req calls a tool. A client that asked for a task cannot read one.
+func failedResult(req jsonrpc.Frame, err error) jsonrpc.Frame {
+	if req.Method() != methodCallTool || req.Params().Get("task").Exists() {
+		return jsonrpc.Frame{}
+	}
+	return newResult(req, field{"content", textContent(err.Error())}, literal("isError", "true"))
+}
+
+// Busy returns the response to a request that must wait. Err is or wraps a *busy.Error.
+func Busy(req jsonrpc.Frame, err error) jsonrpc.Frame {
+	return cmp.Or(failedResult(req, err), failure(req.ID().Raw(), err))
+}
+
 // respond calls conn, and returns a response whatever happens.
 func respond(ctx context.Context, conn Conn, req Request) jsonrpc.Frame {
 	reply, err := conn.Call(ctx, req)
+	if _, ok := errors.AsType[*busy.Error](err); ok {
+		return Busy(req.Frame, err)
+	}
 	if err != nil {
 		return failure(req.ID().Raw(), err)
 	}

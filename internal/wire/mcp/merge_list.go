@@ -15,13 +15,14 @@ import (
 // merged result, each with the cause.
 const metaUnavailable = "crosswire/unavailable"
 
-// listings gives, for each list, the key of its items and the server's capability.
-var listings = map[string]struct{ key, capability string }{
-	methodListTools:     {"tools", "tools"},
-	methodListPrompts:   {"prompts", "prompts"},
-	methodListResources: {"resources", "resources"},
-	methodListTemplates: {"resourceTemplates", "resources"},
-	methodListTasks:     {"tasks", "tasks"},
+// listings gives, for each list, the key of its items, the key that identifies one, and
+// the server's capability.
+var listings = map[string]struct{ key, id, capability string }{
+	methodListTools:     {"tools", "name", "tools"},
+	methodListPrompts:   {"prompts", "name", "prompts"},
+	methodListResources: {"resources", "uri", "resources"},
+	methodListTemplates: {"resourceTemplates", "uriTemplate", "resources"},
+	methodListTasks:     {"tasks", "taskId", "tasks"},
 }
 
 func (c *mergedConn) initialize(ctx context.Context, req Request) jsonrpc.Frame {

@@ -131,7 +131,7 @@ func (w *httpWire) watch(opened func()) {
 			if time.Since(started) > time.Second {
 				failures = 0
 			}
-		case ok && !offered:
+		case ok && !offered && rejected.status != http.StatusTooManyRequests:
 			return
 		case ok && rejected.misdirected() && at.lastID != "":
 			at.lastID = ""

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"crosswire/internal/transport"
+	"crosswire/internal/wire/busy"
+	"crosswire/internal/wire/cookies"
 	"crosswire/internal/wire/jsonrpc"
 )
 
@@ -40,7 +42,8 @@ func (r *rejection) misdirected() bool {
 
 // An httpWire speaks Streamable HTTP, or the older SSE transport.
 type httpWire struct {
-	link *link
+	link    *link
+	cookies cookies.Jar
 
 	mu      sync.Mutex
 	state   httpSession
@@ -150,7 +153,7 @@ func (w *httpWire) do(ctx context.Context, method, url string, header http.Heade
 	if p.ClientFor != nil {
 		client = p.ClientFor(w.link.caller)
 	}
-	resp, err := client.Do(r)
+	resp, err := w.cookies.Client(client).Do(r)
 	if explained, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return nil, errors.New(explained.Message)
 	}
@@ -182,6 +185,9 @@ func (w *httpWire) reject(resp *http.Response, session httpSession) error {
 	relay, status := w.link.relay, resp.StatusCode
 	if status == http.StatusUnauthorized || status == http.StatusForbidden && resp.Header.Get("WWW-Authenticate") != "" {
 		return fmt.Errorf("it wants authorization (HTTP status %d): run `crosswire login %s`, or check its headers, sign_requests or tls in the config", status, relay.peer.Name)
+	}
+	if wait := busy.From(resp); wait != nil {
+		return fmt.Errorf("it %w", wait)
 	}
 	body, _ := transport.ReadResponse(resp, relay.limits.MessageBytes)
 	// The specification says 404, but many servers say 400 and name the session.

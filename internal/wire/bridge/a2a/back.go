@@ -81,6 +81,9 @@ func (b *Back) Describe(ctx context.Context, caller message.Caller) (bridge.Desc
 	case resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusNotFound:
 		f := bridge.Faultf(semantics.Unavailable, "%s", card.Get("error", "message").Str())
 		f.Refused = resp.StatusCode == http.StatusForbidden
+		if resp.StatusCode == http.StatusTooManyRequests {
+			f.Cause, f.Busy = semantics.RateLimited, true
+		}
 		return bridge.Description{}, f
 	}
 	b.known.Store(&abilities{card.Get("capabilities", "streaming").Kind() == jsondoc.True, time.Now()})
@@ -88,7 +91,9 @@ func (b *Back) Describe(ctx context.Context, caller message.Caller) (bridge.Desc
 		Name: cmp.Or(card.Get("name").Str(), b.name), About: card.Get("description").Str(), Version: card.Get("version").Str(),
 		InputTypes: texts(member(card, "defaultInputModes")), OutputTypes: texts(member(card, "defaultOutputModes")),
 	}
+	d.Uses = bridge.Join(bridge.Dropped(card, cardKeys, cardDetails), bridge.Dropped(card.Get("capabilities"), capabilityKeys, "extensions")...)
 	for s := range card.Get("skills").Elems() {
+		d.Uses = bridge.Join(d.Uses, bridge.Dropped(s, skillKeys, "")...)
 		d.Skills = append(d.Skills, bridge.Skill{
 			ID: s.Get("id").Str(), Name: s.Get("name").Str(), About: s.Get("description").Str(),
 			Tags: texts(s.Get("tags")), Examples: texts(s.Get("examples")),
@@ -188,7 +193,8 @@ func (b *Back) poll(ctx context.Context, caller message.Caller, f *follower) err
 			return context.Cause(ctx)
 		case <-time.After(wait):
 		}
-		if err := b.call(ctx, caller, "GetTask", object{"id": f.task.ID}, f.takeTask); err != nil {
+		err := b.call(ctx, caller, "GetTask", object{"id": f.task.ID}, f.takeTask)
+		if err := bridge.Outwait(ctx, f.task.ID, err); err != nil {
 			return err
 		}
 	}

@@ -40,6 +40,7 @@ func (f *follower) running() bool { return f.phase() == semantics.Running }
 
 // take reads one result of a send, and reports whether the wait is over.
 func (f *follower) take(result jsondoc.Value) (bool, error) {
+	f.noteMetadata(undefined(result, "task message statusUpdate status_update artifactUpdate artifact_update"))
 	switch status, chunk := member(result, "statusUpdate"), member(result, "artifactUpdate"); {
 	case result.Get("task").Exists():
 		return f.takeTask(result.Get("task"))
@@ -131,6 +132,7 @@ func (f *follower) takeStatus(v, id jsondoc.Value) (bool, error) {
 	f.note(v, id)
 	f.noteMetadata(said.Get("metadata"))
 	f.noteMetadata(undefined(said, messageKeys))
+	f.noteMetadata(undefined(status, "state message timestamp"))
 	f.task.State, f.task.Status = readState(status), parts
 	f.task.Stamp = member(said, "messageId").Str() + status.Get("timestamp").Str()
 	switch _, known := f.back.model.State(f.task.State); {

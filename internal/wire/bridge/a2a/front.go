@@ -166,8 +166,9 @@ func (a *agent) readRequest(params jsondoc.Value, header http.Header) (bridge.Re
 	skill := cmp.Or(m.Get("metadata", skillKey).Str(), params.Get("metadata", skillKey).Str())
 	req := bridge.Request{
 		Parts: parts, Task: member(m, "taskId").Str(), Context: member(m, "contextId").Str(), Skill: skill,
-		Metadata: bridge.Metadata(func(key string) bool { return key == skillKey && skill != "" }, params.Get("metadata"), m.Get("metadata"), undefined(m, messageKeys)),
-		Detach:   member(configuration, "returnImmediately").Kind() == jsondoc.True,
+		Metadata: bridge.Metadata(func(key string) bool { return key == skillKey && skill != "" }, params.Get("metadata"), m.Get("metadata"),
+			undefined(params, "tenant message configuration metadata"), undefined(configuration, configurationKeys), undefined(m, messageKeys)),
+		Detach: member(configuration, "returnImmediately").Kind() == jsondoc.True,
 	}
 	extensions := append(texts(m.Get("extensions")), strings.Split(header.Get("A2A-Extensions"), ",")...)
 	for feature, used := range map[semantics.Feature]bool{

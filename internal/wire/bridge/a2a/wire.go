@@ -32,6 +32,17 @@ const (
 	artifactKeys = "artifactId artifact_id name description parts metadata extensions"
 	messageKeys  = "kind messageId message_id contextId context_id taskId task_id role parts metadata extensions referenceTaskIds reference_task_ids"
 	resultKeys   = messageKeys + " id status artifacts history artifact append lastChunk last_chunk final"
+
+	cardKeys = "name description version skills capabilities defaultInputModes default_input_modes defaultOutputModes default_output_modes " +
+		"supportedInterfaces supported_interfaces url preferredTransport additionalInterfaces protocolVersion supportsAuthenticatedExtendedCard " +
+		"securitySchemes security_schemes signatures " + securityKeys
+	cardDetails    = "provider documentationUrl documentation_url iconUrl icon_url"
+	capabilityKeys = "streaming pushNotifications push_notifications extendedAgentCard extended_agent_card stateTransitionHistory"
+	skillKeys      = "id name description tags examples inputModes input_modes outputModes output_modes " + securityKeys
+	securityKeys   = "security securityRequirements security_requirements"
+
+	configurationKeys = "acceptedOutputModes accepted_output_modes historyLength history_length returnImmediately return_immediately " +
+		"taskPushNotificationConfig task_push_notification_config"
 )
 
 func undefined(v jsondoc.Value, defined string) jsondoc.Value {

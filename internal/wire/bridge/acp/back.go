@@ -38,11 +38,16 @@ func (b *Back) Describe(ctx context.Context, caller message.Caller) (d bridge.De
 			Name: b.name, About: m.Get("description").Str(), Losses: bridge.ReadLosses(m.Get("metadata", bridge.LossesKey)),
 			InputTypes: texts(m.Get("input_content_types")), OutputTypes: texts(m.Get("output_content_types")),
 		}
+		d.Uses = bridge.Join(bridge.Dropped(m, "name description input_content_types output_content_types metadata", "status"),
+			bridge.Dropped(m.Get("metadata"), "tags", manifestDetails)...)
 		d.Skills = []bridge.Skill{{ID: b.name, Name: b.name, About: d.About, Tags: texts(m.Get("metadata", "tags"))}}
 		return nil
 	})
 	return d, err
 }
+
+const manifestDetails = "annotations documentation license programming_language natural_languages framework capabilities domains " +
+	"created_at updated_at author contributors links dependencies recommended_models"
 
 func texts(list jsondoc.Value) (all []string) {
 	for item := range list.Elems() {
@@ -76,7 +81,11 @@ func (b *Back) Send(ctx context.Context, caller message.Caller, req bridge.Reque
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		case <-time.After(pollInterval):
-			t, err = b.Get(ctx, caller, t.ID)
+			if now, failed := b.Get(ctx, caller, t.ID); failed == nil {
+				t = now
+			} else {
+				err = bridge.Outwait(ctx, t.ID, failed)
+			}
 		}
 	}
 	return t, err
@@ -121,6 +130,10 @@ func (b *Back) follow(ctx context.Context, request *acp.Request, watch bridge.Wa
 	var losses []message.Loss
 	err := b.ask(ctx, request, func(rep acp.Reply) error {
 		var e bridge.Event
+		if rep.Event {
+			r.noteUndefined(rep.Body, "type run message part generic")
+			r.noteUndefined(rep.Body.Get("message"), messageKeys)
+		}
 		switch kind, news := rep.Body.Get("type").Str(), rep.Body.Get("generic", statusKey); {
 		case !rep.Event:
 			t = r.run(rep.Body)
@@ -155,6 +168,8 @@ func (b *Back) follow(ctx context.Context, request *acp.Request, watch bridge.Wa
 const outputID = "output"
 
 func (r *reader) run(run jsondoc.Value) bridge.Task {
+	r.noteUndefined(run, "run_id agent_name session_id status await_request output error created_at finished_at "+statusKey)
+	r.noteUndefined(run.Get("error"), "code message data")
 	t := bridge.Task{
 		ID: run.Get("run_id").Str(), Context: run.Get("session_id").Str(), State: run.Get("status").Str(),
 		Status: r.parts(run.Get(statusKey)), Losses: bridge.ReadLosses(run.Get(bridge.LossesKey)),

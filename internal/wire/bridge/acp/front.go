@@ -149,6 +149,7 @@ func (c *call) act(ctx context.Context) (bridge.Task, error) {
 func (c *call) send(ctx context.Context) (t bridge.Task, err error) {
 	var r reader
 	req := bridge.Request{Task: c.run.PeerID, Detach: c.Mode() == acp.Async}
+	r.noteUndefined(c.Body, "agent_name session_id session input mode run_id await_resume")
 	if c.Op == acp.ResumeRun {
 		req.Parts = r.await(c.Body.Get("await_resume"))
 	} else {

@@ -61,12 +61,20 @@ type reader struct {
 	err  error // the first
 }
 
+const messageKeys = "role parts created_at completed_at"
+
+// noteUndefined notes the loss if v has a member that is not among the defined keys.
+func (r *reader) noteUndefined(v jsondoc.Value, defined string) {
+	r.uses = bridge.Join(r.uses, bridge.Dropped(v, defined, "")...)
+}
+
 func (r *reader) messages(list jsondoc.Value) (parts []bridge.Part) {
 	n := 0
 	for m := range list.Elems() {
 		if n++; n == 2 {
 			r.uses = append(r.uses, semantics.Messages)
 		}
+		r.noteUndefined(m, messageKeys)
 		parts = append(parts, r.parts(m.Get("parts"))...)
 	}
 	return parts
@@ -112,6 +120,8 @@ func (r *reader) part(v jsondoc.Value) []bridge.Part {
 // await reads a question or its answer. ACP allows any object, which is then carried as JSON text.
 func (r *reader) await(v jsondoc.Value) []bridge.Part {
 	if parts := v.Get("message", "parts"); parts.Kind() == jsondoc.Array {
+		r.noteUndefined(v, "type message")
+		r.noteUndefined(v.Get("message"), messageKeys)
 		return r.parts(parts)
 	}
 	return asText(v)

@@ -41,7 +41,7 @@ func (b *Back) Describe(ctx context.Context, caller message.Caller) (bridge.Desc
 	methods := anp.Methods(description)
 	return bridge.Description{
 		Name: description.Get("name").Str(), About: description.Get("description").Str(), Skills: skillsOf(methods),
-		Uses: usesOf(methods...), Losses: bridge.ReadLosses(description.Get(bridge.LossesKey)),
+		Uses: bridge.Join(usesOf(methods...), droppedFrom(description, methods)...), Losses: bridge.ReadLosses(description.Get(bridge.LossesKey)),
 	}, nil
 }
 
@@ -62,6 +62,26 @@ func usesOf(methods ...jsondoc.Value) []semantics.Feature {
 		}
 	}
 	return nil
+}
+
+// droppedFrom returns what is lost of a description and its methods.
+func droppedFrom(description jsondoc.Value, methods []jsondoc.Value) (lost []semantics.Feature) {
+	note := func(v jsondoc.Value, known, details string) {
+		lost = bridge.Join(lost, bridge.Dropped(v, known, details)...)
+	}
+	const plumbing = " securityDefinitions security servers"
+	note(description, "@context @type @id protocolType protocolVersion type url did proof created name description interfaces"+plumbing, "owner Infomations")
+	for face := range description.Get("interfaces").Elems() {
+		note(face, "@type @id type protocol version url description content humanAuthorization", "")
+		note(face.Get("content"), "openrpc info methods components"+plumbing, "externalDocs")
+	}
+	for _, method := range methods {
+		note(method, "name summary description params result paramStructure servers", "tags errors links examples deprecated externalDocs")
+		for _, descriptor := range append(slices.Collect(method.Get("params").Elems()), method.Get("result")) {
+			note(descriptor, "name description required schema", "summary deprecated")
+		}
+	}
+	return lost
 }
 
 // skillsOf gives each schema its document's components, which it may refer to.
@@ -125,7 +145,7 @@ func (b *Back) Send(ctx context.Context, caller message.Caller, req bridge.Reque
 	}
 	return b.Run(ctx, caller, req, watch, func(ctx context.Context, _ bridge.Request, _ bridge.Watcher) (bridge.Task, bridge.Step, error) {
 		t, err := b.outcome(relay.Call(ctx, caller, jsonrpc.NewRequest([]byte("1"), skill.ID, params)))
-		t.Uses = usesOf(method)
+		t.Uses = append(t.Uses, usesOf(method)...)
 		return t, nil, err
 	})
 }
@@ -167,5 +187,8 @@ func (b *Back) outcome(response jsonrpc.Frame, err error) (bridge.Task, error) {
 	if result.Kind() == jsondoc.String {
 		part = bridge.Part{Text: result.Str()}
 	}
-	return bridge.Task{State: "result", Artifacts: []bridge.Artifact{{ID: "result", Parts: []bridge.Part{part}}}, Losses: bridge.ReadLosses(losses)}, err
+	return bridge.Task{
+		State: "result", Artifacts: []bridge.Artifact{{ID: "result", Parts: []bridge.Part{part}}},
+		Uses: bridge.Dropped(response.Value, "jsonrpc id result", ""), Losses: bridge.ReadLosses(losses),
+	}, err
 }

@@ -98,6 +98,12 @@ func Between(from, to *semantics.Model) *Contract {
 	for _, finding := range c.losses() {
 		c.Losses = append(c.Losses, Declared{Loss: message.Loss{Kind: finding.Kind, Feature: finding.Feature, Hop: c.hop()}})
 	}
+	if from.Protocol == to.Protocol {
+		return c // a relay joins these, and passes on every member
+	}
+	for _, f := range []semantics.Feature{semantics.UndefinedMembers, semantics.Details} {
+		c.Losses = append(c.Losses, Declared{Loss: message.Loss{Kind: message.CapabilityLoss, Feature: string(f), Hop: c.hop()}})
+	}
 	return c
 }
 

@@ -17,6 +17,9 @@ import (
 
 const maxPages = 100
 
+// resultKeys are the members that any result may have.
+const resultKeys = "_meta resultType ttlMs cacheScope"
+
 // A Route takes a request to a server, and gives notify its notifications. If
 // the gate stops the request or its reply, the error is a *message.Refusal.
 type Route func(ctx context.Context, caller message.Caller, req jsonrpc.Frame, notify func(jsonrpc.Frame)) (jsonrpc.Frame, error)
@@ -73,6 +76,7 @@ func (b *Back) Describe(ctx context.Context, caller message.Caller) (bridge.Desc
 		return d, err
 	}
 	d.Version = hello.Get("_meta", metaServerInfo, "version").Str()
+	d.Uses = bridge.Dropped(hello, "supportedVersions capabilities instructions "+resultKeys, "")
 	if said := hello.Get("instructions").Str(); said != "" {
 		d.About += "\n\n" + said
 	}
@@ -92,7 +96,9 @@ func (b *Back) listTools(ctx context.Context, caller message.Caller, d *bridge.D
 		if err != nil {
 			return err
 		}
+		d.Uses = bridge.Join(d.Uses, bridge.Dropped(page, "tools nextCursor "+resultKeys, "")...)
 		for tool := range page.Get("tools").Elems() {
+			d.Uses = bridge.Join(d.Uses, bridge.Dropped(tool, "name title description inputSchema outputSchema annotations", "icons execution _meta")...)
 			d.Skills = append(d.Skills, bridge.Skill{
 				ID: tool.Get("name").Str(), Name: tool.Get("title").Str(), About: tool.Get("description").Str(),
 				Input: tool.Get("inputSchema").Raw(), Output: tool.Get("outputSchema").Raw(),

@@ -37,6 +37,7 @@ func (c *toolCall) question() (bridge.Task, bridge.Step, error) {
 	}
 	params := c.asked[0].Get("params")
 	t := bridge.Task{State: "input_required", Metadata: c.meta, Status: []bridge.Part{{Text: params.Get("message").Str()}}}
+	t.Uses = bridge.Dropped(params, "mode message url elicitationId requestedSchema _meta", "")
 	if link := params.Get("url").Str(); link != "" {
 		t.Status = append(t.Status, bridge.Part{Kind: bridge.Link, URL: link})
 	}

@@ -26,7 +26,7 @@ const (
 func (q *request) callTool(ctx context.Context) (object, error) {
 	t, err := q.send(ctx)
 	if err != nil {
-		if f := bridge.AsFault(err); f.Refused {
+		if f := bridge.AsFault(err); f.Refused || f.Busy {
 			return object{"content": []block{textBlock(f.Message)}, "isError": true}, nil
 		}
 		return nil, err

@@ -115,6 +115,14 @@ const (
 	Cancel             Feature = "cancel"
 )
 
+// What an adapter may leave out, whichever two protocols it joins. No model has these.
+const (
+	// UndefinedMembers are members that their protocol does not define, in a place that has no metadata.
+	UndefinedMembers Feature = "undefined-members"
+	// Details are members that describe a peer and have no place in a bridge, such as an icon.
+	Details Feature = "details"
+)
+
 // A FeatureInfo says who uses a feature.
 type FeatureInfo struct {
 	Feature
