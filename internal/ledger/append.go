@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"time"
 
 	"crosswire/internal/message"
@@ -39,6 +38,7 @@ type Record struct {
 type Commit struct {
 	record *Record
 	body   []byte
+	change func(*session) error // in the place of a record, for a write that has no event
 	err    error // final once done is closed
 	done   chan struct{}
 }
@@ -57,6 +57,18 @@ func (l *Ledger) Begin(r *Record) *Commit {
 	}
 	c := &Commit{record: r, done: make(chan struct{})}
 	c.body, c.err = r.Event.JSON()
+	return l.enqueue(c)
+}
+
+// write runs change in a commit that it shares with concurrent records. If change
+// fails, so do they.
+func (l *Ledger) write(change func(*session) error) error {
+	c := l.enqueue(&Commit{change: change, done: make(chan struct{})})
+	<-c.done
+	return c.err
+}
+
+func (l *Ledger) enqueue(c *Commit) *Commit {
 	l.closing.RLock()
 	defer l.closing.RUnlock()
 	if l.closed {
@@ -78,33 +90,45 @@ func (c *Commit) Wait() error {
 	return nil
 }
 
-// Pending reports whether Wait would wait.
-func (c *Commit) Pending() bool {
-	select {
-	case <-c.done:
-		return false
-	default:
-		return true
-	}
-}
-
 func (l *Ledger) commitLoop() {
 	defer close(l.done)
+	busy := 0 // how many messages were lately being recorded at once
 	for first := range l.queue {
-		runtime.Gosched() // so that messages about to be recorded share this commit
-		batch := []*Commit{first}
-		for len(batch) < maxBatch && len(l.queue) > 0 {
-			batch = append(batch, <-l.queue)
-		}
+		batch := l.gather(first, busy)
 		err := l.db.write(context.Background(), func(tx *session) error { return l.store(tx, batch) })
+		busy = len(batch) + len(l.queue)
 		for _, c := range batch {
-			if c.err = cmp.Or(err, c.err); c.err == nil && l.appended != nil {
+			if c.err = cmp.Or(err, c.err); c.err == nil && c.record != nil && l.appended != nil {
 				l.appended(c.record.Event)
 			}
 			c.record, c.body = nil, nil
 			close(c.done)
 		}
 	}
+}
+
+// gather returns the records that share first's commit. A commit costs much the same
+// for one record as for many, so while the gateway is busy it waits a moment for as
+// many as it lately had. A caller that is alone never waits.
+func (l *Ledger) gather(first *Commit, expected int) []*Commit {
+	const longestWait = 2 * time.Millisecond
+	batch := append(make([]*Commit, 0, expected+1), first)
+	var deadline <-chan time.Time
+	for len(batch) < maxBatch && (len(batch) < expected || len(l.queue) > 0) {
+		if deadline == nil {
+			deadline = time.After(longestWait)
+		}
+		select {
+		case c, open := <-l.queue:
+			if !open {
+				return batch
+			}
+			batch = append(batch, c)
+		case <-deadline:
+			return batch
+		}
+	}
+	return batch
 }
 
 // store writes a batch. A record that cannot stand gets its err, and the others go on.
@@ -117,6 +141,12 @@ func (l *Ledger) store(tx *session, batch []*Commit) error {
 	pins := pinWriter{tx: tx, states: map[Tool]PinState{}}
 	for _, c := range batch {
 		r := c.record
+		if r == nil {
+			if err := c.change(tx); err != nil {
+				return err
+			}
+			continue
+		}
 		if refusal, err := r.pastLimit(&flows); err != nil {
 			return err
 		} else if refusal != nil {

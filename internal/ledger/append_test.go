@@ -15,8 +15,10 @@ func inOneCommit(t *testing.T, l *Ledger, begin func() []*Commit) (errs []error)
 	var commits []*Commit
 	must(t, l.db.write(t.Context(), func(*session) error {
 		commits = begin()
-		if !commits[0].Pending() {
+		select {
+		case <-commits[0].done:
 			t.Error("a record was committed during another write")
+		default:
 		}
 		return nil
 	}))

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func (l *Ledger) Recognize(ctx context.Context, s message.Scope, peerID string) 
 
 func (l *Ledger) useOwned(ctx context.Context, s message.Scope, query string, args ...any) (message.Owned, error) {
 	var row ownedRow
-	err := l.db.read(ctx, func(tx *session) (err error) {
+	err := l.db.use(ctx, l.db.readers, func(tx *session) (err error) {
 		row, err = readOwned(tx, query, args...)
 		return err
 	})
@@ -71,8 +72,9 @@ func (l *Ledger) renewOwned(tx *session, s message.Scope, peerID string) error {
 }
 
 // Own implements message.Owners.
-func (l *Ledger) Own(ctx context.Context, s message.Scope, o message.Owned, asOf time.Time) (message.Owned, error) {
-	err := l.db.write(ctx, func(tx *session) error {
+func (l *Ledger) Own(_ context.Context, s message.Scope, o message.Owned, asOf time.Time) (message.Owned, error) {
+	var taken error
+	err := l.write(func(tx *session) error {
 		named, err1 := readOwned(tx, ownedByID, s.Peer, s.Kind, o.ID, s.Owner)
 		old, err2 := readOwned(tx, ownedByPeerID, s.Peer, s.Kind, o.PeerID)
 		switch err := errors.Join(err1, err2); {
@@ -83,7 +85,8 @@ func (l *Ledger) Own(ctx context.Context, s message.Scope, o message.Owned, asOf
 		case old.belongsTo(s) && old.Fits(o.Mark):
 			o = old.Owned
 		case old.ID != "" && old.Made.After(asOf):
-			return message.ErrNotOwned
+			taken = message.ErrNotOwned
+			return nil
 		default:
 			o.Made = time.UnixMicro(l.now().UnixMicro())
 			err := tx.exec(`DELETE FROM owned WHERE peer = ?1 AND kind = ?2 AND peer_id = ?3`, s.Peer, s.Kind, o.PeerID)
@@ -95,7 +98,7 @@ func (l *Ledger) Own(ctx context.Context, s message.Scope, o message.Owned, asOf
 		}
 		return l.renewOwned(tx, s, o.PeerID)
 	})
-	if err != nil {
+	if err = cmp.Or(err, taken); err != nil {
 		return message.Owned{}, fmt.Errorf("store an owner: %w", err)
 	}
 	return o, nil
