@@ -50,7 +50,7 @@ func detectorsKind() kind[*remote.Settings] {
 	)
 	dlp := section(append(googleKeys(func(d *remote.DLP) *remote.Google { return &d.Google }),
 		field("project", filled(), func(d *remote.DLP) *string { return &d.Project }, "The Google Cloud project."),
-		field("location", filled(), func(d *remote.DLP) *string { return &d.Location }, "Where the text is processed.").or("global"),
+		field("location", scalar(anyScalar(), parseLocation), func(d *remote.DLP) *string { return &d.Location }, "Where the text is processed.").or("global"),
 	)...)
 	armor := section(append(googleKeys(func(m *remote.ModelArmor) *remote.Google { return &m.Google }),
 		field("template", scalar(typed("string"), parseTemplate), func(m *remote.ModelArmor) *string { return &m.Template },
@@ -79,6 +79,13 @@ func googleKeys[T any](google func(*T) *remote.Google) []key[T] {
 		field("token_command", command(), func(t *T) *[]string { return &google(t).TokenCommand }, "A program that prints an access token."),
 		field("url", scalar(typed("string"), parseSecureURL), func(t *T) *string { return &google(t).URL }, "An endpoint in place of Google's."),
 	}
+}
+
+func parseLocation(_ *reader, s string) (string, *Error) {
+	if s = strings.ToLower(strings.TrimSpace(s)); !remote.IsLocation(s) {
+		return "", mistake("is not a location's name", "write global, or a region such as europe-west3")
+	}
+	return s, nil
 }
 
 func parseTemplate(_ *reader, s string) (string, *Error) {

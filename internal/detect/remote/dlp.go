@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 
 	"crosswire/internal/detect/personal"
 )
@@ -34,6 +35,20 @@ type dlpAnswer struct {
 	} `json:"result"`
 }
 
+var locationName = regexp.MustCompile(`^[a-z0-9-]+$`)
+
+// IsLocation reports whether name has the form of a Google Cloud location. A DLP's
+// Location must have it, since it becomes part of a host name.
+func IsLocation(name string) bool { return locationName.MatchString(name) }
+
+// endpoint is regional if a location is set, which keeps the text there in transit too.
+func (d *DLP) endpoint() string {
+	if d.Location == "global" {
+		return "https://dlp.googleapis.com"
+	}
+	return "https://dlp." + d.Location + ".rep.googleapis.com"
+}
+
 // Detect implements personal.Detector.
 func (d *DLP) Detect(ctx context.Context, text []byte, types []personal.Type) ([]personal.Finding, error) {
 	path := fmt.Sprintf("/v2/projects/%s/locations/%s/content:inspect", url.PathEscape(d.Project), url.PathEscape(d.Location))
@@ -44,7 +59,7 @@ func (d *DLP) Detect(ctx context.Context, text []byte, types []personal.Type) ([
 	return inPieces("Cloud DLP", text, func(piece string) (found []personal.Finding, _ error) {
 		var answer dlpAnswer
 		request := map[string]any{"item": map[string]string{"value": piece}, "inspectConfig": map[string]any{"infoTypes": infoTypes}}
-		switch err := d.post(ctx, "https://dlp.googleapis.com", path, d.Project, request, &answer); {
+		switch err := d.post(ctx, d.endpoint(), path, d.Project, piece, request, &answer); {
 		case err != nil:
 			return nil, err
 		case answer.Result == nil:

@@ -20,11 +20,13 @@ import (
 
 	"crosswire/internal/detect/personal"
 	"crosswire/internal/detect/screen"
+	"crosswire/internal/transport"
 )
 
 const (
-	timeout   = 15 * time.Second // of one request
-	maxAnswer = 16 << 20
+	timeout    = 15 * time.Second // of one request, with its retries
+	maxRetries = 3
+	maxAnswer  = 16 << 20
 	// A long text is sent in pieces, which overlap so that no value is seen only in halves.
 	// They are far below DLP's 0.5 MB, because it also stops at 3,000 findings.
 	pieceSize, overlap = 32 << 10, 1 << 10
@@ -59,31 +61,69 @@ func (s *Settings) Screener() screen.Screener {
 	return &s.ModelArmor
 }
 
-// post follows no redirect, which would take the text and the token elsewhere.
+// post sends a request, and again a few times while the answer is 429 and there is time.
+// An answer other than 200 is a *statusError.
 func post(ctx context.Context, address string, header http.Header, request, answer any) error {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	for retries := 0; ; retries++ {
+		err := postOnce(ctx, address, header, body, answer)
+		refusal, ok := errors.AsType[*statusError](err)
+		if !ok || refusal.code != http.StatusTooManyRequests || retries == maxRetries {
+			return err
+		}
+		wait := transport.RetryWait(refusal.header, retries, time.Now())
+		if wait >= time.Until(deadline) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(wait):
+		}
+	}
+}
+
+// postOnce follows no redirect, which would take the text and the token elsewhere.
+func postOnce(ctx context.Context, address string, header http.Header, body []byte, answer any) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return errors.New("its URL is not valid")
 	}
-	req.Header = header
+	req.Header = header.Clone()
 	req.Header.Set("Content-Type", "application/json")
-	client := http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	resp, err := client.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err // without the URL, which may hold a secret
 	}
 	defer resp.Body.Close() //nolint:errcheck // only read
-	if resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("it answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
-	}
-	if json.UnmarshalRead(io.LimitReader(resp.Body, maxAnswer), answer) != nil {
+	raw, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	switch {
+	case resp.StatusCode != http.StatusOK:
+		return &statusError{resp.StatusCode, resp.Header, raw}
+	case err != nil:
+		return err
+	case json.Unmarshal(raw, answer) != nil:
 		return errMalformed
 	}
 	return nil
+}
+
+// A statusError is an answer other than 200. Its body may quote the request, so Error leaves it out.
+type statusError struct {
+	code   int
+	header http.Header
+	body   []byte
+}
+
+func (e *statusError) Error() string {
+	return fmt.Sprintf("it answered %d %s", e.code, http.StatusText(e.code))
 }
 
 var errMalformed = errors.New("its answer is not of the documented form")

@@ -131,6 +131,8 @@ func TestDoubtfulAnswerIsAnError(t *testing.T) {
 		`{"result":{"findingsTruncated":true}}`,
 		`{"result":{"findings":[{"infoType":{"name":"AGE"},"location":{"byteRange":{"end":"99"}}}]}}`,
 		`{"sanitizationResult":{"filterMatchState":"NO_MATCH_FOUND","invocationResult":"PARTIAL"}}`,
+		`{"sanitizationResult":{"filterMatchState":"NO_MATCH_FOUND","invocationResult":"FAILURE"}}`,
+		`{"sanitizationResult":{"filterMatchState":"NO_MATCH_FOUND"}}`,
 	} {
 		answers[body] = func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }
 	}

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,8 +51,16 @@ func (g *Google) token(ctx context.Context) (string, error) {
 	return g.printed, nil
 }
 
+// lastToken returns the token that was last in use.
+func (g *Google) lastToken() string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return cmp.Or(g.printed, g.Token)
+}
+
 // post calls a method on behalf of a project, which a person's own token needs named.
-func (g *Google) post(ctx context.Context, endpoint, path, project string, request, answer any) error {
+// text is what the request asks about, and is kept out of errors.
+func (g *Google) post(ctx context.Context, endpoint, path, project, text string, request, answer any) error {
 	token, err := g.token(ctx)
 	if err != nil {
 		return err
@@ -59,5 +68,9 @@ func (g *Google) post(ctx context.Context, endpoint, path, project string, reque
 	if g.URL != "" {
 		endpoint = strings.TrimRight(g.URL, "/")
 	}
-	return post(ctx, endpoint+path, http.Header{"Authorization": {"Bearer " + token}, "X-Goog-User-Project": {project}}, request, answer)
+	err = post(ctx, endpoint+path, http.Header{"Authorization": {"Bearer " + token}, "X-Goog-User-Project": {project}}, request, answer)
+	if refusal, ok := errors.AsType[*statusError](err); ok {
+		return fmt.Errorf("%w%s", err, googleReason(refusal.body, text, token))
+	}
+	return err
 }

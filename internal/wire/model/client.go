@@ -6,9 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"math/rand/v2"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,7 +18,6 @@ const MaxBody = 32 << 20
 
 const (
 	maxRetries  = 4
-	firstWait   = time.Second // doubled for each further retry
 	longestWait = time.Minute // a provider that asks for more is not tried again
 	callTimeout = time.Hour
 )
@@ -69,7 +66,7 @@ func (o Options) Post(ctx context.Context, c Codec, query string, header http.He
 		if retries == maxRetries || response.Status != http.StatusTooManyRequests && response.Status/100 != 5 {
 			return response, nil
 		}
-		failure, wait := readFailure(response.Status, []byte(response.Body)), retryWait(answerHeader, retries, time.Now())
+		failure, wait := readFailure(response.Status, []byte(response.Body)), transport.RetryWait(answerHeader, retries, time.Now())
 		deadline, limited := ctx.Deadline()
 		if failure.Kind == Filtering || wait > longestWait || limited && wait >= time.Until(deadline) || o.MayRetry != nil && !o.MayRetry(failure, wait) {
 			return response, nil
@@ -101,19 +98,4 @@ func (o Options) postOnce(ctx context.Context, url string, header http.Header, b
 	defer func() { _ = response.Body.Close() }()
 	raw, err := transport.ReadResponse(response, MaxBody)
 	return Response{response.StatusCode, transport.MediaType(response.Header), Redact(string(raw), o.Key)}, response.Header, err
-}
-
-// retryWait returns the wait that a provider asks for in Retry-After (RFC 9110,
-// section 10.2.3). Without one it grows with each retry, and is partly random so
-// that parallel calls do not return together.
-func retryWait(header http.Header, retries int, now time.Time) time.Duration {
-	after := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(after, 64); err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, time.Hour.Seconds()) * float64(time.Second))
-	}
-	if date, err := http.ParseTime(after); err == nil {
-		return max(0, date.Sub(now))
-	}
-	wait := firstWait << retries
-	return wait/2 + rand.N(wait/2)
 }
