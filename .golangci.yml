@@ -36,7 +36,7 @@ linters:
           list-mode: lax
           files: ["**/internal/jsondoc/**", "**/internal/message/**", "**/internal/config/**", "**/internal/transport/**", "**/internal/detect/**", "**/internal/trust/**", "**/internal/ledger/**"]
           deny: [{pkg: crosswire/, desc: imports point downward}]
-          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/transport, crosswire/internal/transport/sqlite, crosswire/internal/config/atomicfile, crosswire/internal/proptest]
+          allow: [crosswire/internal/jsondoc, crosswire/internal/message, crosswire/internal/detect, crosswire/internal/trust, crosswire/internal/transport, crosswire/internal/config/atomicfile, crosswire/internal/proptest]
         engine:
           list-mode: lax
           files: ["**/internal/engine/**"]

@@ -46,6 +46,7 @@ func (a *app) eachLine(args []string, answer func(text []byte) (any, error)) err
 	return a.withInput(args, func(r io.Reader) error {
 		lines := bufio.NewScanner(r)
 		lines.Buffer(make([]byte, 64<<10), maxLine)
+		lines.Split(scanLinesOnce())
 		n := 1
 		for ; lines.Scan(); n++ {
 			if len(bytes.TrimSpace(lines.Bytes())) == 0 {
@@ -74,4 +75,18 @@ func (a *app) eachLine(args []string, answer func(text []byte) (any, error)) err
 		}
 		return lines.Err()
 	})
+}
+
+// scanLinesOnce is bufio.ScanLines in linear time: it does not search the start of a
+// long line again after each read.
+func scanLinesOnce() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }

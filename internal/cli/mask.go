@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -13,12 +14,10 @@ import (
 
 	"crosswire/internal/config"
 	"crosswire/internal/detect/personal"
+	"crosswire/internal/jsondoc"
 	"crosswire/internal/ledger"
 	"crosswire/internal/server"
 )
-
-// maxMaskInput bounds what `mask` holds in memory.
-const maxMaskInput = 256 << 20
 
 type maskedText struct {
 	Text     string             `json:"text"`
@@ -51,25 +50,29 @@ func (a *app) maskCommand() *cobra.Command {
 			return err
 		}
 		search := personal.Search{Types: types, Remote: c.Detectors.Personal()}
-		mask := func(text []byte) (any, error) {
-			found, err := search.Text(ctx, text)
-			return maskedText{string(masker.Mask(text, found)), found}, err
-		}
 		if *asLines {
-			return a.eachLine(args, mask)
+			return a.eachLine(args, func(text []byte) (any, error) {
+				found, err := search.Text(ctx, text)
+				return maskedText{string(masker.Mask(text, found)), found}, err
+			})
 		}
-		text, err := a.readToMask(args)
-		if err != nil {
+		out := bufio.NewWriterSize(a.stdout, 64<<10)
+		err = a.withInput(args, func(r io.Reader) error {
+			switch r = (textOnly{r}); {
+			case *asJSON:
+				return writeMaskedJSON(ctx, search, masker, out, r)
+			case a.colour:
+				return search.Mask(ctx, masker, terminalText{out}, r)
+			}
+			return search.Mask(ctx, masker, out, r)
+		})
+		switch {
+		case errors.Is(err, personal.ErrUnitTooLong), errors.Is(err, personal.ErrBrokenString):
+			return badInput(err, "the output stops before that place")
+		case err != nil:
 			return err
 		}
-		if !*asJSON {
-			return a.printMasked(ctx, search, masker, text)
-		}
-		masked, err := mask(text)
-		if err != nil {
-			return err
-		}
-		return writeJSON(a.stdout, masked)
+		return out.Flush()
 	}
 	return command
 }
@@ -97,33 +100,57 @@ func newMasker(ctx context.Context, c *config.Config, style personal.Style) (per
 	return personal.Masker{Style: style, Key: key[:]}, l.Close()
 }
 
-func (a *app) readToMask(args []string) (text []byte, err error) {
-	err = a.withInput(args, func(r io.Reader) error {
-		text, err = io.ReadAll(io.LimitReader(r, maxMaskInput+1))
-		return err
-	})
-	switch {
-	case err != nil:
-		return nil, err
-	case len(text) > maxMaskInput:
-		return nil, badInput(fmt.Errorf("the input is larger than %d MiB", maxMaskInput>>20), "split it, or use --jsonl")
-	case bytes.IndexByte(text, 0) >= 0:
-		return nil, badInput(errors.New("the input is not text"), "save it as CSV, JSON or plain text")
+// textOnly fails at a zero byte, which shows that its input is not text.
+type textOnly struct{ r io.Reader }
+
+func (t textOnly) Read(p []byte) (int, error) {
+	n, err := t.r.Read(p)
+	if bytes.IndexByte(p[:n], 0) >= 0 {
+		return 0, badInput(errors.New("the input is not text"), "save it as CSV, JSON or plain text")
 	}
-	return text, nil
+	return n, err
 }
 
-func (a *app) printMasked(ctx context.Context, search personal.Search, masker personal.Masker, text []byte) error {
-	masked, err := search.Mask(ctx, masker, text)
+// terminalText writes text so that a terminal shows it and obeys nothing in it.
+type terminalText struct{ w io.Writer }
+
+func (t terminalText) Write(p []byte) (int, error) {
+	lines := strings.Split(string(p), "\n")
+	for i, line := range lines {
+		lines[i] = printable(strings.ReplaceAll(strings.TrimRight(line, "\r"), "\t", "    "))
+	}
+	_, err := io.WriteString(t.w, strings.Join(lines, "\n"))
+	return len(p), err
+}
+
+// writeMaskedJSON writes what writeJSON would for a maskedText, without holding the text.
+// The findings come after it, so they are kept until then. w remembers a failed write.
+func writeMaskedJSON(ctx context.Context, search personal.Search, masker personal.Masker, w *bufio.Writer, r io.Reader) error {
+	var findings [][]personal.Finding
+	offset := 0
+	fmt.Fprint(w, "{\n  \"text\": \"")
+	err := search.Stream(ctx, r, func(piece []byte, found []personal.Finding) error {
+		quoted := jsondoc.Quote(masker.Mask(piece, found))
+		found = slices.Clone(found)
+		for i := range found {
+			found[i].Start += offset
+			found[i].End += offset
+		}
+		findings, offset = append(findings, found), offset+len(piece)
+		_, err := w.Write(quoted[1 : len(quoted)-1])
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	if !a.colour {
-		_, err = a.stdout.Write(masked)
-		return err
+	fmt.Fprint(w, "\",\n  \"findings\": [")
+	separator, end := "", "]"
+	for _, found := range findings {
+		for _, f := range found {
+			fmt.Fprintf(w, "%s\n    {\n      \"type\": %s,\n      \"start\": %d,\n      \"end\": %d\n    }", separator, jsondoc.Quote(f.Type), f.Start, f.End)
+			separator, end = ",", "\n  ]"
+		}
 	}
-	for line := range strings.Lines(string(masked)) {
-		a.line("%s", strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
-	}
-	return nil
+	_, err = fmt.Fprintf(w, "%s\n}\n", end)
+	return err
 }

@@ -57,6 +57,14 @@ func (v Value) Raw() []byte {
 	return v.doc.raw[v.node().start:end:end]
 }
 
+// Offset returns where v starts in the text that was parsed.
+func (v Value) Offset() int {
+	if v.doc == nil {
+		return 0
+	}
+	return int(v.node().start)
+}
+
 // Text returns a string's unescaped content or a number's digits, and nil for
 // other kinds. The caller must not change the result.
 func (v Value) Text() []byte {

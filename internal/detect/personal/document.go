@@ -295,11 +295,39 @@ func (f *field) types(known []Type) []Type {
 // Mask returns the JSON text with the chosen data replaced and every other byte
 // as it was. A string stays a string, a number becomes 0, and keys stay distinct.
 func (d *Document) Mask(m Masker, chosen func(leaf jsondoc.Value, t Type) bool) (jsondoc.Value, error) {
+	return d.mask(m, new(keyCounts), chosen)
+}
+
+// keyCounts numbers the keys that are alike once they are masked.
+type keyCounts struct {
+	counts map[string]int
+	others int
+}
+
+// distinct returns key, with a number after it if it has been seen before. To bound
+// memory, new keys past the first 65,536 are not remembered, and always get a number.
+func (k *keyCounts) distinct(key []byte) []byte {
+	const most = 1 << 16
+	n := k.counts[string(key)] + 1
+	if n == 1 && len(k.counts) == most {
+		k.others++
+		return fmt.Appendf(key, " %d", k.others)
+	}
+	if k.counts == nil {
+		k.counts = map[string]int{}
+	}
+	if k.counts[string(key)] = n; n == 1 {
+		return key
+	}
+	return fmt.Appendf(key, " %d", n)
+}
+
+func (d *Document) mask(m Masker, keys *keyCounts, chosen func(leaf jsondoc.Value, t Type) bool) (jsondoc.Value, error) {
 	if d.empty() {
 		return d.root, nil
 	}
 	var failure error
-	keys, next, changed := map[string]int{}, d.cursor(), false
+	next, changed := d.cursor(), false
 	masked, err := d.root.Rewrite(func(leaf jsondoc.Value) []byte {
 		f := next(leaf)
 		if f == nil {
@@ -314,10 +342,8 @@ func (d *Document) Mask(m Masker, chosen func(leaf jsondoc.Value, t Type) bool) 
 			return []byte("0")
 		case f.encoded:
 			text = base64.StdEncoding.AppendEncode(nil, text)
-		case f.leaf.IsKey():
-			if keys[string(text)]++; keys[string(text)] > 1 && m.Style != Pseudonym {
-				text = fmt.Appendf(text, " %d", keys[string(text)])
-			}
+		case f.leaf.IsKey() && m.Style != Pseudonym:
+			text = keys.distinct(text)
 		}
 		return jsondoc.Quote(text)
 	})

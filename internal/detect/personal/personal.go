@@ -75,7 +75,9 @@ type Detector interface {
 // Find returns the personal data in text, in order and without overlaps. With no
 // types it looks for all of them. It is safe for concurrent use.
 func Find(text []byte, types ...Type) []Finding {
-	return Merge(only(findInTables(scan(text, types), text), types))
+	var tables tableReader
+	inCells := tables.read(nil, text, len(text), true)
+	return Merge(only(append(inCells, scan(text, types)...), types)) // cells first, so that the column names the type
 }
 
 func only(found []Finding, types []Type) []Finding {

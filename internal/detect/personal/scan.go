@@ -32,26 +32,31 @@ type scanner struct {
 var scanners = sync.Pool{New: func() any { return &scanner{keys: keyCache{}, people: map[string]struct{}{}} }}
 
 func scan(text []byte, types []Type) (found []Finding) {
+	for start := 0; start < len(text); {
+		found, start = scanWindow(found, text, start, types)
+	}
+	return found
+}
+
+// scanWindow adds the findings that touch the window at text[start:], and returns where it ends.
+func scanWindow(found []Finding, text []byte, start int, types []Type) (_ []Finding, end int) {
 	s := scanners.Get().(*scanner)
 	s.types = types
-	for start := 0; start < len(text); {
-		end := boundary(text, start+window)
-		from, to := 0, boundary(text, end+margin)
-		if start > 0 {
-			from = min(boundary(text, start-margin), start)
+	end = boundary(text, start+window)
+	from, to := 0, boundary(text, end+margin)
+	if start > 0 {
+		from = min(boundary(text, start-margin), start)
+	}
+	s.read(text[from:to])
+	slices.SortFunc(s.found, func(a, b Finding) int { return cmp.Or(a.Start-b.Start, b.End-a.End, cmp.Compare(a.Type, b.Type)) })
+	for _, f := range s.found {
+		if f = f.moved(from); f.End > start && f.Start < end {
+			found = append(found, f)
 		}
-		s.read(text[from:to])
-		slices.SortFunc(s.found, func(a, b Finding) int { return cmp.Or(a.Start-b.Start, b.End-a.End, cmp.Compare(a.Type, b.Type)) })
-		for _, f := range s.found {
-			if f.Start, f.End = f.Start+from, f.End+from; f.End > start && f.Start < end {
-				found = append(found, f)
-			}
-		}
-		start = end
 	}
 	s.Source = nil
 	scanners.Put(s)
-	return found
+	return found, end
 }
 
 // boundary returns the first place from text[i] on that is inside no word or link.

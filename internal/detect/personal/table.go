@@ -18,47 +18,60 @@ type column struct {
 	bareName bool
 }
 
-// findInTables adds the cells of personal columns, in CSV, TSV and Markdown
+// A tableReader finds the cells of personal columns, in CSV, TSV and Markdown
 // tables. A table ends at the third line in a row with another number of cells.
-func findInTables(found []Finding, text []byte) []Finding {
+type tableReader struct {
+	next       int  // where reading goes on
+	insideLine bool // next is inside a long line that is no table's
+	sawNewline bool // until then, a carriage return ends a line
+	current    table
+	strays     int
+}
+
+// read adds the cells of the lines that start before text[until]. If more text is to
+// come, complete is false, and read stops at a line that it cannot yet judge.
+func (r *tableReader) read(found []Finding, text []byte, until int, complete bool) []Finding {
 	const mostStrays = 2
-	var (
-		current table
-		strays  int
-		cells   [][2]int
-		inCells []Finding
-		keys    = keyCache{}
-	)
-	lineEnd := byte('\n')
-	if bytes.IndexByte(text, lineEnd) < 0 {
-		lineEnd = '\r'
+	var cells [][2]int
+	keys := keyCache{}
+	lineEnd := byte('\r')
+	if r.sawNewline = r.sawNewline || bytes.IndexByte(text, '\n') >= 0; r.sawNewline {
+		lineEnd = '\n'
 	}
-	for start, next := 0, 0; start < len(text); start = next {
-		line := row(text[start:], lineEnd, current.delimiter)
-		if next = start + len(line) + 1; len(bytes.TrimSpace(line)) == 0 {
+	for r.next < until {
+		start, isRest := r.next, r.insideLine
+		line := row(text[start:], lineEnd, r.current.delimiter)
+		if !complete && start+len(line)+maxHeader >= len(text) {
+			if r.current.columns == nil && len(line) > maxHeader {
+				r.next, r.insideLine = until, true
+			}
+			break
+		}
+		if r.next, r.insideLine = start+len(line)+1, false; isRest || len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
-		if current.columns != nil {
-			if cells = split(cells[:0], line, current.delimiter); len(cells) == len(current.columns) {
-				for i, c := range current.columns {
+		if columns := r.current.columns; columns != nil {
+			if cells = split(cells[:0], line, r.current.delimiter); len(cells) == len(columns) {
+				for i, c := range columns {
 					if from, to := cells[i][0], cells[i][1]; c.holds != "" && fits(c.holds, c.bareName, line[from:to]) {
-						inCells = append(inCells, Finding{c.holds, start + from, start + to})
+						found = append(found, Finding{c.holds, start + from, start + to})
 					}
 				}
-				strays = 0
+				r.strays = 0
 				continue
 			}
-			if strays++; strays > mostStrays {
-				current = table{}
+			if r.strays++; r.strays > mostStrays {
+				r.current = table{}
 			}
 		}
-		if next < len(text) && len(line) <= maxHeader {
-			if t := header(line, row(bytes.TrimLeft(text[next:min(len(text), next+maxHeader)], "\r\n"), lineEnd, 0), keys); t.columns != nil {
-				current, strays = t, 0
+		if r.next < len(text) && len(line) <= maxHeader {
+			below := row(bytes.TrimLeft(text[r.next:min(len(text), r.next+maxHeader)], "\r\n"), lineEnd, 0)
+			if t := header(line, below, keys); t.columns != nil {
+				r.current, r.strays = t, 0
 			}
 		}
 	}
-	return append(inCells, found...) // first, so that the column names the type
+	return found
 }
 
 // row returns the first line of text. In a table, that runs on while a quoted cell does.
@@ -92,7 +105,8 @@ func header(line, below []byte, keys keyCache) (t table) {
 	var room [32][2]int
 	cells := split(room[:0], line, t.delimiter)
 	sentence := func(c [2]int) bool { return bytes.Count(line[c[0]:c[1]], []byte(" ")) > 3 }
-	if bytes.Count(below, []byte{t.delimiter}) < len(cells)-1 && bytes.Count(below, []byte(`"`))%2 == 0 || slices.ContainsFunc(cells, sentence) {
+	belowIsWhole := len(below) < maxHeader/2 && bytes.Count(below, []byte(`"`))%2 == 0
+	if belowIsWhole && bytes.Count(below, []byte{t.delimiter}) < len(cells)-1 || slices.ContainsFunc(cells, sentence) {
 		return table{}
 	}
 	for i, c := range cells {
@@ -110,7 +124,7 @@ func header(line, below []byte, keys keyCache) (t table) {
 // split adds the spans of a line's cells, without their quotes and padding.
 func split(cells [][2]int, line []byte, delimiter byte) [][2]int {
 	from, quoted := 0, false
-	for i := 0; i <= len(line); i++ {
+	for i := 0; i <= len(line) && len(cells) <= maxHeader+1; i++ { // no header has more cells
 		if i < len(line) && (quoted || line[i] != delimiter) {
 			// Only a cell that starts with a quotation mark is quoted: 5'11" is not.
 			quoted = quoted != (line[i] == '"' && (line[from] == '"' || line[from] == ' ' && line[from+1] == '"'))
