@@ -67,8 +67,7 @@ func (d *Decision) listFindings() (list []message.Finding) {
 // chooses these too, and may have put a secret there.
 func (d *Decision) quotable(name string) string {
 	for i := range d.Findings {
-		// An escape is at most six bytes, so a longer leaf need not be decoded.
-		if f := &d.Findings[i]; f.Secret() && len(f.Leaf.Raw()) <= 6*len(name)+2 && f.Leaf.Is(name) {
+		if f := &d.Findings[i]; f.Secret() && f.Leaf.Is(name) {
 			return "*"
 		}
 	}

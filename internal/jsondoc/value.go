@@ -114,7 +114,10 @@ func (v Value) Str() string {
 }
 
 // Is reports whether v is the string s.
-func (v Value) Is(s string) bool { return v.Kind() == String && string(v.Text()) == s }
+func (v Value) Is(s string) bool {
+	// An escape is at most six bytes, so a longer string need not be decoded.
+	return v.Kind() == String && int(v.node().size) <= 6*len(s)+2 && string(v.Text()) == s
+}
 
 // Int returns v as an integer, if it is written as one and fits.
 func (v Value) Int() (int64, bool) {
@@ -207,6 +210,30 @@ func (v Value) Key() Value {
 		return Value{}
 	}
 	return Value{v.doc, v.at - 1}
+}
+
+// Holder returns the outermost of the arrays directly around v, or v if it is in none.
+// Its key is the nearest one to v.
+func (v Value) Holder() Value {
+	for v.at > 0 {
+		parent := v.node().parent()
+		if v.doc.nodes[parent].form() != arrayForm {
+			break
+		}
+		v.at = parent
+	}
+	return v
+}
+
+// Name returns the text of v's key for a caller that seeks a meaning in it, or nil if it
+// is too long to have one. Reading a huge key for each value under it would take
+// quadratic time.
+func (v Value) Name() []byte {
+	const longest = 1024
+	if key := v.Key(); len(key.Raw()) <= longest {
+		return key.Text()
+	}
+	return nil
 }
 
 // Contains reports whether inner is v or lies below it.

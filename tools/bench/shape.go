@@ -44,6 +44,8 @@ func shapes() []shape {
 		array("objects", same(`{"a":1},`)),
 		array("letters", func(int) string { return `"` + letter() + `",` }),
 		{"keys", "{", `"":0}`, func(n int) string { return `"` + id(n) + `":0,` }},
+		{"long-key", `{"` + strings.Repeat("k-", 64*kb) + `":[`, "0]}", same(`"a.b",`)},
+		{"deep-numbers", strings.Repeat("[", 200), "0" + strings.Repeat("]", 200), digit},
 		array("deep", same(strings.Repeat("[", 100)+"1"+strings.Repeat("]", 100)+",")),
 		array("escapes", same(`"\n",`)),
 		array("invisible", same("\"\u200b\",")),

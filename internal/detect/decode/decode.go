@@ -45,17 +45,21 @@ type Walker struct {
 	symbols, decoded []byte
 	excerpt          []byte
 	survey           survey
+	// These are used again for each text, since a message can have millions.
+	top    Layer
+	turned []*Layer // by depth
 }
 
 // Walk visits text and then each plausible decoding of it. The visitor must not
-// change a layer.
+// change a layer, nor keep one after it returns.
 func (w *Walker) Walk(text []byte, visit func(*Layer)) {
 	if len(text) > maxLayer {
 		w.Incomplete = fmt.Sprintf("one text is longer than %d MiB", maxLayer>>20)
 		return
 	}
 	w.spent -= expansion * len(text)
-	w.walk(&Layer{Text: text}, 0, visit)
+	w.top = Layer{Text: text}
+	w.walk(&w.top, 0, visit)
 }
 
 func (w *Walker) walk(l *Layer, depth int, visit func(*Layer)) {
@@ -66,8 +70,11 @@ func (w *Walker) walk(l *Layer, depth int, visit func(*Layer)) {
 	if w.descend(l, depth, true, visit); w.Straight {
 		return
 	}
-	for _, turn := range [...]func(*Layer) *Layer{reverse, rot13} {
-		if turned := turn(l); turned != nil {
+	for len(w.turned) <= depth {
+		w.turned = append(w.turned, new(Layer))
+	}
+	for _, turn := range [...]func(l, turned *Layer) bool{reverse, rot13} {
+		if turned := w.turned[depth]; turn(l, turned) {
 			visit(turned)
 			// Most escapes are still escapes after reversal or ROT13, so undoing them
 			// again at every level would triple the work with each. It is done at the
@@ -125,8 +132,15 @@ func (w *Walker) spend(n int) bool {
 	return true
 }
 
-func reverse(l *Layer) *Layer {
-	out := make([]byte, len(l.Text))
+// become makes l a child of parent of the same length, and returns its text to be filled.
+func (l *Layer) become(parent *Layer, encoding string) []byte {
+	size := len(parent.Text)
+	*l = *parent.child(encoding, slices.Grow(l.Text[:0], size)[:size])
+	return l.Text
+}
+
+func reverse(l, turned *Layer) bool {
+	out := turned.become(l, "reverse")
 	for i := 0; i < len(out); {
 		if i+8 <= len(out) {
 			if x := binary.LittleEndian.Uint64(l.Text[i:]); x&highs == 0 {
@@ -143,9 +157,8 @@ func reverse(l *Layer) *Layer {
 		_, size := utf8.DecodeRune(l.Text[i:])
 		i += copy(out[len(out)-i-size:], l.Text[i:i+size])
 	}
-	turned := l.child("reverse", out)
 	turned.Reversed = true
-	return turned
+	return true
 }
 
 var rotated = func() (table [256]byte) {
@@ -158,13 +171,13 @@ var rotated = func() (table [256]byte) {
 	return table
 }()
 
-func rot13(l *Layer) *Layer {
+func rot13(l, turned *Layer) bool {
 	if !slices.ContainsFunc(l.Text, func(c byte) bool { return rotated[c] != c }) {
-		return nil
+		return false
 	}
-	out := make([]byte, len(l.Text))
+	out := turned.become(l, "rot13")
 	for i, c := range l.Text {
 		out[i] = rotated[c]
 	}
-	return l.child("rot13", out)
+	return true
 }

@@ -175,14 +175,11 @@ func (f *field) decode() bool {
 }
 
 func (r *jsonReader) inField(leaf jsondoc.Value, text []byte) []Finding {
-	holder := leaf
-	for holder.Parent().Kind() == jsondoc.Array {
-		holder = holder.Parent()
-	}
+	holder := leaf.Holder()
 	// In {"name": {"first": …}} the outer key says what the inner ones hold.
-	key := holder.Key().Text()
+	key := holder.Name()
 	t := r.keys.typeOf(key)
-	if outer := r.keys.typeOf(holder.Parent().Key().Text()); t == "" && outer != "" && slices.Contains(components[outer], string(key)) {
+	if outer := r.keys.typeOf(holder.Parent().Name()); t == "" && outer != "" && slices.Contains(components[outer], string(key)) {
 		t = outer
 	}
 	if t != "" && !leaf.IsKey() && (len(r.Types) == 0 || slices.Contains(r.Types, t)) && fits(t, isBareName(key), text) {

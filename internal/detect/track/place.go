@@ -42,11 +42,7 @@ func (p place) key() []byte {
 	if !p.leaf.Exists() {
 		return []byte(p.header)
 	}
-	v := p.leaf
-	for v.Parent().Kind() == jsondoc.Array {
-		v = v.Parent()
-	}
-	if key := v.Key(); len(key.Raw()) <= longestField+len(`""`) {
+	if key := p.leaf.Holder().Key(); len(key.Raw()) <= longestField+len(`""`) {
 		return key.Text()
 	}
 	return nil

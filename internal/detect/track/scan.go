@@ -159,13 +159,14 @@ func (s *scanner) borrow() (release func()) {
 func (s *scanner) scan(c message.Content) *streams {
 	defer s.borrow()()
 	joined := newStreams(s.ix.hasher)
-	for p := range places(c) {
+	for next := range places(c) {
+		p := new(next) // the streams keep it
 		if !s.full() && joined.add(p) {
 			s.scanWindow(joined)
 		}
 		report := func(o origin, l *decode.Layer, spans []span) {
 			for _, at := range spans {
-				s.report(o, &p, at, l.Encoding, "")
+				s.report(o, p, at, l.Encoding, "")
 			}
 		}
 		s.walker.Walk(p.text, func(l *decode.Layer) {
@@ -212,7 +213,9 @@ func (s *scanner) inspectLayer(l *decode.Layer, to sink) {
 		if more {
 			own.end, start = int(t.Words[len(t.Words)-marginWords].From), int(t.Words[len(t.Words)-2*marginWords].Start)
 		}
-		s.search(t, own, l, to)
+		if len(t.Bytes) >= shortestText {
+			s.search(t, own, l, to)
+		}
 	}
 }
 

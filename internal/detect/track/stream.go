@@ -65,12 +65,12 @@ func newStreams(h *Hasher) *streams {
 }
 
 // add reports whether the window is now full.
-func (ss *streams) add(p place) bool {
+func (ss *streams) add(p *place) bool {
 	if len(p.text) == 0 {
 		return false
 	}
 	if ss.size += min(len(p.text), 2*edge) + pieceSize; p.isName {
-		ss.list[nameStream].add(&p)
+		ss.list[nameStream].add(p)
 		return ss.size >= windowSize
 	}
 	key := p.key()
@@ -80,12 +80,12 @@ func (ss *streams) add(p place) bool {
 		ss.list, ss.byKey[string(key)] = append(ss.list, own), own
 	}
 	if own != nil && !own.repeats(p.text) {
-		own.add(&p)
+		own.add(p)
 	}
 	if own == nil || !own.envelope {
-		ss.list[contentStream].add(&p)
+		ss.list[contentStream].add(p)
 	}
-	ss.list[valueStream].add(&p)
+	ss.list[valueStream].add(p)
 	return ss.size >= windowSize
 }
 
@@ -111,7 +111,7 @@ func (ss *streams) endWindow() {
 		}
 		if len(st.pieces) > 2 {
 			end := st.part(span{len(st.text) - edge, len(st.text)}, nil)
-			st.text, st.pieces = end.text, end.pieces
+			st.text, st.pieces = append(st.text[:0], end.text...), append(st.pieces[:0], end.pieces...)
 		}
 	}
 }

@@ -13,8 +13,8 @@ func eachAddress(leaf jsondoc.Value, text []byte, visit func(address.Address)) {
 	if leaf.Parent().Kind() == jsondoc.Array {
 		leaf = leaf.Parent()
 	}
-	if key := leaf.Key(); key.Exists() {
-		if a, ok := address.Recipient(key.Str(), text); ok {
+	if key := leaf.Name(); len(key) > 0 {
+		if a, ok := address.Recipient(string(key), text); ok {
 			visit(a)
 		}
 	}

@@ -66,12 +66,8 @@ func (v variables) finding() any {
 	if f.Source != nil {
 		source = f.Source
 	}
-	holder := f.Leaf
-	for holder.Parent().Kind() == jsondoc.Array {
-		holder = holder.Parent()
-	}
 	return map[string]string{
-		"kind": string(f.Kind), "type": f.Type, "field": f.Field, "key": holder.Key().Str(),
+		"kind": string(f.Kind), "type": f.Type, "field": f.Field, "key": string(f.Leaf.Holder().Name()),
 		"encoding": f.Encoding, "split": f.Split, "source": source.Peer, "source_tool": source.Tool,
 	}
 }

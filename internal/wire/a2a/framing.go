@@ -19,11 +19,11 @@ func isFraming(leaf jsondoc.Value) bool {
 	if leaf.IsKey() {
 		return fixedKeys[string(leaf.Text())] != "" && isFixedPlace(holder)
 	}
-	key := leaf.Key()
+	key := leaf.Name()
 	if holder.Kind() == jsondoc.Array {
-		key = holder.Key()
+		key = holder.Name()
 	}
-	return isErrorInfo(key, leaf) || isFixedValue(fixedKeys[string(key.Text())], leaf) && isFixedPlace(holder)
+	return isErrorInfo(key, leaf) || isFixedValue(fixedKeys[string(key)], leaf) && isFixedPlace(holder)
 }
 
 func isFixedValue(key string, v jsondoc.Value) bool {
@@ -65,8 +65,8 @@ func isFixedPlace(v jsondoc.Value) bool {
 		if !v.Parent().Exists() {
 			return true
 		}
-		if key := v.Key(); key.Exists() {
-			if name := fixedKeys[string(key.Text())]; name == "" || freeForm(name) {
+		if v.Key().Exists() {
+			if name := fixedKeys[string(v.Name())]; name == "" || freeForm(name) {
 				return false
 			}
 		}
@@ -76,9 +76,9 @@ func isFixedPlace(v jsondoc.Value) bool {
 }
 
 // isErrorInfo reports whether v is a fixed value in the details of an error.
-func isErrorInfo(key, v jsondoc.Value) bool {
+func isErrorInfo(key []byte, v jsondoc.Value) bool {
 	var ok bool
-	switch string(key.Text()) {
+	switch string(key) {
 	case "@type":
 		ok = v.Is(errorInfoType)
 	case "domain":

@@ -75,7 +75,7 @@ func (s *shape) at(v jsondoc.Value, climb int) *shape {
 	case outer.each != nil:
 		return outer.each
 	}
-	return outer.keys[string(v.Key().Text())]
+	return outer.keys[string(v.Name())]
 }
 
 // fields returns the shape of an object. Plain lists, separated by spaces, the keys
