@@ -75,7 +75,7 @@ func Decide(m *message.Message, f *flow.Flow, p *Policy, facts check.Facts) (*De
 	if err := d.run(); err != nil {
 		return nil, err
 	}
-	d.Verdict = d.judge.Verdict
+	d.Verdict, d.judge = d.judge.Verdict, rules.Judge{} // the decision must not keep the arguments that it decoded
 	// A token's limits are part of who the caller is, and bind in observe mode too.
 	d.Observed = p.observes() && d.Action != message.Allow && d.Rule != message.TokenRule
 	return &d.Decision, nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"iter"
 )
 
 // Prints is a stored block of keyed hashes. It is empty when nothing was found.
@@ -106,10 +107,18 @@ func (h *Hasher) open(use byte, p Prints) ([]byte, error) {
 }
 
 func appendPrivate(out []byte, labels []label, prints []labelled) []byte {
+	return appendPrints(appendLabels(out, labels), prints)
+}
+
+func appendLabels(out []byte, labels []label) []byte {
 	out = binary.AppendUvarint(out, uint64(len(labels)))
 	for _, l := range labels {
 		out = append(append(out, byte(l.kind), byte(len(l.field))), l.field...)
 	}
+	return out
+}
+
+func appendPrints(out []byte, prints []labelled) []byte {
 	for _, m := range prints {
 		out = binary.LittleEndian.AppendUint64(out, m.hash)
 		out = binary.LittleEndian.AppendUint32(out, m.shape)
@@ -119,31 +128,42 @@ func appendPrivate(out []byte, labels []label, prints []labelled) []byte {
 	return out
 }
 
-func parsePrivate(in []byte) ([]label, []labelled, error) {
+// parsePrivate checks all of a payload. Its fingerprints are then read where they lie.
+func parsePrivate(in []byte) (_ []label, prints iter.Seq[labelled], size int, _ error) {
 	count, n := binary.Uvarint(in)
 	if n <= 0 || count > uint64(len(in)) {
-		return nil, nil, errDamaged
+		return nil, nil, 0, errDamaged
 	}
 	in = in[n:]
 	labels := make([]label, count)
 	for i := range labels {
 		if len(in) < 2 || kind(in[0]) >= kindCount || len(in) < 2+int(in[1]) {
-			return nil, nil, errDamaged
+			return nil, nil, 0, errDamaged
 		}
 		end := 2 + int(in[1])
 		labels[i], in = label{string(in[2:end]), kind(in[0])}, in[end:]
 	}
-	prints := make([]labelled, 0, len(in)/(fingerprintSize+1))
-	for len(in) > 0 {
-		number, n := binary.Uvarint(in[min(fingerprintSize, len(in)):])
+	for rest := in; len(rest) > 0; size++ {
+		number, n := binary.Uvarint(rest[min(fingerprintSize, len(rest)):])
 		if n <= 0 || number >= count {
-			return nil, nil, errDamaged
+			return nil, nil, 0, errDamaged
 		}
-		m := fingerprint{binary.LittleEndian.Uint64(in), binary.LittleEndian.Uint32(in[8:]), binary.LittleEndian.Uint16(in[12:])}
-		if m.hash == 0 || m.size() > maxPrint {
-			return nil, nil, errDamaged
+		if m := fingerprintAt(rest); m.hash == 0 || m.size() > maxPrint {
+			return nil, nil, 0, errDamaged
 		}
-		prints, in = append(prints, labelled{m, uint32(number)}), in[fingerprintSize+n:]
+		rest = rest[fingerprintSize+n:]
 	}
-	return labels, prints, nil
+	return labels, func(yield func(labelled) bool) {
+		for rest := in; len(rest) > 0; {
+			number, n := binary.Uvarint(rest[fingerprintSize:])
+			if !yield(labelled{fingerprintAt(rest), uint32(number)}) {
+				return
+			}
+			rest = rest[fingerprintSize+n:]
+		}
+	}, size, nil
+}
+
+func fingerprintAt(in []byte) fingerprint {
+	return fingerprint{binary.LittleEndian.Uint64(in), binary.LittleEndian.Uint32(in[8:]), binary.LittleEndian.Uint16(in[12:])}
 }

@@ -25,7 +25,9 @@ func NewBuilder(h *Hasher, s Summary) *Builder {
 
 // Layer returns the layer, and the summary that includes it. b must not be used again.
 func (b *Builder) Layer() (Layer, Summary) {
-	l := Layer{Prints: sorted.New(b.prints, MergePrints), Starts: sorted.New(b.starts, MergeStarts)}
+	var l Layer
+	l.Starts, b.starts = sorted.New(b.starts, MergeStarts), nil // each list is let go before the next is copied
+	l.Prints, b.prints = sorted.New(b.prints, MergePrints), nil
 	l.Bloom = NewBloom(len(l.Starts))
 	l.Bloom.Add(l.Starts)
 	return l, b.summary
@@ -43,8 +45,8 @@ func (b *Builder) AddPrivate(p Prints, source int, peer string) error {
 	if err != nil {
 		return err
 	}
-	labels, prints, err := parsePrivate(payload)
-	if err != nil || len(prints) == 0 {
+	labels, prints, size, err := parsePrivate(payload)
+	if err != nil || size == 0 {
 		return err
 	}
 	party := b.party(peer)
@@ -60,8 +62,8 @@ func (b *Builder) AddPrivate(p Prints, source int, peer string) error {
 		copy(heads, b.summary.Heads)
 		b.summary.Heads, b.ownHeads = heads, true
 	}
-	b.prints, b.starts = slices.Grow(b.prints, len(prints)), slices.Grow(b.starts, len(prints))
-	for _, m := range prints {
+	b.prints, b.starts = slices.Grow(b.prints, size), slices.Grow(b.starts, size)
+	for m := range prints {
 		b.prints = append(b.prints, sorted.Entry{Key: m.hash, Value: uint64(origins[m.label])})
 		if m.size() > 0 {
 			b.starts = append(b.starts, startOf(m.fingerprint, b.summary.Heads))

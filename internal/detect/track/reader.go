@@ -13,6 +13,9 @@ import (
 // knownBytes is how much of a text Known reads.
 const knownBytes = 16 << 10
 
+// piecePrints is how many fingerprints a reader keeps in one piece.
+const piecePrints = 64 << 10
+
 // A reader fingerprints one result.
 type reader struct {
 	hasher     *Hasher
@@ -28,7 +31,8 @@ type reader struct {
 	labels []label
 	owners []*field // by label: the field whose being categorical drops the label's values, or nil
 	prints []labelled
-	recent []uint64 // a cache of the hashes in prints, which keeps out most repeats
+	full   [][]labelled // earlier prints, in pieces: one growing list would be copied many times
+	recent []uint64     // a cache of the hashes in prints, which keeps out most repeats
 
 	text     fold.Text // the value being read
 	rarities []rarity  // of its words
@@ -48,14 +52,22 @@ func (h *Hasher) Private(c message.Content) (p Prints, textBytes int) {
 		textBytes += len(header.Value)
 		r.leaf([]byte(header.Value), r.field([]byte(header.Name)), nil)
 	}
-	r.prints = slices.DeleteFunc(r.prints, func(m labelled) bool {
-		owner := r.owners[m.label]
-		return owner != nil && owner.categorical()
-	})
-	if len(r.prints) == 0 {
+	r.full = append(r.full, r.prints)
+	pieces, count := r.full, 0
+	for i := range pieces {
+		pieces[i] = slices.DeleteFunc(pieces[i], func(m labelled) bool {
+			owner := r.owners[m.label]
+			return owner != nil && owner.categorical()
+		})
+		count += len(pieces[i])
+	}
+	if count == 0 {
 		return nil, textBytes
 	}
-	r.scratch = appendPrivate(r.scratch[:0], r.labels, r.prints)
+	r.scratch = slices.Grow(appendLabels(r.scratch[:0], r.labels), count*(fingerprintSize+1))
+	for i, piece := range pieces {
+		r.scratch, pieces[i] = appendPrints(r.scratch, piece), nil
+	}
 	return h.seal(privateBlock, r.scratch), textBytes
 }
 
@@ -80,8 +92,11 @@ func (h *Hasher) Known(c message.Content) Prints {
 		return nil
 	}
 	r.scratch = r.scratch[:0]
-	for _, m := range r.prints {
-		r.scratch = binary.LittleEndian.AppendUint64(r.scratch, m.hash)
+	r.full = append(r.full, r.prints)
+	for _, piece := range r.full {
+		for _, m := range piece {
+			r.scratch = binary.LittleEndian.AppendUint64(r.scratch, m.hash)
+		}
 	}
 	return h.seal(knownBlock, r.scratch)
 }
@@ -126,6 +141,8 @@ func (h *Hasher) reader(size int, known bool) *reader {
 }
 
 func (r *reader) release() {
+	clear(r.full)
+	r.full = r.full[:0]
 	clear(r.fields)
 	clear(r.owners)
 	clear(r.spare)
@@ -170,6 +187,9 @@ func (r *reader) add(m fingerprint, k kind) bool {
 		return false
 	}
 	*slot = seen
+	if len(r.prints) == piecePrints {
+		r.full, r.prints = append(r.full, r.prints), make([]labelled, 0, piecePrints)
+	}
 	r.prints = append(r.prints, labelled{m, *number - 1})
 	return true
 }
