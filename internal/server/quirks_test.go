@@ -121,7 +121,7 @@ func TestAnSDKClientReadsTheWaitAndKeepsItsSession(t *testing.T) {
 	client := &http.Client{Transport: transport.Bearer{Token: "a", Base: http.DefaultTransport}}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.StreamableClientTransport{Endpoint: w.url() + "/mcp/p", HTTPClient: client}, nil)
 	must(t, err)
-	defer session.Close()
+	defer func() { _ = session.Close() }()
 	told := 0
 	for range 8 {
 		result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "act"})

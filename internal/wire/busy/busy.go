@@ -34,7 +34,7 @@ func From(resp *http.Response) *Error {
 	}
 	at, err := http.ParseTime(after)
 	if err != nil {
-		return nil
+		return nil //nolint:nilerr // a header that cannot be read names no wait
 	}
 	now, err := http.ParseTime(resp.Header.Get("Date")) // the peer's clock may differ from ours
 	if err != nil {
