@@ -45,10 +45,11 @@ func TestStalledUploadsAreBoundedAndEnded(t *testing.T) {
 			uploads = append(uploads, d.upload(path, 1<<20))
 		}
 		d.works()
-		var all string
+		var answers strings.Builder
 		for _, answer := range uploads {
-			all += <-answer + "\n"
+			fmt.Fprintln(&answers, <-answer)
 		}
+		all := answers.String()
 		if full, late := strings.Count(all, "limits.bodies_size"), strings.Count(all, "limits.body_timeout"); full < 3 || late < 1 || full+late != 6 {
 			t.Errorf("%s answered:\n%s", path, all)
 		}
