@@ -82,6 +82,10 @@ func (w *Walker) walk(l *Layer, depth int, visit func(*Layer)) {
 			w.descend(turned, depth, depth == 0, visit)
 		}
 	}
+	const worthKeeping = 1 << 20
+	if len(l.Text) > worthKeeping {
+		*w.turned[depth] = Layer{}
+	}
 }
 
 // descend walks the layers that one more decoding of l gives.
