@@ -16,7 +16,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs, examples/crosswire.yaml] # not the whole folder, where an .env may lie
+    files: [LICENSE, README.md, CHANGELOG.md, docs, examples/crosswire.yaml] # not the whole folder, where an .env may lie
 
 nfpms:
   - formats: [deb]
@@ -28,6 +28,7 @@ nfpms:
     contents:
       - {src: LICENSE, dst: /usr/share/doc/crosswire/copyright}
       - {src: README.md, dst: /usr/share/doc/crosswire/README.md}
+      - {src: CHANGELOG.md, dst: /usr/share/doc/crosswire/CHANGELOG.md}
       - {src: docs, dst: /usr/share/doc/crosswire/docs, type: tree}
       - {src: examples/crosswire.yaml, dst: /usr/share/doc/crosswire/examples/crosswire.yaml}
 
