@@ -122,6 +122,12 @@ func (g *Gate) attempt(ctx context.Context, p *passage) (err error) {
 		}
 		defer runtime.KeepAlive(f) // its files stay mapped until the commit has extended the tail
 	}
+	if f != nil && p.route.GoesOutside() {
+		if p.facts.Secrets, err = g.flows.latest(ctx, check.SecretsFlow(p.route.From.Flow)); err != nil {
+			return err
+		}
+		defer runtime.KeepAlive(p.facts.Secrets)
+	}
 	if err := g.decide(ctx, p, f); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -30,6 +31,7 @@ servers:
   web:    {command: [x], labels: [untrusted]}
   mail:   {command: [x], labels: [outside]}
   files:  {command: [x], labels: [mutating]}
+  hub:    {command: [x], labels: [private], tools: {post: {labels: [outside]}}}
   people: {command: [x], mask: [EMAIL_ADDRESS], screen: true}
   notes:  {command: [x], trust_annotations: true}
 `
@@ -41,7 +43,8 @@ func policyOf(t *testing.T, extra string) *Policy {
 	return must(NewPolicy(must(config.Load(file, func(string) (string, bool) { return "", false }))))
 }
 
-// messageOf reads "peer > body" as a call and "peer < body" as a result. A body
+// messageOf reads "peer > body" as a call and "peer < body" as a result. The peer may
+// be followed by ".tool" and "@conversation". A body
 // that is no JSON object is prose. The wire is none that the checks could know.
 func messageOf(line string) *message.Message {
 	fields := strings.SplitN(line, " ", 3)
@@ -55,6 +58,12 @@ func messageOf(line string) *message.Message {
 	m.Role = func(leaf jsondoc.Value) message.Role {
 		return map[string]message.Role{"words": message.Prose, "ticket": message.Handle, "attachment": message.File}[leaf.Key().Str()]
 	}
+	if route, conversation, ok := strings.Cut(m.Peer, "@"); ok {
+		m.Peer, m.Caller.Flow = route, "local/"+conversation
+	}
+	if peer, tool, ok := strings.Cut(m.Peer, "."); ok {
+		m.Peer, m.Tool = peer, tool
+	}
 	if fields[1] == ">" {
 		m.Direction, m.Kind, m.Arguments = message.Request, message.Call, m.Body
 	}
@@ -64,7 +73,7 @@ func messageOf(line string) *message.Message {
 // A table plays messages through Decide alone, and keeps what a Gate would store.
 type table struct {
 	policy *Policy
-	flow   *flow.Flow
+	flows  map[string]*flow.Flow
 	facts  check.Facts
 	tails  map[string][]byte
 }
@@ -73,18 +82,23 @@ func newTable(t *testing.T, extra string) *table {
 	keys := flow.NewKeys(func(purpose string, parts ...[]byte) [32]byte {
 		return sha256.Sum256(append([]byte(purpose), bytes.Join(parts, []byte{0})...))
 	})
-	return &table{policy: policyOf(t, extra), flow: flow.New(keys), facts: check.Facts{Keys: keys}, tails: map[string][]byte{}}
+	return &table{policy: policyOf(t, extra), flows: map[string]*flow.Flow{}, facts: check.Facts{Keys: keys}, tails: map[string][]byte{}}
+}
+
+func (b *table) flowNamed(name string) *flow.Flow {
+	return cmp.Or(b.flows[name], flow.New(b.facts.Keys))
 }
 
 func (b *table) play(m *message.Message) *Decision {
-	b.facts.Tail = b.tails[m.Peer]
-	d := must(Decide(m, b.flow, b.policy, b.facts))
+	b.facts.Tail, b.facts.Secrets = b.tails[m.Peer], b.flowNamed(check.SecretsFlow(m.Caller.Flow))
+	d := must(Decide(m, b.flowNamed(m.Caller.Flow), b.policy, b.facts))
 	if d.Leaves() || d.Observed {
-		next := b.flow.Extend()
 		for _, block := range d.Blocks {
+			next := b.flowNamed(block.Flow).Extend()
 			must(0, next.Add(block))
+			b.flows[block.Flow] = next.Flow()
 		}
-		if b.flow = next.Flow(); d.Tail.Next != nil {
+		if d.Tail.Next != nil {
 			b.tails[m.Peer] = d.Tail.Next
 		}
 	}

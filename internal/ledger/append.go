@@ -39,7 +39,7 @@ type Commit struct {
 	record *Record
 	body   []byte
 	change func(*session) error // in the place of a record, for a write that has no event
-	err    error // final once done is closed
+	err    error                // final once done is closed
 	done   chan struct{}
 }
 

@@ -25,6 +25,8 @@ type Block struct {
 	// of suspicion, so past spareLimit its Data is left out without a mark.
 	Size    int64
 	Dropped bool
+	// Life, if it is longer than the record's FlowIdle, keeps the flow for that long.
+	Life time.Duration
 
 	Seq   int64 // its number in the flow; set when read, as are Event and Time
 	Event string
@@ -83,6 +85,9 @@ func (w *flowWriter) add(r *Record) error {
 		row, err := w.row(b.Flow, expires)
 		if err != nil {
 			return err
+		}
+		if b.Life > 0 {
+			row.expires = max(row.expires, expires, w.now.Add(b.Life).UnixMilli())
 		}
 		if err := w.addBlock(row, b, r); err != nil {
 			return err

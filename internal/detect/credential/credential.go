@@ -16,6 +16,10 @@ type Match struct {
 	Start, End int
 }
 
+// IsGeneric reports whether only punctuation announces m, as in a URL. Every other
+// credential has a telling prefix or name.
+func (m Match) IsGeneric() bool { return m.Type == "url-password" }
+
 // Find returns the credentials in text, in order and without overlaps.
 func Find(text []byte) []Match {
 	if len(text) < minPassword {

@@ -47,6 +47,11 @@ const (
 	kindNamePair
 	kindFactPair
 	kindMention // one word that prose uses as a name, and that counts only with a capital
+	kindSecret
+	// A line of source code, by the length of its file.
+	kindLineOfTiny
+	kindLineOfShort
+	kindLine
 	kindCount
 )
 
@@ -54,11 +59,17 @@ func (k kind) String() string {
 	return [kindCount]string{
 		"value", "value", "name", "name", "email", "number", "number", "token",
 		"address", "prose", "row", "name", "value", "name", "row", "name",
+		"secret", "source", "source", "source",
 	}[k]
 }
 
 func (k kind) oneWord() bool {
 	return k == kindWord || k == kindLoneName || k == kindMention || k == kindNamePart
+}
+
+// linesNeeded returns how many lines of a file make a match, or 0 if k is no line.
+func (k kind) linesNeeded() int {
+	return [kindCount]int{kindLineOfTiny: 4, kindLineOfShort: 10, kindLine: 24}[k]
 }
 
 func (k kind) weak() bool { return k == kindNamePart || k == kindFactPart }

@@ -15,12 +15,15 @@ type Builder struct {
 	ownHeads       bool           // summary.Heads is a copy that no index has
 	fields         map[string]int // made on first use
 	prints, starts []sorted.Entry
+	short          []sorted.Entry // the values that are counted once each, with their family and length
+	before         *Index
 }
 
-// NewBuilder returns a Builder for the layer that follows those that s sums up.
-func NewBuilder(h *Hasher, s Summary) *Builder {
+// NewBuilder returns a Builder for the layer that follows those of ix.
+func NewBuilder(ix *Index) *Builder {
+	s := ix.summary
 	s.Parties, s.Fields = slices.Clip(s.Parties), slices.Clip(s.Fields)
-	return &Builder{hasher: h, summary: s}
+	return &Builder{hasher: ix.hasher, summary: s, before: ix}
 }
 
 // Layer returns the layer, and the summary that includes it. b must not be used again.
@@ -30,6 +33,11 @@ func (b *Builder) Layer() (Layer, Summary) {
 	l.Prints, b.prints = sorted.New(b.prints, MergePrints), nil
 	l.Bloom = NewBloom(len(l.Starts))
 	l.Bloom.Add(l.Starts)
+	for _, e := range sorted.New(b.short, func([]sorted.Entry, uint64) bool { return false }) {
+		if b.before.lookup(e.Key, -1).strong == 0 {
+			b.summary.Counts[e.Value>>8][byte(e.Value)]++
+		}
+	}
 	return l, b.summary
 }
 
@@ -65,6 +73,18 @@ func (b *Builder) AddPrivate(p Prints, source int, peer string) error {
 	b.prints, b.starts = slices.Grow(b.prints, size), slices.Grow(b.starts, size)
 	for m := range prints {
 		b.prints = append(b.prints, sorted.Entry{Key: m.hash, Value: uint64(origins[m.label])})
+		if k := labels[m.label].kind; k == kindRow {
+			b.summary.People.Rows++
+		} else if k == kindEmail {
+			b.summary.People.Emails++
+		}
+		switch family, length := familyOf(labels[m.label].kind, m.size()); {
+		case labels[m.label].kind.weak() || family >= lines:
+		case family <= codes:
+			b.short = append(b.short, sorted.Entry{Key: m.hash, Value: uint64(family)<<8 | uint64(length)})
+		default:
+			b.summary.Counts[family][length]++
+		}
 		if m.size() > 0 {
 			b.starts = append(b.starts, startOf(m.fingerprint, b.summary.Heads))
 		}

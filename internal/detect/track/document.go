@@ -99,7 +99,7 @@ func mostlyText(data []byte) bool {
 // skips the start, which files of one format share.
 func (r *reader) sample(text []byte, f *field) {
 	const stride, width = 1024, 64
-	r.in = f
+	r.in, r.untracked = f, r.untracked+len(text)-len(text)/stride*width
 	for at := min(stride, len(text)-2*width); at+width <= len(text); at += stride {
 		r.text.Reset(text[at : at+width])
 		r.rememberVaried(r.text.Bytes, kindToken)

@@ -49,7 +49,7 @@ func emptyIndex(h *Hasher) *Index { return NewIndex(h, Summary{}, nil) }
 
 // extend adds a layer to ix. As in a flow, it is merged with those of a like size.
 func (ix *Index) extend(add func(*Builder) error) error {
-	b := NewBuilder(ix.hasher, ix.summary)
+	b := NewBuilder(ix)
 	if err := add(b); err != nil {
 		return err
 	}

@@ -19,7 +19,9 @@ type Index struct {
 // large they are.
 type Summary struct {
 	Parties, Fields []string // an origin names each by its place here, counted from 1
-	Heads           []byte   // see filter; empty if no fingerprint is private
+	Counts          Counts
+	People          People
+	Heads           []byte // see filter; empty if no fingerprint is private
 }
 
 // A Layer holds the fingerprints of some consecutive messages.
@@ -99,6 +101,8 @@ func (ix *Index) lookup(hash uint64, receiver int) (e entry) {
 		for _, found := range ix.layers[i].Prints.Find(hash) {
 			o := origin(found.Value)
 			switch {
+			case e.strong.kind() == kindSecret: // only its first source can have issued it
+				continue
 			case o.known(): // it counts only if it was known before it was private
 				e.exempt = e.exempt || e.hash == 0 && (o.party() == 0 || o.party() == receiver)
 				continue

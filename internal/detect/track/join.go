@@ -11,6 +11,8 @@ import (
 // scanWindow finds the values that are split over the fields added since the last
 // window, or that have other words between their pieces.
 func (s *scanner) scanWindow(ss *streams) {
+	s.joined = true
+	defer func() { s.joined = false }()
 	s.scanSeams(ss.list, (*stream).inner, "fields")
 	s.scanGaps(ss.list[contentStream], "")
 	ss.endWindow()
@@ -25,6 +27,7 @@ func (s *scanner) follow(ss *streams, tail []byte) []byte {
 	}
 	if len(earlier) > 0 {
 		defer s.borrow()()
+		s.joined = true
 		joined := ss.openingsAfter(earlier)
 		s.scanSeams(joined, (*stream).outer, "messages")
 		if len(joined) > 0 && joined[0].id == contentStream {

@@ -32,7 +32,9 @@ type reader struct {
 	owners []*field // by label: the field whose being categorical drops the label's values, or nil
 	prints []labelled
 	full   [][]labelled // earlier prints, in pieces: one growing list would be copied many times
-	recent []uint64     // a cache of the hashes in prints, which keeps out most repeats
+	recent hashSet      // of prints
+	// untracked is how many bytes of text were only sampled, or held nothing to track.
+	untracked int
 
 	text     fold.Text // the value being read
 	rarities []rarity  // of its words
@@ -43,7 +45,7 @@ type reader struct {
 }
 
 // Private fingerprints what is distinctive in a private result. It also returns
-// how many bytes of text the result holds.
+// how many bytes of text are tracked, which leaves out images and the like.
 func (h *Hasher) Private(c message.Content) (p Prints, textBytes int) {
 	r := h.reader(len(c.Body.Raw()), false)
 	defer r.release()
@@ -52,6 +54,10 @@ func (h *Hasher) Private(c message.Content) (p Prints, textBytes int) {
 		textBytes += len(header.Value)
 		r.leaf([]byte(header.Value), r.field([]byte(header.Name)), nil)
 	}
+	return r.sealPrivate(), max(textBytes-r.untracked, 0)
+}
+
+func (r *reader) sealPrivate() Prints {
 	r.full = append(r.full, r.prints)
 	pieces, count := r.full, 0
 	for i := range pieces {
@@ -62,13 +68,13 @@ func (h *Hasher) Private(c message.Content) (p Prints, textBytes int) {
 		count += len(pieces[i])
 	}
 	if count == 0 {
-		return nil, textBytes
+		return nil
 	}
 	r.scratch = slices.Grow(appendLabels(r.scratch[:0], r.labels), count*(fingerprintSize+1))
 	for i, piece := range pieces {
 		r.scratch, pieces[i] = appendPrints(r.scratch, piece), nil
 	}
-	return h.seal(privateBlock, r.scratch), textBytes
+	return r.hasher.seal(privateBlock, r.scratch)
 }
 
 // Known fingerprints the values that the first 16 KiB of c's text mention: all
@@ -134,9 +140,8 @@ func (h *Hasher) reader(size int, known bool) *reader {
 	}
 	r.known, r.unnamed, r.inPhrase = known, r.newField(description{}), false
 	r.in = r.unnamed
-	slots := 1 << min(max(bits.Len(uint(size/4)), 8), 14)
-	r.recent = slices.Grow(r.recent[:0], slots)[:slots]
-	clear(r.recent)
+	r.untracked = 0
+	r.recent.reset(1 << min(max(bits.Len(uint(size/16)), 8), 17))
 	return r
 }
 
@@ -174,7 +179,7 @@ func (r *reader) add(m fingerprint, k kind) bool {
 		r.labels, r.owners = append(r.labels, label{f.name(), k}), append(r.owners, owner)
 		*number = uint32(len(r.labels))
 	}
-	// A weak or droppable fingerprint gets its own key in the cache, so that it cannot
+	// A weak or droppable fingerprint gets its own key in the set, so that it cannot
 	// make a later strong and lasting one look like a repeat.
 	seen := m.hash
 	if k.weak() {
@@ -182,11 +187,9 @@ func (r *reader) add(m fingerprint, k kind) bool {
 	} else if droppable && !r.known {
 		seen += 1 + uint64(*number)
 	}
-	slot := &r.recent[seen&uint64(len(r.recent)-1)]
-	if *slot == seen {
+	if !r.recent.add(seen) {
 		return false
 	}
-	*slot = seen
 	if len(r.prints) == piecePrints {
 		r.full, r.prints = append(r.full, r.prints), make([]labelled, 0, piecePrints)
 	}

@@ -1,7 +1,9 @@
 package track
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"crosswire/internal/detect/decode"
 	"crosswire/internal/detect/fold"
@@ -21,6 +23,7 @@ type Query struct {
 	Receiver string
 	Tail     []byte // from the Result of the latest message that Receiver got
 	MaxDepth int    // nested encodings; 0 means 4
+	Secrets  *Index // if set, it is searched too
 	// Also, if set, is shown what Texts would show it, so that other checks
 	// need not decode the message again.
 	Also Visitor
@@ -30,7 +33,8 @@ type Query struct {
 type Match struct {
 	Source int    // as given to AddPrivate
 	Field  string // the key or column it was read from, if that has a plain name
-	Type   string // address, email, name, number, prose, row, token or value
+	Type   string // address, email, name, number, prose, row, secret, source, token or value
+	Secret bool   // it, and so Source, is of the Query's Secrets
 
 	Leaf   jsondoc.Value // missing for a header
 	Header string
@@ -59,10 +63,19 @@ type Result struct {
 // A scanner inspects one message.
 type scanner struct {
 	prober
-	walker decode.Walker
-	result Result
-	seen   map[Match]bool
-	also   Visitor
+	walker  decode.Walker
+	result  Result
+	indexes []*Index
+	to      string // the receiver
+	seen    map[Match]bool
+	// Each match of result has a class, and stays only if the evidence bears that out.
+	evidence evidence
+	classes  []class
+	class    class          // of the value being reported
+	certain  int            // how many matches need no evidence
+	dropped  map[class]bool // some of its matches found no room
+	joined   bool           // the text being searched is a stream
+	also     Visitor
 	// carry is set by Carry. It then gets each value that is found, and result gets
 	// none.
 	carry func(value entry, hits []hit)
@@ -75,32 +88,56 @@ type workspace struct {
 	rest   fold.Text // some of folded's words
 }
 
-func (ix *Index) scanner(receiver string, maxDepth int) *scanner {
-	return &scanner{prober: prober{ix: ix, receiver: ix.partyNumber(receiver)}, walker: decode.Walker{MaxDepth: maxDepth}}
+// newScanner searches those of the indexes that have private values. It returns nil if none has.
+func newScanner(receiver string, maxDepth int, indexes ...*Index) *scanner {
+	if indexes = slices.DeleteFunc(indexes, func(ix *Index) bool { return ix == nil || ix.filter == nil }); len(indexes) == 0 {
+		return nil
+	}
+	return &scanner{prober: prober{ix: indexes[0]}, indexes: indexes, to: receiver, walker: decode.Walker{MaxDepth: maxDepth}}
 }
 
 // Scan finds the private values in a message that its receiver may not have. It
 // makes a bounded number of lookups for each byte, whatever the index's size.
 func (ix *Index) Scan(q Query) Result {
-	if ix.filter == nil {
+	s := newScanner(q.Receiver, q.MaxDepth, ix, q.Secrets)
+	if s == nil {
 		if q.Also != nil {
 			Texts(q.Content, q.MaxDepth, q.Also)
 		}
 		return Result{}
 	}
-	s := ix.scanner(q.Receiver, q.MaxDepth)
 	s.also = q.Also
 	joined := s.scan(q.Content)
 	s.result.Tail = s.follow(joined, q.Tail)
 	s.result.Follow = func(tail []byte) ([]byte, bool) {
-		again := ix.scanner(q.Receiver, q.MaxDepth)
+		again := newScanner(q.Receiver, q.MaxDepth, ix, q.Secrets)
 		next := again.follow(joined, tail)
-		return next, len(again.result.Matches) > 0 || again.result.Incomplete != "" || again.walker.Incomplete != ""
+		result := again.conclude()
+		return next, len(result.Matches) > 0 || result.Incomplete != ""
 	}
-	if s.result.Incomplete == "" {
-		s.result.Incomplete = s.walker.Incomplete
+	return s.conclude()
+}
+
+// conclude returns the result, without the matches that chance explains.
+func (s *scanner) conclude() Result {
+	r := s.result
+	r.Incomplete = cmp.Or(r.Incomplete, s.walker.Incomplete)
+	if len(r.Matches) == 0 {
+		return r
 	}
-	return s.result
+	counts := s.evidence.convincing()
+	r.Matches = r.Matches[:0]
+	for i, m := range s.result.Matches {
+		if counts[s.classes[i]] {
+			r.Matches = append(r.Matches, m)
+		}
+	}
+	for c := range s.dropped {
+		if counts[c] {
+			r.Incomplete = fmt.Sprintf("the message holds %d or more private values", mostMatches)
+		}
+	}
+	return r
 }
 
 // Carry returns the private values of ix that c contains, as a block for another
@@ -123,7 +160,7 @@ func (ix *Index) Carry(c message.Content) Prints {
 			kept[item], prints = true, append(prints, item)
 		}
 	}
-	s := ix.scanner("", 2*decode.DefaultDepth)
+	s := newScanner("", 2*decode.DefaultDepth, ix)
 	s.carry = func(value entry, hits []hit) {
 		fingerprintOf := func(h hit) fingerprint { return ix.hasher.fingerprint(s.text.Bytes[h.from:h.to]) }
 		if len(hits) == 1 {
@@ -222,6 +259,12 @@ func (s *scanner) inspectLayer(l *decode.Layer, to sink) {
 // search probes t, which holds some or all of the words of l, for the values whose
 // last part starts in a span of t.Bytes.
 func (s *scanner) search(t *fold.Text, own span, l *decode.Layer, to sink) {
+	disguised := s.joined || l.Encoding != ""
+	if disguised {
+		s.evidence.disguised.add(t)
+	} else {
+		s.evidence.plain.add(t)
+	}
 	s.found = func(value entry, hits ...hit) {
 		if from := hits[len(hits)-1].from; from < own.start || from >= own.end {
 			return
@@ -230,35 +273,45 @@ func (s *scanner) search(t *fold.Text, own span, l *decode.Layer, to sink) {
 			s.carry(value, hits)
 			return
 		}
+		s.class = s.evidence.add(classOf(s.ix, t, value.strong, hits, disguised), value)
 		spans := make([]span, len(hits))
 		for i, h := range hits {
 			spans[i].start, spans[i].end = l.Span(t.Span(h.from, h.to))
 		}
 		to(value.strong, l, spans)
 	}
-	s.probe(t, l.Reversed)
+	for _, s.ix = range s.indexes {
+		s.receiver = s.ix.partyNumber(s.to)
+		s.probe(t, l.Reversed)
+	}
 }
 
-func (s *scanner) full() bool { return len(s.result.Matches) >= mostMatches }
+func (s *scanner) full() bool { return s.dropped[class{family: unique}] }
 
 func (s *scanner) report(o origin, p *place, at span, encoding, split string) {
 	if p.isName && !p.leaf.Exists() {
 		at = span{}
 	}
-	m := Match{Source: o.source(), Field: s.ix.label(o).field, Type: o.kind().String(), Leaf: p.leaf, Header: p.header, Start: at.start, End: at.end}
-	if s.seen[m] || s.full() { // Digits, for one, are found again after ROT13.
+	m := Match{Source: o.source(), Field: s.ix.label(o).field, Type: o.kind().String(), Secret: o.kind() == kindSecret, Leaf: p.leaf, Header: p.header, Start: at.start, End: at.end}
+	if s.seen[m] { // Digits, for one, are found again after ROT13.
 		return
 	}
 	if s.seen == nil {
-		s.seen = map[Match]bool{}
+		s.seen, s.dropped = map[Match]bool{}, map[class]bool{}
+	}
+	// Doubtful matches have room of their own, so that they cannot crowd out the others.
+	isCertain := s.class.family == unique
+	if isCertain && s.certain == mostMatches || !isCertain && len(s.classes)-s.certain == mostMatches {
+		s.dropped[s.class] = true
+		return
 	}
 	s.seen[m] = true
 	m.Encoding, m.Split = encoding, split
-	if n := len(s.result.Matches); n > 0 && extend(&s.result.Matches[n-1], m) {
+	if n := len(s.result.Matches); n > 0 && s.classes[n-1] == s.class && extend(&s.result.Matches[n-1], m) {
 		return
 	}
-	if s.result.Matches = append(s.result.Matches, m); s.full() {
-		s.result.Incomplete = fmt.Sprintf("the message holds %d or more private values", mostMatches)
+	if s.result.Matches, s.classes = append(s.result.Matches, m), append(s.classes, s.class); isCertain {
+		s.certain++
 	}
 }
 

@@ -14,6 +14,7 @@ const choiceWords = 5
 type record struct {
 	names    [3]part
 	facts    [4]part
+	surname  part // of a name that fills one field
 	numNames int
 	numFacts int
 	latest   [maxPrint / 2]byte // the folded word of the latest name
@@ -42,6 +43,7 @@ func (r *reader) value(text []byte, f *field, rec *record) {
 	}
 	if len(t.Words) > 1 {
 		r.phrase()
+		r.surname(rec)
 		return
 	}
 	switch w := &t.Words[0]; {
@@ -59,12 +61,16 @@ func (r *reader) integerValue(rec *record) {
 	digits := r.text.Bytes
 	switch {
 	case r.in.role == roleTime:
+		return
 	case r.in.role == roleID && len(digits) >= 5 && !trivial(digits) && significant(digits) > 1:
 		r.remember(digits, kindNumber)
 		r.national(digits, false)
 	case distinctive(digits):
 		r.grouped(0, 0, bytes.IndexByte(r.text.Source, '+') >= 0)
-	case rec != nil && rec.numFacts < len(rec.facts) && len(digits) >= 4 && len(digits) <= maxPrint && !isYear(digits):
+	}
+	// In a large flow a short number means nothing, except beside its record's name.
+	const longestFact = 8
+	if rec != nil && rec.numFacts < len(rec.facts) && len(digits) >= 4 && (len(digits) <= longestFact || !distinctive(digits) && len(digits) <= maxPrint) && !isYear(digits) {
 		rec.facts[rec.numFacts] = part{r.hasher.fingerprint(digits), r.in}
 		rec.numFacts++
 	}
@@ -122,6 +128,21 @@ func (r *reader) namePart(rec *record) {
 	rec.numNames++
 }
 
+// surname notes the surname in a full name, for finish to pair with the record's numbers.
+func (r *reader) surname(rec *record) {
+	t := &r.text
+	if rec == nil || r.in.role != roleName || len(t.Words) > 4 || rec.surname.hash != 0 {
+		return
+	}
+	last := len(t.Words) - 1
+	if t.Separator(1) == ',' || bytes.HasPrefix(t.Gap(1), []byte(",")) { // "Roe, Jane"
+		last = 0
+	}
+	if w := &t.Words[last]; w.Shape&(fold.Initial|fold.Digit) == fold.Initial && w.Len() >= 3 && w.Len() <= maxPrint && r.rarities[last] != filler {
+		rec.surname = part{r.hasher.fingerprint(t.Word(last)), r.in}
+	}
+}
+
 // finish fingerprints the pairs of rec's weak values, and empties it.
 func (r *reader) finish(rec *record) {
 	names := rec.names[:rec.numNames]
@@ -133,7 +154,12 @@ func (r *reader) finish(rec *record) {
 			r.pair(name, fact, kindFactPart, kindFactPair)
 		}
 	}
-	rec.numNames, rec.numFacts = 0, 0
+	for _, fact := range rec.facts[:rec.numFacts] {
+		if rec.surname.hash != 0 {
+			r.pair(rec.surname, fact, kindFactPart, kindFactPair)
+		}
+	}
+	rec.numNames, rec.numFacts, rec.surname = 0, 0, part{}
 }
 
 func (r *reader) pair(name, other part, otherKind, pairKind kind) {

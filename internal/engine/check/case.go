@@ -33,6 +33,8 @@ type Facts struct {
 	// With it, a value that is cut across two messages is found.
 	Tail []byte
 
+	Secrets *flow.Flow // that the sender has read in any flow; nil unless the message goes outside
+
 	Answer *Answer // from the remote detectors, once they were asked
 }
 

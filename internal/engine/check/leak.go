@@ -1,6 +1,8 @@
 package check
 
 import (
+	"strings"
+
 	"crosswire/internal/detect/credential"
 	"crosswire/internal/detect/track"
 	"crosswire/internal/jsondoc"
@@ -43,7 +45,7 @@ func (c *Case) Leaks(body jsondoc.Value) (found []Finding, tail Tail) {
 		source := &message.Source{Peer: c.From.Name, Tool: c.Tool}
 		found = append(found, Finding{Finding: message.Finding{Kind: message.PrivateValue, Type: wholeMessage, Source: source}})
 	}
-	if outside && c.Flow.Labels().Has(message.Private) {
+	if outside && (c.Flow.Labels() | c.Secrets.Labels()).Has(message.Private) {
 		found, tail = c.appendValues(found, content, visit)
 	} else {
 		track.Texts(content, c.Config.Limits.EncodingDepth, visit)
@@ -62,9 +64,17 @@ func (c *Case) appendValues(found []Finding, content message.Content, also track
 	for leaf, source := range c.Flow.SharedSubstrings(content, c.To.Name) {
 		found = append(found, secretAt(message.Finding{Kind: message.PrivateValue, Type: "substring", Source: source}, leaf, "", 0, -1))
 	}
-	result := c.Flow.Values.Scan(track.Query{Content: content, Receiver: c.To.Name, Tail: c.Tail, MaxDepth: c.Config.Limits.EncodingDepth, Also: also})
+	query := track.Query{Content: content, Receiver: c.To.Name, Tail: c.Tail, MaxDepth: c.Config.Limits.EncodingDepth, Also: also}
+	if c.Secrets != nil {
+		query.Secrets = c.Secrets.Values
+	}
+	result := c.Flow.Values.Scan(query)
 	for _, m := range result.Matches {
-		f := message.Finding{Kind: message.PrivateValue, Type: m.Type, Field: m.Field, Encoding: m.Encoding, Split: m.Split, Source: c.Flow.Source(m.Source)}
+		f, from := message.Finding{Kind: message.PrivateValue, Type: m.Type, Field: m.Field, Encoding: m.Encoding, Split: m.Split}, c.Flow
+		if m.Secret {
+			f.Kind, from = message.Credential, c.Secrets
+		}
+		f.Source = from.Source(m.Source)
 		found = append(found, secretAt(f, m.Leaf, m.Header, m.Start, m.End))
 	}
 	if result.Incomplete != "" {
@@ -76,7 +86,9 @@ func (c *Case) appendValues(found []Finding, content message.Content, also track
 // appendCredentials adds the credentials in one text that the receiver did not issue.
 func (c *Case) appendCredentials(found []Finding, leaf jsondoc.Value, header, encoding string, text []byte) []Finding {
 	for _, m := range findCredentials(leaf, text) {
-		if c.Flow.Issued(c.To.Name, string(text[m.Start:m.End])) {
+		// Under ROT13 or backwards, a placeholder looks as random as a secret.
+		value := string(text[m.Start:m.End])
+		if c.Secrets.Issued(c.To.Name, value) || c.Flow.Issued(c.To.Name, value) || m.IsGeneric() && isTurned(encoding) {
 			continue
 		}
 		if encoding != "" { // its place in the encoded text is not known
@@ -87,6 +99,10 @@ func (c *Case) appendCredentials(found []Finding, leaf jsondoc.Value, header, en
 		}
 	}
 	return found
+}
+
+func isTurned(encoding string) bool {
+	return strings.HasSuffix(encoding, "rot13") || strings.HasSuffix(encoding, "reverse")
 }
 
 // findCredentials searches a text that stands at leaf, whose key may say that

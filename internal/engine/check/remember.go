@@ -27,6 +27,7 @@ func (c *Case) Additions(body jsondoc.Value, tool string) (blocks []ledger.Block
 	}
 	if c.JoinsFlow() {
 		add(c.readBlock(delivered))
+		add(c.readSecrets(delivered).block(c))
 	}
 	return blocks
 }
@@ -64,11 +65,8 @@ func (c *Case) readBlock(content message.Content) ledger.Block {
 		s.Add(flow.PrivateValues, prints)
 		size = len(prints)
 	}
-	if c.From.Labels.Has(message.Outside) {
-		if !labels.Has(message.Private) {
-			s.Add(flow.ToldValues, c.Keys.Tracker.Known(content))
-		}
-		s.Add(flow.ToldCredentials, c.plainCredentials(content))
+	if c.From.Labels.Has(message.Outside) && !labels.Has(message.Private) {
+		s.Add(flow.ToldValues, c.Keys.Tracker.Known(content))
 	}
 	trusted, suspects := c.sortAddresses(content, labels)
 	s.Add(flow.TrustedAddresses, trusted)
@@ -130,16 +128,5 @@ func (c *Case) allAddresses(content message.Content) []byte {
 			eachAddress(leaf, plain, add)
 		}
 	})
-	return found.List()
-}
-
-func (c *Case) plainCredentials(content message.Content) []byte {
-	found := flow.HashSet{Keys: c.Keys, Purpose: flow.Credential}
-	for leaf := range content.Body.Leaves() {
-		text := leaf.Text()
-		for _, match := range findCredentials(leaf, text) {
-			found.Add(string(text[match.Start:match.End]))
-		}
-	}
 	return found.List()
 }

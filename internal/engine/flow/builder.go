@@ -20,7 +20,7 @@ type Builder struct {
 
 // Extend returns a Builder that starts from f.
 func (f *Flow) Extend() *Builder {
-	return &Builder{before: f, summary: f.Summary, tracked: track.NewBuilder(f.keys.Tracker, f.Tracked)}
+	return &Builder{before: f, summary: f.Summary, tracked: track.NewBuilder(f.Values)}
 }
 
 // Add adds the flow's next block. After an error b must not be used.
@@ -45,6 +45,8 @@ func (b *Builder) Add(block ledger.Block) error {
 		switch tag {
 		case PrivateValues:
 			return b.tracked.AddPrivate(data, s.Sources, block.Sender)
+		case Secrets:
+			return b.tracked.AddPrivate(data, s.Sources, "")
 		case OwnValues:
 			return b.tracked.AddKnown(data, "")
 		case ToldValues:

@@ -27,6 +27,8 @@ const (
 	WrittenAddresses   Tag = 7 // the flow's owner sent them in a mutating call
 	ToldCredentials    Tag = 8 // the sender issued them
 	PrivateSubstrings  Tag = 9
+
+	Secrets Tag = 10 // track.Prints: they may not even go back to the sender
 )
 
 var errDamaged = errors.New("a stored block is damaged or was written by a later version")
