@@ -21,6 +21,9 @@ type Content struct {
 	Framing func(leaf jsondoc.Value) bool
 	// Role gives the role of a leaf. Nil means that each is a Field.
 	Role func(leaf jsondoc.Value) Role
+	// Asked is, for a reply or a stream event, the Arguments of the call that it answers.
+	// It is missing if the wire cannot tell, and is not sent with the message.
+	Asked jsondoc.Value
 }
 
 // A Header is one forwarded header or query parameter.

@@ -25,8 +25,9 @@ type call struct {
 	version    string        // the A2A-Version that the caller gave, if any
 	headers    []message.Header
 	query      []message.Header
-	tasks      []string    // those that it names, as the caller knows them
-	ownership  *ownerCheck // nil if ownership is off
+	tasks      []string      // those that it names, as the caller knows them
+	asked      jsondoc.Value // the request's Arguments
+	ownership  *ownerCheck   // nil if ownership is off
 }
 
 // methodIn returns the call's method as a version names it.
@@ -91,6 +92,7 @@ func (r *Relay) exchange(ctx context.Context, c *call, out responder) error {
 	// may only be the refusal of a reply, which is already on record.
 	var broke error
 	m := r.describeRequest(c, to, body)
+	c.asked = m.Arguments
 	err = r.opts.Gate.Pass(ctx, m, func(body jsondoc.Value) error {
 		var req *http.Request
 		if c.ownership != nil && c.op == opListTasks {
@@ -131,7 +133,7 @@ func (r *Relay) deliver(ctx context.Context, c *call, from *endpoint, rep reply,
 		return out.write(rep)
 	}
 	m := r.describe(c.caller, c.methodIn(from.version), message.Response)
-	m.Before, m.After = rep.before, rep.after
+	m.Before, m.After, m.Asked = rep.before, rep.after, c.asked
 	if c.op == opExtendedCard && !rep.failed {
 		return r.admitCard(ctx, m, "extended", from.result(rep.body), func(card jsondoc.Value) error {
 			card, err := r.offerCard(card, c.origin, c.from.version, c.from == grpc10)

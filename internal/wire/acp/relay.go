@@ -43,6 +43,7 @@ type call struct {
 	view  *owner.View
 	named message.Owned // the run, session or resource, once it is known
 	trace []message.Header
+	asked jsondoc.Value // the request's Arguments
 	each  func(Reply) error
 }
 
@@ -69,14 +70,14 @@ func (r *Relay) Answer(ctx context.Context, req *Request, each func(Reply) error
 		return r.to.Reject(ctx, req.Caller, m.Method, err)
 	}
 	c.describe(m)
-	m.Headers = c.trace
+	m.Headers, c.asked = c.trace, m.Arguments
 	err = r.to.Gate.Pass(ctx, m, func(body jsondoc.Value) error { return c.send(ctx, body) })
 	return r.to.Note(ctx, req.Caller, m.Method, err)
 }
 
 func (c *call) newMessage(d message.Direction) *message.Message {
 	m := c.to.Describe(c.Caller, string(c.Op), d)
-	m.Framing, m.Role = framing(c.agent), roleOf
+	m.Framing, m.Role, m.Asked = framing(c.agent), roleOf, c.asked
 	return m
 }
 

@@ -35,7 +35,8 @@ type call struct {
 	retired, silent bool
 	suspicions      []*suspicion
 
-	exchange atomic.Pointer[transport.Exchange] // of the caller that waits
+	exchange  atomic.Pointer[transport.Exchange] // of the caller that waits
+	arguments atomic.Pointer[jsondoc.Value]      // nil once it has ended, so that a retired call is small
 }
 
 type outcome struct {
@@ -69,6 +70,7 @@ type callTable struct {
 func (t *callTable) add(req Request, client Client) (*call, jsonrpc.Frame) {
 	c := &call{subject: subjectOf(req.Frame), client: client, done: make(chan outcome, 1), id: slices.Clone(req.ID().Raw())}
 	c.createsTask = c.method == methodCallTool && isStateless(req.Frame) || req.Params().Get("task").Exists()
+	c.arguments.Store(new(arguments(req.Frame, c.method)))
 	var tokenEdit jsondoc.Edit
 	token := meta(req.Frame).Get(metaProgress)
 	t.mu.Lock()
@@ -91,6 +93,7 @@ func (t *callTable) remove(c *call) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	c.ended = true
+	c.arguments.Store(nil)
 	if c.removed != nil {
 		close(c.removed)
 	}

@@ -17,7 +17,8 @@ type subject struct {
 	method  string
 	tool    string
 	anyTool bool
-	tasks   []string // that the request names, as its caller knows them
+	tasks   []string      // that the request names, as its caller knows them
+	asked   jsondoc.Value // for a server's frame, the arguments of the call that it belongs to
 }
 
 func subjectOf(req jsonrpc.Frame) subject {
@@ -39,6 +40,9 @@ func describe(f jsonrpc.Frame, direction message.Direction, s subject) *message.
 		return m
 	}
 	m.Body, m.Framing, m.Role, m.Volatile = f.Value, framing(f, direction), roleOf, volatile(f)
+	if direction == message.Response {
+		m.Asked = s.asked
+	}
 	switch {
 	case f.IsResponse():
 		m.Kind = responseKind(f, s.method)

@@ -174,7 +174,9 @@ func (l *link) accept(ctx context.Context, c *call, reply jsonrpc.Frame) (jsonrp
 	if err != nil {
 		return jsonrpc.Frame{}, err
 	}
-	out, err := l.pass(ctx, own, message.Response, c.subject, nil)
+	s := c.subject
+	s.asked = l.askedFor(c, own.Result())
+	out, err := l.pass(ctx, own, message.Response, s, nil)
 	if err != nil {
 		return jsonrpc.Frame{}, err
 	}

@@ -76,6 +76,9 @@ func (l *link) receiveResponse(f jsonrpc.Frame, origin *call) {
 // that is to get it. C is the call that it is known to belong to, or nil.
 func (l *link) attribute(f jsonrpc.Frame, c *call) (subject, Client) {
 	s := subject{method: f.Method(), anyTool: c == nil || c.tool == ""}
+	if c != nil {
+		s.asked = c.asked()
+	}
 	if c == nil && (f.IsRequest() || s.method == notifyLog) {
 		c = l.calls.likeliest()
 	} else if c != nil && mayAsk(c.method) {
@@ -93,6 +96,9 @@ func (l *link) passEvent(f jsonrpc.Frame, s subject, origin *call) (jsonrpc.Fram
 	own, err := l.swapEvent(f, origin)
 	if err != nil {
 		return jsonrpc.Frame{}, err
+	}
+	if id := own.Params().Get("taskId"); id.Exists() {
+		s.asked = l.relay.taskCalls.find(l.caller, id.Str())
 	}
 	return l.pass(l.life, own, message.Response, s, nil)
 }

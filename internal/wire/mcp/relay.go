@@ -48,6 +48,8 @@ type Relay struct {
 	log     *slog.Logger
 	mirrors mirrors
 
+	taskCalls taskCalls
+
 	discoverWait time.Duration
 
 	mu     sync.Mutex
