@@ -45,6 +45,7 @@ type Walker struct {
 	symbols, decoded []byte
 	excerpt          []byte
 	survey           survey
+	explained        []span // in the text of the survey
 	// These are used again for each text, since a message can have millions.
 	top    Layer
 	turned []*Layer // by depth
@@ -67,9 +68,11 @@ func (w *Walker) walk(l *Layer, depth int, visit func(*Layer)) {
 	if len(l.Text) < 3 {
 		return
 	}
-	if w.descend(l, depth, true, visit); w.Straight {
+	explained := w.descend(l, depth, true, visit)
+	if w.Straight {
 		return
 	}
+	l = l.without(explained)
 	for len(w.turned) <= depth {
 		w.turned = append(w.turned, new(Layer))
 	}
@@ -88,22 +91,25 @@ func (w *Walker) walk(l *Layer, depth int, visit func(*Layer)) {
 	}
 }
 
-// descend walks the layers that one more decoding of l gives.
-func (w *Walker) descend(l *Layer, depth int, escapes bool, visit func(*Layer)) {
+// descend walks the layers that one more decoding of l gives. It returns the parts of l
+// that need no other reading.
+func (w *Walker) descend(l *Layer, depth int, escapes bool, visit func(*Layer)) (explained []span) {
 	if escapes {
 		w.enter(unescape(l), depth, visit)
 	}
 	if len(l.Text) < radixes[0].shortest {
-		return
+		return nil
 	}
 	var found [2 * len(radixes)]*Layer
 	w.survey.reset(l.Text)
 	for n := range radixes {
 		found[2*n], found[2*n+1] = w.decodeRuns(l, n)
 	}
+	explained, w.explained = w.explained, nil
 	for _, inner := range found {
 		w.enter(inner, depth, visit)
 	}
+	return explained
 }
 
 // enter walks a newly decoded layer, if the budget and the limit on depth allow.

@@ -11,10 +11,11 @@ type Layer struct {
 	// Reversed is set if this layer is its parent read backwards.
 	Reversed bool
 
-	parent  *Layer
-	at      positions // where each byte of Text, and its end, lies in the parent; empty if offsets are the same
-	escaped bool      // Text is the parent's with its escapes undone
-	packed  bool      // Text was decompressed: at holds only the start and end of the compressed data
+	parent   *Layer
+	at       positions // where each byte of Text, and its end, lies in the parent; empty if offsets are the same
+	escaped  bool      // Text is the parent's with its escapes undone
+	abridged bool      // Text is the parent's with some parts left out
+	packed   bool      // Text was decompressed: at holds only the start and end of the compressed data
 }
 
 // Span returns the part of the outermost text that Text[start:end] came from.
@@ -49,7 +50,7 @@ func (l *Layer) copied(start, end int) bool {
 // make a layer of all of it, but are not around this part.
 func (l *Layer) depth(start, end int) (n int) {
 	for ; l.parent != nil; l = l.parent {
-		if l.at.len() > 0 && !l.copied(start, end) {
+		if l.at.len() > 0 && !l.abridged && !l.copied(start, end) {
 			n++
 		}
 		start, end = l.inParent(start, end)

@@ -49,6 +49,11 @@ func (ps *positions) add(p position) {
 	ps.offsets = append(ps.offsets, uint8(p-*base))
 }
 
+// addGroup adds a whole group, at these offsets from base. The last group must be full.
+func (ps *positions) addGroup(base position, offsets *[groupSize]uint8) {
+	ps.bases, ps.offsets = append(ps.bases, base), append(ps.offsets, offsets[:]...)
+}
+
 // addRange adds the positions of the bytes from start to end.
 func (ps *positions) addRange(start, end int) {
 	for start < end {

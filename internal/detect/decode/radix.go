@@ -29,6 +29,9 @@ type radix struct {
 	period   int // symbols until bytes line up again
 	values   [256]byte
 	shortest int // symbols that spell wholeText bytes
+	// groups[n%bits] says how far from decoded byte n it and the next ones lie, in a
+	// run that is only symbols.
+	groups [6][groupSize]uint8
 }
 
 const hexRadix = 2
@@ -53,6 +56,12 @@ func newRadix(name string, bits, period int, spacers string, alphabets ...string
 	for _, alphabet := range alphabets {
 		for value, c := range alphabet {
 			r.values[c] = byte(value)
+		}
+	}
+	place := func(n int) int { return n*8/bits*2 + min(n*8%bits, 1) }
+	for n := range bits {
+		for i := range groupSize {
+			r.groups[n][i] = uint8(place(n+i) - place(n))
 		}
 	}
 	return r
@@ -82,6 +91,31 @@ func (r *radix) mayBeText(symbols []byte) bool {
 	return false
 }
 
+// plainWord returns the end of the run whose first symbol is text[at], if that is a
+// short word which decodes to no text. Otherwise it returns at. Most runs in prose are
+// such words, and this test is quicker than reading them.
+func (r *radix) plainWord(text []byte, at int) (end int) {
+	var x uint64
+	bits, size := uint(r.bits)&7, uint(0)
+	for _, c := range text[at:] {
+		value := r.values[c]
+		if value == foreign && bits != 4 { // hex goes on after an x
+			break
+		}
+		if size += bits; value >= 62 || size > 64 {
+			return at
+		}
+		x = x<<bits | uint64(value)
+		end++
+	}
+	for ; size >= wholeText*8; size -= bits {
+		if mayHoldText(x >> (size & 7) << (-(size &^ 7) & 63)) {
+			return at
+		}
+	}
+	return at + end
+}
+
 // prefixAt reports whether text[i:] starts with hex's "0x".
 func (r *radix) prefixAt(text []byte, i int) bool {
 	return r.bits == 4 && text[i] == '0' && i+1 < len(text) && text[i+1] == 'x'
@@ -107,8 +141,16 @@ func (r *radix) skip(text []byte, i int) int {
 // read appends the values of the run whose first symbol is text[at], and returns where it ends.
 func (r *radix) read(symbols, text []byte, at int) (_ []byte, end int) {
 	for ; at >= 0; at = r.skip(text, end) {
-		end = at
-		for _, c := range text[at:] {
+		for end = at; end+8 <= len(text); end += 8 {
+			t, v := text[end:end+8], &r.values
+			x := uint64(v[t[0]]) | uint64(v[t[1]])<<8 | uint64(v[t[2]])<<16 | uint64(v[t[3]])<<24 |
+				uint64(v[t[4]])<<32 | uint64(v[t[5]])<<40 | uint64(v[t[6]])<<48 | uint64(v[t[7]])<<56
+			if x&highs != 0 {
+				break
+			}
+			symbols = binary.LittleEndian.AppendUint64(symbols, x)
+		}
+		for _, c := range text[end:] {
 			value := r.values[c]
 			if value >= spacer {
 				break

@@ -30,6 +30,10 @@ func (w *Walker) decodeRuns(l *Layer, n int) (text, inflated *Layer) {
 	var plain, zipped collector
 	src, r := l.Text, &radixes[n]
 	for i := w.survey.find(n, src, 0); i >= 0; i = w.survey.find(n, src, i) {
+		if end := r.plainWord(src, i); end > i {
+			i = end
+			continue
+		}
 		found := &run{radix: r, text: src, start: i}
 		w.symbols, i = r.read(w.symbols[:0], src, i)
 		if found.end, found.symbols = i, len(w.symbols); r.mayBeText(w.symbols) && !w.decodeRun(found, &plain, &zipped) {
@@ -60,7 +64,12 @@ func (w *Walker) decodeRun(r *run, plain, zipped *collector) bool {
 		}
 		size := len(w.decoded)
 		least := min(sureText, max(mostText, size/3), max(wholeText, size-2))
-		if plain.add(r, shift, w.decoded, least) >= size-1 {
+		kept := plain.add(r, shift, w.decoded, least)
+		if at := r.explained(size); kept == size && at.end > 0 {
+			w.explained = append(w.explained, at)
+			w.survey.forget(at)
+		}
+		if kept >= size-1 {
 			break
 		}
 	}
@@ -110,7 +119,12 @@ func (c *collector) add(r *run, shift int, data []byte, least int) (kept int) {
 		c.text = append(append(slices.Grow(c.text, end-start+1), data[start:end]...), '\n')
 		c.at.offsets = slices.Grow(c.at.offsets, end-start+2)
 		for offset := start; offset <= end; offset++ {
-			c.at.add(locate(offset))
+			if r.symbols == r.end-r.start && c.at.len()%groupSize == 0 && offset+groupSize <= end {
+				c.at.addGroup(locate(offset), &r.groups[offset%r.bits])
+				offset += groupSize - 1
+			} else {
+				c.at.add(locate(offset))
+			}
 		}
 		kept += end - start
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unicode/utf8"
 )
 
 // Folding is the inner loop of every check. ASCII is classified eight bytes at a
@@ -71,7 +72,9 @@ func (t *Text) asciiWords(at int) (next int) {
 	inWord := b.letters | b.digits
 	if at+size < len(t.Source) || size == window { // The last word may go on.
 		size = bits.Len64(^inWord & (1<<size - 1))
-		inWord &= 1<<size - 1
+		if inWord &= 1<<size - 1; b.letters|b.digits == 1<<window-1 {
+			return t.longWord(at, &b)
+		}
 	}
 	if cap(t.Bytes)-len(t.Bytes) < window+stride || cap(t.Words)-len(t.Words) < window/2 {
 		t.grow(len(t.Source) - at)
@@ -97,6 +100,27 @@ func (t *Text) asciiWords(at int) (next int) {
 	}
 	t.Bytes, t.Words = t.Bytes[:from], t.Words[:count+len(words)]
 	return at + size
+}
+
+// longWord folds the word that fills b, the window at Source[at:], and returns its end.
+// It returns at if the word may go on beyond ASCII.
+func (t *Text) longWord(at int, b *block) (end int) {
+	out, shape := t.Bytes, bit(b.uppers, 0)*Initial
+	for end = at; ; b.read(t.Source, end) {
+		size := bits.TrailingZeros64(^(b.letters | b.digits))
+		has := func(mask uint64) Shape { return Shape(min(mask&(1<<size-1), 1)) }
+		shape |= has(b.letters&^b.uppers)*Lower | has(b.uppers)*Upper | has(b.digits)*Digit
+		out = append(out, b.folded[:size]...)
+		if end += size; size < window {
+			break
+		}
+	}
+	if end < len(t.Source) && t.Source[end] >= utf8.RuneSelf {
+		return at
+	}
+	t.Words = append(t.Words, Word{Start: int32(at), End: int32(end), From: int32(len(t.Bytes)), To: int32(len(out)), Shape: shape})
+	t.Bytes = slices.Grow(out, stride)
+	return end
 }
 
 func bit(mask uint64, n int) Shape { return Shape(mask>>n) & 1 }

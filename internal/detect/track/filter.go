@@ -81,16 +81,17 @@ func (f *filter) lengths(key uint64) (lengths uint32) {
 // four bits.
 func (f *filter) tiers(head uint16) uint8 { return f.heads[head>>1] >> (head & 1 * 4) }
 
-// A candidate is an offset in a folded text at which a value of one of these tiers may
-// start.
-type candidate struct {
-	from  int32
-	head  uint16
-	tiers uint8
-}
+// A candidate is an offset in a batch at which a value may start. From its lowest bit it
+// holds the tiers that the value may be of (8 bits), the offset (8) and the head (16).
+type candidate uint32
+
+func (c candidate) tiers() uint8 { return uint8(c) }
+func (c candidate) offset() int  { return int(uint8(c >> 8)) }
+func (c candidate) head() uint16 { return uint16(c >> 16) }
 
 // A batch is the memory in which candidates works on batchSize offsets.
 type batch struct {
+	text   [batchSize + maxPrint]byte // from the first offset on; past the text's end it means nothing
 	list   [batchSize]candidate
 	chosen [batchSize]uint8 // places in list
 	keys   [batchSize]uint64
@@ -99,45 +100,58 @@ type batch struct {
 
 const batchSize = 256
 
-// candidates returns the candidates among the batchSize offsets of folded that begin
-// at from. Its loops do not branch on what they find, which lets the processor overlap
-// their reads of memory.
-func (f *filter) candidates(b *batch, h *Hasher, folded []byte, from int) []candidate {
-	n := 0
-	for end := min(from+batchSize, len(folded)-anchorSize+1); from < end; from++ {
-		head := headOf(binary.LittleEndian.Uint32(folded[from : from+4]))
-		tiers := f.tiers(head) & (1<<unanchored - 1)
-		b.list[uint8(n)] = candidate{int32(from), head, tiers}
-		n += int(tiers+7) >> 3
+// anchoredTiers takes a byte of heads, with a head's lowest bit above it, to the tiers
+// with an anchor that this head has.
+var anchoredTiers = func() (table [512]uint8) {
+	for i := range table {
+		table[i] = uint8(i) >> (i >> 8 * 4) & (1<<unanchored - 1)
 	}
-	list := b.list[:n]
+	return table
+}()
+
+// candidates returns the candidates among the first batchSize offsets of folded. One
+// may be of a tier whose anchor runs past the end. Its loops do not branch on what they
+// find, which lets the processor overlap their reads of memory.
+func (f *filter) candidates(b *batch, h *Hasher, folded []byte) []candidate {
+	list := b.byHead(f.heads, min(copy(b.text[:], folded)-anchorSize+1, batchSize))
+	if len(list) == 0 {
+		return nil
+	}
 	for tier := range unanchored {
-		f.sift(b, list, h, folded, tier)
+		f.sift(b, list, h, tier)
 	}
-	n = 0
+	n := 0
 	for _, c := range list {
-		list[n] = c
-		n += int(c.tiers+7) >> 3
+		b.list[uint8(n)] = c
+		n += int(c&7+7) >> 3
 	}
 	return list[:n]
 }
 
+// byHead lists those of the first size offsets at which a known head stands.
+func (b *batch) byHead(heads *[headsSize]uint8, size int) []candidate {
+	n := uint32(0)
+	for i := range min(size, batchSize) {
+		head := uint32(headOf(binary.LittleEndian.Uint32(b.text[i : i+4])))
+		tiers := uint32(anchoredTiers[head&1<<8|uint32(heads[head>>1])])
+		b.list[uint8(n)] = candidate(head<<16 | uint32(i)<<8 | tiers)
+		n += (tiers + 7) >> 3
+	}
+	return b.list[:n]
+}
+
 // sift clears a tier's bit in each candidate whose anchor belongs to no value of that
 // tier.
-func (f *filter) sift(b *batch, list []candidate, h *Hasher, folded []byte, tier int) {
+func (f *filter) sift(b *batch, list []candidate, h *Hasher, tier int) {
 	width, shift := anchorWidth(tier), tier&3
-	for len(list) > 0 && int(list[len(list)-1].from)+width > len(folded) {
-		list[len(list)-1].tiers &^= 1 << shift
-		list = list[:len(list)-1]
-	}
 	n := 0
-	for i := range list {
+	for i, c := range list {
 		b.chosen[uint8(n)] = uint8(i)
-		n += int(list[i].tiers >> shift & 1)
+		n += int(c >> shift & 1)
 	}
 	for j, i := range b.chosen[:n] {
-		c := &b.list[i]
-		b.keys[j], b.absent[j] = startKey(c.head, h.anchor(folded[c.from:int(c.from)+width])), 1
+		c := b.list[i]
+		b.keys[j], b.absent[j] = startKey(c.head(), h.anchor(b.text[c.offset():][:width])), 1
 	}
 	for l := range f.layers {
 		bloom := f.layers[l].Bloom
@@ -146,6 +160,6 @@ func (f *filter) sift(b *batch, list []candidate, h *Hasher, folded []byte, tier
 		}
 	}
 	for j, i := range b.chosen[:n] {
-		b.list[i].tiers &^= b.absent[j] << shift
+		b.list[i] &^= candidate(b.absent[j]) << shift
 	}
 }

@@ -53,13 +53,14 @@ func (p *prober) probe(t *fold.Text, reversed bool) {
 		}
 	}
 	for from := 0; from < len(t.Bytes); from += batchSize {
-		for _, c := range p.ix.filter.candidates(&p.batch, p.ix.hasher, t.Bytes, from) {
-			for tiers := c.tiers; tiers != 0; {
+		for _, c := range p.ix.filter.candidates(&p.batch, p.ix.hasher, t.Bytes[from:]) {
+			for tiers := c.tiers(); tiers != 0; {
 				tier := bits.Len8(tiers) - 1
 				tiers &^= 1 << tier
-				if lengths := p.lengths(c, anchorWidth(tier)); lengths != 0 {
-					shortBefore(int(c.from))
-					p.anchored(int(c.from), anchorWidth(tier), lengths)
+				at, width := from+c.offset(), anchorWidth(tier)
+				if lengths := p.lengths(c.head(), at, width); lengths != 0 {
+					shortBefore(at)
+					p.anchored(at, width, lengths)
 				}
 			}
 		}
@@ -67,8 +68,11 @@ func (p *prober) probe(t *fold.Text, reversed bool) {
 	shortBefore(len(t.Bytes))
 }
 
-func (p *prober) lengths(c candidate, width int) uint32 {
-	return p.ix.filter.lengths(startKey(c.head, p.ix.hasher.anchor(p.text.Bytes[c.from:][:width])))
+func (p *prober) lengths(head uint16, from, width int) uint32 {
+	if from+width > len(p.text.Bytes) {
+		return 0
+	}
+	return p.ix.filter.lengths(startKey(head, p.ix.hasher.anchor(p.text.Bytes[from:][:width])))
 }
 
 // anchored looks up the text at from in each of a start's lengths, the longest first.

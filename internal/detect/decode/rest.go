@@ -1,0 +1,54 @@
+package decode
+
+// A long run of base64 that decodes to text from its first byte to its last is
+// explained: other data does that too seldom to matter. So it is not also read as
+// base32, as hex, backwards or under ROT13. What it decodes to is read in every way.
+//
+// Hex cannot be explained like this, since hex of digits often gives text backwards too.
+const shortestExplained = 24 // decoded bytes
+
+// A span is text[start:end].
+type span struct{ start, end int }
+
+// explained returns the part of r that needs no other reading, given that its size
+// decoded bytes are all text. The part may be empty.
+func (r *run) explained(size int) span {
+	margin := 2 // so that the words on either side do not become neighbours
+	if r.symbols < r.end-r.start {
+		margin = 48 // the first or last line may be something else, and text by chance
+	}
+	if r.bits != 6 || size < shortestExplained || r.end-r.start <= 2*margin {
+		return span{}
+	}
+	return span{r.start + margin, r.end - margin}
+}
+
+// without returns l less some spans, which are in order. It returns l itself if they
+// are too little to be worth a copy.
+func (l *Layer) without(spans []span) *Layer {
+	size := len(l.Text)
+	for _, s := range spans {
+		size -= s.end - s.start
+	}
+	if size >= len(l.Text)-len(l.Text)/8 {
+		return l
+	}
+	rest, done := &Layer{Text: make([]byte, 0, size), Encoding: l.Encoding, parent: l, abridged: true}, 0
+	for _, s := range append(spans, span{len(l.Text), len(l.Text)}) {
+		rest.Text = append(rest.Text, l.Text[done:s.start]...)
+		rest.at.addRange(done, s.start)
+		done = s.end
+	}
+	rest.at.add(whole(done))
+	return rest
+}
+
+// forget removes the marks in a span.
+func (s *survey) forget(at span) {
+	for i := at.start; i < at.end; i += windowSize - i%windowSize {
+		keep := ^((uint64(1)<<min(at.end-i, windowSize) - 1) << (i % windowSize))
+		for n := range radixes {
+			s.windows[i/windowSize][n] &= keep
+		}
+	}
+}
