@@ -54,3 +54,11 @@ func announced(line []byte, ruled bool) []byte {
 	}
 	return line
 }
+
+// IsExcerpt reports whether source is plainly only a part of its file: the hits of a
+// search, or lines whose numbers do not start at 1.
+func IsExcerpt(text []byte) bool {
+	line, _, _ := bytes.Cut(text, []byte("\n"))
+	number := bytes.Trim(line[:len(line)-len(withoutMargin(line))], " \t→:|")
+	return len(number) > 0 && string(number) != "1"
+}

@@ -69,7 +69,7 @@ func (k kind) oneWord() bool {
 
 // linesNeeded returns how many lines of a file make a match, or 0 if k is no line.
 func (k kind) linesNeeded() int {
-	return [kindCount]int{kindLineOfTiny: 4, kindLineOfShort: 10, kindLine: 24}[k]
+	return [kindCount]int{kindLineOfTiny: 4, kindLineOfShort: 10, kindLine: 36}[k]
 }
 
 func (k kind) weak() bool { return k == kindNamePart || k == kindFactPart }

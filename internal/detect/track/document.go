@@ -25,7 +25,7 @@ func (r *reader) leaf(text []byte, f *field, rec *record) {
 	defer func() { r.depth-- }()
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	switch {
-	case r.embeddedJSON(text, f), r.blob(text, f):
+	case r.source(text, f), r.embeddedJSON(text, f), r.blob(text, f):
 	case len(text) > longestValue || bytes.IndexByte(text, '\n') >= 0:
 		r.lines(text, f)
 	case f.role == roleNone && r.assignment(text, rec):

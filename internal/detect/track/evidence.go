@@ -180,10 +180,19 @@ func (e *evidence) convincing() map[class]bool {
 	}
 	var doubtful []weighed
 	counts := map[class]bool{{family: unique}: true}
+	// A line that two files share is credited to the first, so sources count together,
+	// apart from those of which the message has only stray lines.
+	const strayLines = 0.27
+	var bulk float64
+	for s, found := range e.found {
+		if s.family == lines && found > strayLines {
+			bulk += found
+		}
+	}
 	for s, found := range e.found {
 		switch {
 		case s.family == lines:
-			counts[s] = found > 0.999
+			counts[s] = found > strayLines && bulk > 0.999
 		case s.disguised:
 			doubtful = append(doubtful, weighed{s, s.expected(&e.disguised)})
 		default:

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"crosswire/internal/detect/fold"
+	"crosswire/internal/detect/source"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 )
@@ -35,6 +36,7 @@ type reader struct {
 	recent hashSet      // of prints
 	// untracked is how many bytes of text were only sampled, or held nothing to track.
 	untracked int
+	path      string // of the file being read, or ""
 
 	text     fold.Text // the value being read
 	rarities []rarity  // of its words
@@ -49,6 +51,7 @@ type reader struct {
 func (h *Hasher) Private(c message.Content) (p Prints, textBytes int) {
 	r := h.reader(len(c.Body.Raw()), false)
 	defer r.release()
+	r.path = source.PathIn(c.Asked)
 	textBytes = r.json(c.Body, r.unnamed, c.Framing, nil)
 	for _, header := range c.Headers {
 		textBytes += len(header.Value)
@@ -140,7 +143,7 @@ func (h *Hasher) reader(size int, known bool) *reader {
 	}
 	r.known, r.unnamed, r.inPhrase = known, r.newField(description{}), false
 	r.in = r.unnamed
-	r.untracked = 0
+	r.untracked, r.path = 0, ""
 	r.recent.reset(1 << min(max(bits.Len(uint(size/16)), 8), 17))
 	return r
 }
