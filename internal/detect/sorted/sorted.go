@@ -84,17 +84,37 @@ func New(entries []Entry, rule Rule) Table {
 	}
 	t, start := all[:0], uint32(0)
 	for _, end := range ends {
-		if end-start > 1 {
+		if end-start > mostInserted {
 			slices.SortStableFunc(all[start:end], func(a, b Entry) int { return cmp.Compare(a.Key, b.Key) })
 		}
-		for ; start < end; start++ {
-			t = rule.add(t, all[start])
+		start = end
+	}
+	insertionSort(all)
+	for _, e := range all {
+		if len(t) == 0 || t[len(t)-1].Key != e.Key {
+			t = append(t, e)
+		} else {
+			t = rule.add(t, e)
 		}
 	}
 	if 2*len(t) < len(all) {
 		return slices.Clone(t)
 	}
 	return t
+}
+
+// mostInserted is the largest bucket that New leaves to insertionSort.
+const mostInserted = 32
+
+// insertionSort is stable, and quick where every entry is near its place.
+func insertionSort(t Table) {
+	for i := 1; i < len(t); i++ {
+		e, at := t[i], i
+		for ; at > 0 && t[at-1].Key > e.Key; at-- {
+			t[at] = t[at-1]
+		}
+		t[at] = e
+	}
 }
 
 // Merge joins tables, which are oldest first, and gives the result to emit in pieces
@@ -128,11 +148,22 @@ func Merge(tables []Table, rule Rule, emit func(Table)) {
 
 func mergeTwo(out, older, newer Table, rule Rule) Table {
 	out = slices.Grow(out, len(older)+len(newer))
-	for _, e := range newer {
-		for ; len(older) > 0 && older[0].Key <= e.Key; older = older[1:] {
-			out = append(out, older[0])
+	i, j := 0, 0
+	for i < len(older) && j < len(newer) {
+		a, b := older[i], newer[j]
+		if a.Key == b.Key { // the only case for the rule, since each table obeys it already
+			for ; i < len(older) && older[i].Key == a.Key; i++ {
+				out = append(out, older[i])
+			}
+			for ; j < len(newer) && newer[j].Key == a.Key; j++ {
+				out = rule.add(out, newer[j])
+			}
+			continue
 		}
-		out = rule.add(out, e)
+		// Which key is lower is a toss-up, so it is chosen without a branch.
+		_, lower := bits.Sub64(a.Key, b.Key, 0)
+		out = append(out, Entry{b.Key ^ (a.Key^b.Key)&-lower, b.Value ^ (a.Value^b.Value)&-lower})
+		i, j = i+int(lower), j+1-int(lower)
 	}
-	return append(out, older...)
+	return append(append(out, older[i:]...), newer[j:]...)
 }
