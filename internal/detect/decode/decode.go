@@ -52,7 +52,7 @@ type Walker struct {
 }
 
 // Walk visits text and then each plausible decoding of it. The visitor must not
-// change a layer, nor keep one after it returns.
+// change a layer's text, nor keep one after it returns.
 func (w *Walker) Walk(text []byte, visit func(*Layer)) {
 	if len(text) > maxLayer {
 		w.Incomplete = fmt.Sprintf("one text is longer than %d MiB", maxLayer>>20)
@@ -72,7 +72,7 @@ func (w *Walker) walk(l *Layer, depth int, visit func(*Layer)) {
 	if w.Straight {
 		return
 	}
-	l = l.without(explained)
+	l = l.without(append(explained, l.plain...))
 	for len(w.turned) <= depth {
 		w.turned = append(w.turned, new(Layer))
 	}
@@ -102,6 +102,9 @@ func (w *Walker) descend(l *Layer, depth int, escapes bool, visit func(*Layer)) 
 	}
 	var found [2 * len(radixes)]*Layer
 	w.survey.reset(l.Text)
+	for _, at := range l.plain {
+		w.survey.forget(at)
+	}
 	for n := range radixes {
 		found[2*n], found[2*n+1] = w.decodeRuns(l, n)
 	}
@@ -146,6 +149,7 @@ func (w *Walker) spend(n int) bool {
 func (l *Layer) become(parent *Layer, encoding string) []byte {
 	size := len(parent.Text)
 	*l = *parent.child(encoding, slices.Grow(l.Text[:0], size)[:size])
+	l.Turned = true
 	return l.Text
 }
 

@@ -10,7 +10,10 @@ type Layer struct {
 	Encoding string
 	// Reversed is set if this layer is its parent read backwards.
 	Reversed bool
+	// Turned is set if it is its parent read backwards or under ROT13.
+	Turned bool
 
+	plain    []span // see Plain
 	parent   *Layer
 	at       positions // where each byte of Text, and its end, lies in the parent; empty if offsets are the same
 	escaped  bool      // Text is the parent's with its escapes undone

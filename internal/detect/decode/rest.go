@@ -1,5 +1,7 @@
 package decode
 
+import "slices"
+
 // A long run of base64 that decodes to text from its first byte to its last is
 // explained: other data does that too seldom to matter. So it is not also read as
 // base32, as hex, backwards or under ROT13. What it decodes to is read in every way.
@@ -23,7 +25,11 @@ func (r *run) explained(size int) span {
 	return span{r.start + margin, r.end - margin}
 }
 
-// without returns l less some spans, which are in order. It returns l itself if they
+// Plain lets a visitor say that Text[start:end] means what it says. It need then not be
+// decoded, reversed or rotated.
+func (l *Layer) Plain(start, end int) { l.plain = append(l.plain, span{start, end}) }
+
+// without returns l less some spans, which may overlap. It returns l itself if they
 // are too little to be worth a copy.
 func (l *Layer) without(spans []span) *Layer {
 	size := len(l.Text)
@@ -33,11 +39,12 @@ func (l *Layer) without(spans []span) *Layer {
 	if size >= len(l.Text)-len(l.Text)/8 {
 		return l
 	}
-	rest, done := &Layer{Text: make([]byte, 0, size), Encoding: l.Encoding, parent: l, abridged: true}, 0
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
+	rest, done := &Layer{Text: make([]byte, 0, max(size, 0)), Encoding: l.Encoding, parent: l, abridged: true}, 0
 	for _, s := range append(spans, span{len(l.Text), len(l.Text)}) {
-		rest.Text = append(rest.Text, l.Text[done:s.start]...)
+		rest.Text = append(rest.Text, l.Text[done:max(s.start, done)]...)
 		rest.at.addRange(done, s.start)
-		done = s.end
+		done = max(s.end, done)
 	}
 	rest.at.add(whole(done))
 	return rest

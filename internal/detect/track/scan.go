@@ -253,6 +253,9 @@ func (s *scanner) inspectLayer(l *decode.Layer, to sink) {
 		if len(t.Bytes) >= shortestText {
 			s.search(t, own, l, to)
 		}
+		if !l.Turned {
+			markEveryday(t, l)
+		}
 	}
 }
 
