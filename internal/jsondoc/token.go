@@ -3,6 +3,9 @@ package jsondoc
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // The scan functions read the token at raw[i:], by the grammar of RFC 8259. They
@@ -43,7 +46,7 @@ func scanString(raw []byte, i int) (end int, escaped, ok bool) {
 			return i, escaped, false
 		case c != '\\':
 			i++
-		case shortEscapes[byteAt(raw, i+1)]:
+		case shortEscapes[byteAt(raw, i+1)] != 0:
 			i, escaped = i+2, true
 		default:
 			if i, ok = scanCodeUnit(raw, i+1); !ok {
@@ -54,7 +57,36 @@ func scanString(raw []byte, i int) (end int, escaped, ok bool) {
 	}
 }
 
-var shortEscapes = [256]bool{'"': true, '\\': true, '/': true, 'b': true, 'f': true, 'n': true, 'r': true, 't': true}
+// shortEscapes takes the byte after a backslash to the one that the two stand for.
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// unquote returns the text of a string that scanString has accepted. JSON inside a
+// string has a short escape every few bytes, so those are undone here, eight bytes at a time.
+func unquote(raw []byte) []byte {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	out, n, i := make([]byte, len(raw)), 0, 1
+	for i < len(raw)-1 {
+		if i+8 < len(raw) {
+			x := binary.LittleEndian.Uint64(raw[i : i+8])
+			binary.LittleEndian.PutUint64(out[n:n+8], x)
+			plain := bits.TrailingZeros64((x^'\\'*ones-ones)&^x&highs) / 8
+			if n, i = n+plain, i+plain; plain == 8 {
+				continue
+			}
+		}
+		c := raw[i]
+		if c == '\\' {
+			if i++; raw[i] == 'u' {
+				// The only possible error is a lone surrogate, which becomes U+FFFD.
+				out, _ = jsontext.AppendUnquote(out[:0], raw)
+				return slices.Clip(out)
+			}
+			c = shortEscapes[raw[i]]
+		}
+		out[n], n, i = c, n+1, i+1
+	}
+	return out[:n:n]
+}
 
 func scanCodeUnit(raw []byte, i int) (end int, ok bool) {
 	if byteAt(raw, i) != 'u' {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Kind is the type of a Value.
@@ -86,13 +84,8 @@ func (v Value) Text() []byte {
 func (v Value) unescaped() []byte {
 	const worthKeeping = 256
 	raw, d := v.Raw(), v.doc
-	unquote := func() []byte {
-		// The only possible error is a lone surrogate, which becomes U+FFFD.
-		text, _ := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
-		return slices.Clip(text)
-	}
 	if len(raw) < worthKeeping {
-		return unquote()
+		return unquote(raw)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -100,7 +93,7 @@ func (v Value) unescaped() []byte {
 		d.texts = map[uint32][]byte{}
 	}
 	if d.texts[v.at] == nil {
-		d.texts[v.at] = unquote()
+		d.texts[v.at] = unquote(raw)
 	}
 	return d.texts[v.at]
 }

@@ -144,6 +144,7 @@ func (h *Hasher) reader(size int, known bool) *reader {
 	r.known, r.unnamed, r.inPhrase = known, r.newField(description{}), false
 	r.in = r.unnamed
 	r.untracked, r.path = 0, ""
+	r.prints = slices.Grow(r.prints, min(size/32, piecePrints))
 	r.recent.reset(1 << min(max(bits.Len(uint(size/16)), 8), 17))
 	return r
 }
