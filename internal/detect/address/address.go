@@ -53,6 +53,14 @@ var triggers = byteset.Of(".@:+" + byteset.Digits)
 
 // Find calls visit for each address in text, in order and without overlaps.
 func Find(text []byte, visit func(Address)) {
+	if bytes.IndexByte(text, 0xEF) >= 0 {
+		findWide(text, visit)
+	} else {
+		find(text, visit)
+	}
+}
+
+func find(text []byte, visit func(Address)) {
 	s := scanner{text: text}
 	for i := nextTrigger(text, 0); i < len(text); i = nextTrigger(text, i) {
 		a, next := s.at(i)

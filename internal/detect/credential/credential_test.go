@@ -52,6 +52,8 @@ func (m maker) credentials() [][4]string {
 		{"openai-key", "key-", "sk-" + m.alnum(48), ""},
 		{"openai-key", "Bearer ", "sk-proj-" + m.of(urlSafe, 156), ""},
 		{"anthropic-key", "密钥", "sk-ant-api03-" + m.of(urlSafe, 93) + "AA", ""},
+		{"github-token", "トークンは", "ghp_" + m.alnum(36), "です。"},
+		{"aws-access-key", "키는", "AKIA" + m.of("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", 16), "입니다"},
 		{"openrouter-key", "", "sk-or-v1-" + m.of(hexDigits, 64), ""},
 		{"google-api-key", "?key=", "AIza" + m.of(urlSafe, 35), "&q=1"},
 		{"google-oauth", "", "ya29." + m.of(urlSafe, 120), ""},

@@ -18,13 +18,15 @@ type Shape uint8
 
 // The bits of a Shape.
 const (
-	Lower   Shape = 1 << iota // has a small or caseless letter
-	Upper                     // has a capital
-	Digit                     // has a digit
-	Initial                   // starts with a capital
+	Lower    Shape = 1 << iota // has a small or caseless letter
+	Upper                      // has a capital
+	Digit                      // has a digit
+	Initial                    // starts with a capital
+	Unspaced                   // is in a script that puts no spaces around words
 )
 
-// A Word is a run of letters and digits. Invisible characters do not end one.
+// A Word is a run of letters and digits. Invisible characters do not end one. A
+// change between an Unspaced script and other letters or digits does.
 type Word struct {
 	Start, End int32 // in Text.Source
 	From, To   int32 // in Text.Bytes
@@ -64,19 +66,23 @@ func (t *Text) Window(src []byte, start, words int) (more bool) {
 	return false
 }
 
-// anyWord folds from Source[start] to the next separator, a character at a time,
-// and returns where that separator ends.
+// anyWord folds from Source[start] to the end of the word, a character at a time,
+// and returns where the separator after it ends, if it has one.
 func (t *Text) anyWord(start int) (next int) {
 	src, out, end, narrow := t.Source, t.Bytes, start, narrowRunes()
 	var shape Shape
 	for next = start; next < len(src); end = next {
-		s, size, inWord := asciiShape[src[next]], 1, false
+		s, size, inWord, before := asciiShape[src[next]], 1, false, len(out)
 		if s != 0 {
 			out, inWord = append(out, src[next]|0x20), true
 		} else if r := &narrow[narrowAt(src, next)]; r.size > 0 {
 			out, s, size, inWord = binary.LittleEndian.AppendUint32(out, r.text)[:len(out)+int(r.size)], r.shape, 2, true
 		} else if src[next] >= utf8.RuneSelf {
 			out, s, size, inWord = appendRune(out, src[next:])
+		}
+		if (s^shape)&Unspaced != 0 && s != 0 && shape != 0 {
+			out = out[:before]
+			break
 		}
 		if next += size; !inWord {
 			break

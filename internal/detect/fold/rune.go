@@ -100,7 +100,7 @@ func appendRune(out, src []byte) (_ []byte, shape Shape, size int, inWord bool) 
 	r, size := utf8.DecodeRune(src)
 	switch {
 	case r >= 0x4E00 && r <= 0x9FFF: // unified ideographs have no other form
-		return append(out, src[0], src[1], src[2]), Lower, size, true
+		return append(out, src[0], src[1], src[2]), Lower | Unspaced, size, true
 	case r > 0xFFFF:
 		return workOut(out, src)
 	}
@@ -131,6 +131,9 @@ func workOut(out, src []byte) (_ []byte, shape Shape, size int, inWord bool) {
 		case unicode.IsLetter(part), unicode.Is(unicode.Mc, part):
 			out, shape = appendLetter(out, part), shape|Lower
 		}
+	}
+	if shape == Lower && isUnspaced(r) {
+		shape |= Unspaced
 	}
 	return out, shape, size, shape != 0
 }

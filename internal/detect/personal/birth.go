@@ -40,6 +40,8 @@ func (s *scanner) birthDate(i int) bool {
 	switch {
 	case s.isDate(i), s.isDay(i) && s.isDay(i+1) && s.digits(i+2) == 2 && s.joined(i+1, "-/.") && s.joined(i+2, "-/."):
 		return s.take(BirthDate, i, i+2)
+	case s.isYear(i) && s.Touches(i+1) && s.isDay(i+2) && s.Touches(i+3) && s.isDay(i+4): // 1984年3月7日
+		return s.take(BirthDate, i, i+4)
 	case s.digits(i) == 8 && s.has(i-1, birthCue):
 		return s.take(BirthDate, i, i)
 	case !s.isDay(i):

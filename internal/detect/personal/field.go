@@ -14,6 +14,9 @@ func (s *scanner) valueAfterKey(i int) bool {
 		at++
 	}
 	assign := s.byteAt(at)
+	if assign == 0xEF && bytes.HasPrefix(s.Source[at:], []byte("：")) {
+		assign, at = ':', at+len("：")-1
+	}
 	if assign != ':' && assign != '=' || oneOf(s.byteAt(at+1), ":=") {
 		return false
 	}
@@ -68,6 +71,9 @@ func (s *scanner) valueAt(at int, t Type, tight bool) (start, end int, quoted bo
 		}
 	}
 	stops := "\r\n\t,;|{}[]<>\"(:"
+	if n := bytes.IndexAny(rest, "，。、；"); n >= 0 {
+		rest = rest[:n]
+	}
 	switch {
 	case t == Password:
 		stops = "\r\n\t \""

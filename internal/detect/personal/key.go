@@ -13,18 +13,19 @@ import (
 
 const longestKey = 80
 
-// keyNames lists, folded, how the names of keys and columns end.
+// keyNames lists how the names of keys and columns end.
 var keyNames = map[Type]string{
 	Email: "email emails emailaddress emailaddr mailaddress",
-	Phone: "phone phones phonenumber phoneno phonenum telephone telephonenumber tel mobile mobilenumber cellphone fax faxnumber msisdn telefon telefono contactnumber",
+	Phone: "phone phones phonenumber phoneno phonenum telephone telephonenumber tel mobile mobilenumber cellphone fax faxnumber msisdn telefon telefono contactnumber 电话 電話 手机号 電話番号 전화번호",
 	Card:  "creditcard cardnumber cardno cardnum ccnumber ccnum ccn debitcard",
 	SSN:   "ssn socialsecurity socialsecuritynumber socialsecurityno",
 	Name: "surname firstname lastname fullname givenname familyname middlename maidenname forename nickname fname lname " +
-		"cardholder accountholder vorname nachname apellido apellidos prenom",
+		"cardholder accountholder vorname nachname apellido apellidos prenom " +
+		"姓名 客户姓名 员工姓名 氏名 顧客名 お名前 名前 이름 성명 성함 고객명 นามสกุล",
 	IP:          "ip ipaddress ipaddr ipv4 ipv6 remoteaddr",
-	BirthDate:   "dob birthdate birthday dateofbirth birthdt geburtsdatum",
-	Address:     "address addr street streetaddress streetname addressline adresse direccion",
-	Password:    "password passwd pwd passphrase passcode passwordhash passwort",
+	BirthDate:   "dob birthdate birthday dateofbirth birthdt geburtsdatum 出生日期 生年月日 생년월일",
+	Address:     "address addr street streetaddress streetname addressline adresse direccion 住所 住址 주소",
+	Password:    "password passwd pwd passphrase passcode passwordhash passwort 密码 密碼 パスワード 비밀번호",
 	URL:         "url website homepage",
 	Age:         "age",
 	VIN:         "vin vinnumber vehicleidentificationnumber",
@@ -38,7 +39,7 @@ var keyTypes = sync.OnceValue(func() map[string]Type {
 	types := map[string]Type{}
 	for t, names := range keyNames {
 		for name := range strings.FieldsSeq(names) {
-			types[name] = t
+			types[splitName(name)[0]] = t
 		}
 	}
 	return types

@@ -19,9 +19,9 @@ func (s *scanner) each(mark string, visit func(at, next int)) {
 	}
 }
 
-func (s *scanner) emails() {
-	s.each("@", func(at, host int) {
-		if !s.free(host) || !s.free(host-1) || s.start(host) != at+1 || !s.joined(host, "@_-+") {
+func (s *scanner) emails(sign string) {
+	s.each(sign, func(at, host int) {
+		if !s.free(host) || !s.free(host-1) || s.start(host) != at+len(sign) || !s.joined(host, "@_-+") {
 			return
 		}
 		first, last := host-1, -1
@@ -71,6 +71,9 @@ func (s *scanner) links() {
 func (s *scanner) linkEnd(start int) int {
 	end, open := start, 0
 	for ; s.byteAt(end) > ' ' && !oneOf(s.Source[end], "\"<>`\\|"); end++ {
+		if rest := s.Source[end:]; rest[0] >= 0xE3 && (bytes.HasPrefix(rest, []byte("。")) || bytes.HasPrefix(rest, []byte("、")) || bytes.HasPrefix(rest, []byte("，"))) {
+			break
+		}
 		if c := s.Source[end]; c == '(' || c == '[' {
 			open++
 		} else if c == ')' || c == ']' {

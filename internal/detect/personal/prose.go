@@ -17,3 +17,27 @@ func NamesAndAddresses(text *fold.Text, first, last int, visit func(t Type, firs
 	s.Text = own
 	scanners.Put(s)
 }
+
+// A Listing says what the word lists know of a word that might be a name.
+type Listing byte
+
+// The listings.
+const (
+	Ordinary   Listing = iota // an English word, a place or a product, even if also a name
+	Unlisted                  // in no list
+	FamilyName                // and nothing else
+	GivenName
+)
+
+// ListingOf looks up a folded word.
+func ListingOf(word []byte) Listing {
+	switch t := theLexicon().traits(word); {
+	case t&(english|place|month|company|street|notAName) != 0:
+		return Ordinary
+	case t&given != 0:
+		return GivenName
+	case t&family != 0:
+		return FamilyName
+	}
+	return Unlisted
+}

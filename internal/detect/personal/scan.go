@@ -82,6 +82,9 @@ func (s *scanner) describe() {
 		if s.traits[i] = 0; w.Shape&fold.Digit == 0 {
 			s.traits[i] = lexicon.traits(s.Bytes[w.From:w.To])
 		}
+		if w.Shape&fold.Unspaced != 0 {
+			s.traits[i] |= s.unspacedTraits(i)
+		}
 	}
 }
 
@@ -90,7 +93,8 @@ func (s *scanner) describe() {
 func (s *scanner) read(text []byte) {
 	s.Reset(text)
 	s.describe()
-	s.emails()
+	s.emails("@")
+	s.emails("＠")
 	if s.wants(URL) { // otherwise a link is searched like any text
 		s.links()
 	}

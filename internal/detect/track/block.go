@@ -52,6 +52,7 @@ const (
 	kindLineOfTiny
 	kindLineOfShort
 	kindLine
+	kindDate // a date of birth, in its canonical form
 	kindCount
 )
 
@@ -59,7 +60,7 @@ func (k kind) String() string {
 	return [kindCount]string{
 		"value", "value", "name", "name", "email", "number", "number", "token",
 		"address", "prose", "row", "name", "value", "name", "row", "name",
-		"secret", "source", "source", "source",
+		"secret", "source", "source", "source", "token",
 	}[k]
 }
 

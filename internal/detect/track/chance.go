@@ -14,13 +14,18 @@ func (p *prober) isRealMatch(h hit, k kind) bool {
 	if p.sparse && (size < 9 || k.weak()) {
 		return false
 	}
+	t := p.text
+	if k == kindName && t.Bytes[h.from] >= 0xE0 {
+		if first := t.WordAt(h.from); t.Words[first].Shape&fold.Unspaced != 0 {
+			return (!p.reversed || size >= 9) && isRealUnspacedName(t, h, first, t.WordAt(h.to-1))
+		}
+	}
 	if size >= certain && !k.oneWord() {
 		return true
 	}
 	if p.reversed && size < anchorSize {
 		return false
 	}
-	t := p.text
 	first, last := t.WordAt(h.from), t.WordAt(h.to-1)
 	opens, closes := int(t.Words[first].From) == h.from, int(t.Words[last].To) == h.to
 	if countDigits(t.Bytes[h.from:h.to]) == size {
@@ -31,7 +36,7 @@ func (p *prober) isRealMatch(h hit, k kind) bool {
 	case k == kindMention && t.Words[first].Shape&fold.Upper == 0:
 		return false
 	case k.oneWord():
-		return opens && closes && (first == last || last-first+1 == size)
+		return opens && closes && (isUnbroken(t, first, last) || last-first+1 == size)
 	case opens && closes:
 		return first < last || !everyday(first)
 	case size < 7, !opens && everyday(first), !closes && everyday(last), isRandom(t, h, first, last):
@@ -47,8 +52,8 @@ func (p *prober) isRealMatch(h hit, k kind) bool {
 func (p *prober) isRealNumber(h hit, k kind, first, last int) bool {
 	t, size := p.text, h.to-h.from
 	before, after := t.Bytes[t.Words[first].From:h.from], t.Bytes[h.to:t.Words[last].To]
-	if len(after) > 0 && isDigit(after[0]) {
-		return false
+	if len(after) > 0 && isDigit(after[0]) { // unless they are the zeros that pad a fraction
+		return k == kindAmount && first < last && len(before) == 0 && significant(after) == 0 && t.Words[last].Len()-len(after) <= 2 && isDecimalMark(t.Separator(last)) && t.Words[last].Len() != 3
 	}
 	if len(before) > 0 && isDigit(before[len(before)-1]) {
 		return size >= shortestGroup && isDialPrefix(before, t.Gap(first))
@@ -65,7 +70,7 @@ func (p *prober) isRealNumber(h hit, k kind, first, last int) bool {
 		return (t.Separator(first) != '.' || !digitsAt(first-1)) && !inUUID(t, first)
 	case size >= shortestGroup:
 		return k == kindToken || dateWords(t, first) == 0
-	case digitsAt(first-1) && len(t.Gap(first)) == 1 || digitsAt(last+1) && len(t.Gap(last+1)) == 1 && t.Separator(last+1) != '.':
+	case digitsAt(first-1) && len(t.Gap(first)) == 1 || digitsAt(last+1) && len(t.Gap(last+1)) == 1 && t.Separator(last+1) != '.' && !hasDecimalComma(t, last):
 		return false // part of a longer number, or of a list
 	}
 	return p.isRealShortNumber(k, first, last, size)

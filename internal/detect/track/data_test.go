@@ -71,7 +71,7 @@ func TestPersonalDataIsCaughtAndRelatedMessagesPass(t *testing.T) {
 		}
 	}
 	// The floors for names and addresses guard against regressions; they are not targets.
-	least := map[string]int{"EMAIL_ADDRESS": 99, "CREDIT_CARD": 99, "IBAN_CODE": 99, "US_SSN": 99, "PHONE_NUMBER": 95, "PERSON": 55, "STREET_ADDRESS": 55}
+	least := map[string]int{"EMAIL_ADDRESS": 99, "CREDIT_CARD": 99, "IBAN_CODE": 99, "US_SSN": 99, "PHONE_NUMBER": 95, "PERSON": 85, "STREET_ADDRESS": 88}
 	for name, results := range map[string][]message.Content{"one file": {textResult(file)}, "one result a text": texts} {
 		t.Run(name, func(t *testing.T) {
 			ix := flow(t, results...)

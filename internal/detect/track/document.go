@@ -159,10 +159,14 @@ func lineAt(text []byte, at int) (line []byte, next int) {
 
 // assignment reads line if it has the form "key: value" or "key=value".
 func (r *reader) assignment(line []byte, rec *record) bool {
-	split := -1
+	split, signSize := -1, 1
 	for i, c := range line[:min(len(line), longestField)] {
 		if c == ':' || c == '=' {
 			split = i
+			break
+		}
+		if c == 0xEF && bytes.HasPrefix(line[i:], []byte("：")) {
+			split, signSize = i, len("：")
 			break
 		}
 	}
@@ -170,7 +174,7 @@ func (r *reader) assignment(line []byte, rec *record) bool {
 		return false
 	}
 	f := r.field(bytes.Trim(bytes.TrimPrefix(line[:split], []byte("export ")), " \t\"'*-`"))
-	value := bytes.Trim(line[split+1:], " \t\"'*`,;")
+	value := bytes.Trim(line[split+signSize:], " \t\"'*`,;")
 	if !f.plain {
 		// The key may be a speaker's name or a word that is not in the vocabulary,
 		// so the line is read both as a value and as prose.
@@ -178,6 +182,11 @@ func (r *reader) assignment(line []byte, rec *record) bool {
 			r.value(value, r.unnamed, nil)
 		}
 		return false
+	}
+	if signSize > 1 {
+		if at := bytes.IndexAny(value[:min(len(value), longestValue)], "，、；。"); at >= 0 && f.role == roleName {
+			r.value(value[:at], f, rec)
+		}
 	}
 	// Several on one line: "name: Jane Roe, plan: gold".
 	for at := 0; at < min(len(value), longestValue)-1; at++ {

@@ -23,6 +23,7 @@ const (
 	names     // counted each time they are read, since a name that recurs singles out nobody
 	addresses // likewise
 	pairs     // a name with a number from its record
+	dates     // of birth
 	lines     // of source code; not counted, and not judged by chance
 	unique    // too long to occur by chance
 )
@@ -46,6 +47,8 @@ func familyOf(k kind, size int) (_ family, length int) {
 		return words, min(size, longestCounted)
 	case (k == kindName || k == kindNamePair) && size <= 24:
 		return names, 0
+	case k == kindDate:
+		return dates, 0
 	case k == kindAddress:
 		return addresses, 0
 	case k == kindFactPair:
@@ -105,6 +108,14 @@ func classOf(ix *Index, t *fold.Text, o origin, hits []hit, disguised bool) clas
 		return class{family: unique}
 	case lines:
 		return class{family: lines, source: o.source()}
+	case addresses:
+		if isUnit(t.Word(t.WordAt(h.from))) && t.WordAt(h.to-1) == t.WordAt(h.from)+1 {
+			s.length = 1
+		}
+	case names:
+		if t.Words[t.WordAt(h.from)].Shape&fold.Unspaced != 0 && len(hits) == 1 {
+			s.length = min(syllables(t.Bytes[h.from:h.to]), longestCounted)
+		}
 	case numbers, words, codes:
 		first, last := t.WordAt(h.from), t.WordAt(h.to-1)
 		if s.digits = countDigits(t.Bytes[h.from:h.to]); int(t.Words[first].From) != h.from || int(t.Words[last].To) != h.to {
@@ -121,8 +132,14 @@ func (s class) expected(n *trials) float64 {
 	var tried int
 	held, possible := s.index.summary.Counts[s.family][s.length], 0.0
 	switch {
+	case s.family == names && s.length > 0: // without spaces, a name may start at any character
+		held, tried, possible = s.index.summary.people(), n.bytes/3, math.Pow(100, float64(s.length+1))
+	case s.family == dates: // few numbers are a day in the years when living people were born
+		tried, possible = n.numbers/16, 1e5
 	case s.family == names: // of the people whom an ordinary text mentions
 		held, tried, possible = s.index.summary.people(), n.capitalised/8+n.words/400, 8e6
+	case s.family == addresses && s.length > 0: // "Suite 501": few numbers are a flat's, but flats have few numbers
+		held, tried, possible = s.index.summary.Counts[addresses][0], n.numbers, 1e5
 	case s.family == addresses:
 		tried, possible = n.numbers/4, 1e8
 	case s.family == pairs:

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"crosswire/internal/detect/personal"
 )
 
 // A role is what a field's name says about its values.
@@ -28,7 +30,7 @@ var roles = func() map[string]role {
 		roleSecret:  "password passwd pwd passphrase passcode secret token pin apikey credential username login",
 		roleID:      "id number no num ref reference account iban ssn passport license licence plate serial key postcode zip",
 		roleNote:    "note notes comment comments memo remark remarks diagnosis address street",
-		roleBirth:   "dob birth birthday birthdate born",
+		roleBirth:   "dob birth birthday birthdate born dateofbirth geburtsdatum naissance nacimiento",
 		roleTime:    "at time timestamp date ts created updated modified expires mtime version",
 		roleVariety: "status state type kind role level category tier plan mode method format encoding language locale currency country priority severity timezone jsonrpc",
 	} {
@@ -41,12 +43,13 @@ var roles = func() map[string]role {
 
 // A description is what a key says of its values.
 type description struct {
-	key     string
-	role    role
-	plain   bool // the key looks like a programmer's name for something, not like data
-	guessed bool // plain was set by acceptKey
-	framing bool // the key is a protocol's own, and says nothing of the value
-	asCode  bool // the key is written as programs write names
+	key      string
+	role     role
+	plain    bool // the key looks like a programmer's name for something, not like data
+	guessed  bool // plain was set by acceptKey
+	framing  bool // the key is a protocol's own, and says nothing of the value
+	personal bool // the key is for a person's name, and not for any name
+	asCode   bool // the key is written as programs write names
 }
 
 // A field is a key or a column of one result.
@@ -154,9 +157,15 @@ func nameShaped(name []byte) bool {
 }
 
 func describeField(name string, v *vocabulary) description {
+	if r := unspacedRole(name); r != roleNone {
+		return description{key: name, role: r, plain: true}
+	}
 	words := splitName(name)
 	everyday := 0
 	f := description{key: name}
+	if strings.Contains(name, ".") && len(words) > 1 && slices.ContainsFunc(words[1:], func(w string) bool { return isPrivateLabel([]byte(w)) && strings.Contains(name, "."+w) }) {
+		return f // a host
+	}
 	for _, word := range words {
 		switch rarity := v.rarity([]byte(word)); {
 		case rarity >= common || roles[word] != roleNone:
@@ -168,7 +177,10 @@ func describeField(name string, v *vocabulary) description {
 	// Capitals and spaces are how people's names are written, so such a key must be all everyday words.
 	f.asCode = !strings.ContainsAny(name, " .") && (strings.Contains(name, "_") || unicode.IsLower(rune(name[0])) && isLetter(name[0]))
 	if f.plain = everyday > 0 && (f.asCode || everyday == len(words)); f.plain {
-		f.role = roles[words[len(words)-1]]
+		if f.role = roles[words[len(words)-1]]; f.role == roleName && !strings.EqualFold(name, "name") {
+			holds, _ := personal.TypeOfName(name)
+			f.personal = holds == personal.Name
+		}
 		if slices.ContainsFunc(words, func(w string) bool { return roles[w] == roleBirth }) {
 			f.role = roleBirth
 		}

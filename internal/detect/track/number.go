@@ -149,15 +149,52 @@ func continuesGroup(t *fold.Text, i int) bool {
 // word first, and the last word of its integer part.
 func quantity(t *fold.Text, first int) (last, integer int) {
 	digitsAfter := func(i int, sep byte) bool { return t.Separator(i+1) == sep && t.Words[i+1].Shape == fold.Digit }
+	if last, integer, ok := foreignQuantity(t, first); ok {
+		return last, integer
+	}
 	integer = first
 	for t.Words[first].Len() <= 3 && (digitsAfter(integer, ',') || digitsAfter(integer, '\'')) && t.Words[integer+1].Len() == 3 {
 		integer++
 	}
-	decimal := digitsAfter(integer, '.') || digitsAfter(integer, ',') && t.Words[integer+1].Len() == 2
+	decimal := digitsAfter(integer, '.') || digitsAfter(integer, ',') && (t.Words[integer+1].Len() == 2 || t.Words[integer+1].Len() == 1 && len(t.Words) == 2)
 	if decimal && !digitsAfter(integer+1, '.') && !digitsAfter(integer+1, '-') && (t.Separator(integer+2) != ',' || t.Words[integer+1].Len() != 3) {
 		return integer + 1, integer
 	}
 	return integer, integer
+}
+
+// foreignQuantity is quantity for 84.250,50, 84 250,50, 84.250 € and 1,84,250.50. It
+// takes a fraction or a currency to tell them from other groups of digits.
+func foreignQuantity(t *fold.Text, first int) (last, integer int, ok bool) {
+	sep := t.Separator(first + 1)
+	if t.Words[first].Len() > 3 || sep != '.' && sep != ' ' && sep != ',' {
+		return 0, 0, false
+	}
+	group := func(i, size int) bool {
+		return i-first < mostGroups && t.Separator(i) == sep && t.Words[i].Shape == fold.Digit && t.Words[i].Len() == size
+	}
+	for integer = first; sep == ',' && group(integer+1, 2); {
+		integer++
+	}
+	if !group(integer+1, 3) || sep == ',' && integer == first {
+		return 0, 0, false
+	}
+	for group(integer+1, 3) {
+		integer++
+	}
+	if hasDecimalComma(t, integer) || sep != '.' && t.Separator(integer+1) == '.' && within(t.Word(integer+1), 99) && !isDecimalMark(t.Separator(integer+2)) {
+		return integer + 1, integer, true
+	}
+	after := t.Gap(integer + 1)
+	return integer, integer, bytes.ContainsAny(after[:min(len(after), 6)], "€₹") || bytes.HasSuffix(bytes.TrimSpace(t.Gap(first)), []byte("€")) ||
+		bytes.HasSuffix(t.Gap(first), []byte("₹")) || t.Separator(integer+1) == ' ' && string(t.Word(integer+1)) == "eur"
+}
+
+func isDecimalMark(separator byte) bool { return separator == '.' || separator == ',' }
+
+// hasDecimalComma reports whether a comma and a fraction follow word i, and end the number.
+func hasDecimalComma(t *fold.Text, i int) bool {
+	return t.Separator(i+1) == ',' && t.Separator(i) != ',' && within(t.Word(i+1), 99) && (!isDecimalMark(t.Separator(i+2)) || t.Words[i+2].Shape != fold.Digit)
 }
 
 func (r *reader) quantity(first, integer, last int) {
@@ -177,6 +214,13 @@ func (r *reader) quantity(first, integer, last int) {
 	fraction := string(t.Word(last))
 	if len(digits) >= least && significant(digits) >= 5 && fraction != "99" && fraction != "95" && !trivial(digits) {
 		r.remember(digits, kindAmount)
+		// The same amount without the zeros that end its fraction, and with two decimals.
+		kept := significant(t.Word(last))
+		r.scratch = append(r.scratch[:0], digits[:len(digits)-len(fraction)+kept]...)
+		if r.remember(r.scratch, kindAmount); kept == 1 {
+			r.scratch = append(r.scratch, '0')
+			r.remember(r.scratch, kindAmount)
+		}
 	}
 }
 

@@ -66,6 +66,7 @@ func (p *prober) probe(t *fold.Text, reversed bool) {
 		}
 	}
 	shortBefore(len(t.Bytes))
+	p.dates()
 }
 
 func (p *prober) lengths(head uint16, from, width int) uint32 {

@@ -41,10 +41,18 @@ func (r *reader) words() {
 	t := &r.text
 	r.rarities = slices.Grow(r.rarities[:0], len(t.Words))[:len(t.Words)]
 	shapes := r.vocabulary.rate(r.rarities, t)
-	r.tokens()
-	if shapes&fold.Initial != 0 {
-		r.names()
+	if shapes&fold.Unspaced != 0 {
+		r.clauses()
 	}
+	r.tokens()
+	if shapes&fold.Digit != 0 {
+		r.birthDates()
+		if len(t.Words) > 3 || r.in.role == roleNone {
+			r.streets()
+		}
+	}
+	r.spelt()
+	r.names()
 	if len(t.Words) >= runWords {
 		r.runs()
 	}

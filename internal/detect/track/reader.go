@@ -38,11 +38,14 @@ type reader struct {
 	untracked int
 	path      string // of the file being read, or ""
 
-	text     fold.Text // the value being read
-	rarities []rarity  // of its words
-	content  []int32   // the indexes of its words that count towards a run of prose
-	in       *field    // the field that holds it
-	inPhrase bool      // whether it is a whole value of a few words
+	text     fold.Text           // the value being read
+	figures  fold.Text           // the numbers that it spells in words
+	rarities []rarity            // of its words
+	content  []int32             // the indexes of its words that count towards a run of prose
+	in       *field              // the field that holds it
+	people   map[uint64]struct{} // the hashes of the words of its full names
+	doubtful []int32             // the indexes of its words that may be names
+	inPhrase bool                // whether it is a whole value of a few words
 	scratch  []byte
 }
 
@@ -139,7 +142,7 @@ func (r *reader) windows(text, previous []byte) []byte {
 func (h *Hasher) reader(size int, known bool) *reader {
 	r, ok := h.readers.Get().(*reader)
 	if !ok {
-		r = &reader{hasher: h, vocabulary: english(), fields: map[string]*field{}, described: map[string]description{}, spare: make([]field, 0, spareFields)}
+		r = &reader{hasher: h, vocabulary: english(), people: map[uint64]struct{}{}, fields: map[string]*field{}, described: map[string]description{}, spare: make([]field, 0, spareFields)}
 	}
 	r.known, r.unnamed, r.inPhrase = known, r.newField(description{}), false
 	r.in = r.unnamed

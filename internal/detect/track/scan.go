@@ -83,9 +83,10 @@ type scanner struct {
 
 // A workspace holds a scan's buffers, which are pooled.
 type workspace struct {
-	batch  batch
-	folded fold.Text
-	rest   fold.Text // some of folded's words
+	batch   batch
+	folded  fold.Text
+	figures fold.Text // the numbers that folded spells in words
+	rest    fold.Text // some of folded's words
 }
 
 // newScanner searches those of the indexes that have private values. It returns nil if none has.
@@ -164,6 +165,9 @@ func (ix *Index) Carry(c message.Content) Prints {
 	s.carry = func(value entry, hits []hit) {
 		fingerprintOf := func(h hit) fingerprint { return ix.hasher.fingerprint(s.text.Bytes[h.from:h.to]) }
 		if len(hits) == 1 {
+			if value.strong.kind() == kindDate { // in all its spellings
+				keep(fingerprint{hash: value.hash}, ix.label(value.strong))
+			}
 			keep(fingerprintOf(hits[0]), ix.label(value.strong))
 			return
 		}
@@ -185,7 +189,7 @@ func (s *scanner) borrow() (release func()) {
 		s.workspace = new(workspace)
 	}
 	return func() {
-		s.folded.Source, s.rest.Source = nil, nil
+		s.folded.Source, s.rest.Source, s.figures.Source = nil, nil, nil
 		if cap(s.folded.Bytes) <= mostPooled {
 			s.ix.hasher.workspaces.Put(s.workspace)
 		}
@@ -255,6 +259,9 @@ func (s *scanner) inspectLayer(l *decode.Layer, to sink) {
 		}
 		if !l.Turned {
 			markEveryday(t, l)
+		}
+		if speltNumbers(&s.figures, t) {
+			s.search(&s.figures, span{0, len(s.figures.Bytes)}, l, to)
 		}
 	}
 }

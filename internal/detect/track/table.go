@@ -2,6 +2,7 @@ package track
 
 import (
 	"bytes"
+	"slices"
 )
 
 // A table is the most recent delimited table in a text. It stays current across lines
@@ -80,7 +81,7 @@ func (r *reader) startTable(text []byte, at int, t *table) (end int, ok bool) {
 			}
 			filled += min(len(cell), 1)
 		}
-		header := 2*named >= filled
+		header := 2*named >= filled || slices.ContainsFunc(columns, (*field).isUnspacedHeading)
 		below := len(text) - len(bytes.TrimLeft(text[end:], "\r\n"))
 		if t.split(text, below, delimiter); len(t.cells) != len(columns) || filled < 2 || !header && filled < 3 {
 			continue

@@ -9,11 +9,12 @@ import (
 
 const (
 	longWord   = 20 // more folded bytes than an everyday word has
+	longPiece  = 32 // of a word that is too long for one fingerprint
 	mostJoined = 16 // words in one identifier
 )
 
-// tokens fingerprints the email addresses, numbers and identifiers of r.text, and
-// marks the words of URLs as filler.
+// tokens fingerprints the email addresses, hosts, links, numbers and identifiers of
+// r.text, and marks the words of URLs as filler.
 func (r *reader) tokens() {
 	t := &r.text
 	done := 0 // words before this one are part of a token already
@@ -26,6 +27,9 @@ func (r *reader) tokens() {
 				r.email(i)
 			}
 		}
+		if w.Start > 0 && t.Source[w.Start-1] == '.' && isPrivateLabel(t.Word(i)) {
+			r.host(i)
+		}
 		switch {
 		case i < done:
 		case w.Shape&fold.Digit != 0:
@@ -33,14 +37,6 @@ func (r *reader) tokens() {
 		case w.Len() >= longWord:
 			r.long(i)
 		}
-	}
-}
-
-func (r *reader) url(first int) {
-	const mostWords = 48
-	t := &r.text
-	for i := first; i < min(len(t.Words), first+mostWords) && (i == first || !bytes.ContainsAny(t.Gap(i), " \n\t\"")); i++ {
-		r.rarities[i] = filler
 	}
 }
 
@@ -183,20 +179,24 @@ func isStandard(b []byte) bool {
 // long fingerprints a word that is too long to be an everyday one: a key, a hash, or a
 // sentence in a script without spaces. A longer one is fingerprinted in pieces.
 func (r *reader) long(i int) {
-	const piece = 32
 	w, word, k := &r.text.Words[i], r.text.Word(i), kindToken
 	if word[0] >= 0x80 || w.End-w.Start > int32(w.Len())*3/2 {
-		if k = kindProse; len(word) < piece {
+		if k = kindProse; len(word) < longPiece {
 			return
 		}
-	} else if w.Shape&fold.Digit == 0 && len(word) < 2*piece && !scrambled(r.text.Source[w.Start:w.End]) {
+	} else if w.Shape&fold.Digit == 0 && len(word) < 2*longPiece && !scrambled(r.text.Source[w.Start:w.End]) {
 		return
 	}
-	for ; len(word) > piece+piece/2; word = word[piece:] {
-		r.rememberVaried(word[:piece], k)
+	r.pieces(word, k)
+}
+
+func (r *reader) pieces(word []byte, k kind) {
+	const longest = longPiece + longPiece/2
+	for rest := word; len(rest) > longest; rest = rest[longPiece:] {
+		r.rememberVaried(rest[:longPiece], k)
 	}
-	if word = r.text.Word(i); len(word) > piece+piece/2 {
-		word = word[len(word)-piece:]
+	if len(word) > longest {
+		word = word[len(word)-longPiece:]
 	}
 	r.rememberVaried(word, k)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"crosswire/internal/detect/fold"
+	"crosswire/internal/detect/personal"
 )
 
 // choiceWords is the most words in one choice of a categorical field.
@@ -46,9 +47,11 @@ func (r *reader) value(text []byte, f *field, rec *record) {
 		r.surname(rec)
 		return
 	}
+	r.unspacedName()
 	switch w := &t.Words[0]; {
 	case w.Shape == fold.Digit:
 		r.integerValue(rec)
+		r.birthDates()
 	case w.Shape&fold.Digit != 0 || w.Len() >= longWord:
 		r.words()
 		r.identifier()
@@ -96,7 +99,7 @@ func (r *reader) wordValue(rec *record) {
 	}
 	switch {
 	case rarity != rare:
-	case f.role == roleName && titled && len(word) >= 4:
+	case f.role == roleName && len(word) >= 4 && (titled || f.personal || personal.ListingOf(word) == personal.GivenName):
 		r.choice(kindLoneName)
 	case f.plain && len(word) >= 7:
 		r.choice(kindWord)
