@@ -190,8 +190,15 @@ func rot13(l, turned *Layer) bool {
 		return false
 	}
 	out := turned.become(l, "rot13")
-	for i, c := range l.Text {
-		out[i] = rotated[c]
+	i := 0
+	for ; i+8 <= len(out); i += 8 {
+		x := binary.LittleEndian.Uint64(l.Text[i:])
+		small := x&^highs | 0x20*ones
+		from := func(c uint64) uint64 { return (small + (0x80-c)*ones) &^ x & highs >> 7 } // 1 for each byte from c on
+		binary.LittleEndian.PutUint64(out[i:], x+13*(from('a')-from('n'))-13*(from('n')-from('z'+1)))
+	}
+	for ; i < len(out); i++ {
+		out[i] = rotated[l.Text[i]]
 	}
 	return true
 }

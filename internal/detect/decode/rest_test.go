@@ -58,3 +58,15 @@ func TestNoShortRunOfTextIsTakenForAWord(t *testing.T) {
 		}
 	}
 }
+
+func TestROT13ChangesOnlyLetters(t *testing.T) {
+	text := []byte("a")
+	for c := range 256 {
+		text = append(text, byte(c), byte(255-c), 'z')
+	}
+	for i, c := range []byte(turn(string(text), rot13)) {
+		if c != rotated[text[i]] {
+			t.Fatalf("%q became %q", text[i], c)
+		}
+	}
+}

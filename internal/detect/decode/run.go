@@ -116,8 +116,12 @@ func (c *collector) add(r *run, shift int, data []byte, least int) (kept int) {
 		return whole(at) + position(min(offset*8%r.bits, 1))
 	}
 	for start, end := nextText(data, 0, least); start < end; start, end = nextText(data, end, least) {
-		c.text = append(append(slices.Grow(c.text, end-start+1), data[start:end]...), '\n')
-		c.at.offsets = slices.Grow(c.at.offsets, end-start+2)
+		if need := end - start + 2; cap(c.text)-len(c.text) < need {
+			// Room is doubled, but not past what the rest of the text could give.
+			room := max(need, min(len(c.text), (len(r.text)-r.start)*r.bits/8))
+			c.text, c.at.offsets = slices.Grow(c.text, room), slices.Grow(c.at.offsets, room)
+		}
+		c.text = append(append(c.text, data[start:end]...), '\n')
 		for offset := start; offset <= end; offset++ {
 			if r.symbols == r.end-r.start && c.at.len()%groupSize == 0 && offset+groupSize <= end {
 				c.at.addGroup(locate(offset), &r.groups[offset%r.bits])
