@@ -26,8 +26,13 @@ func asUTF8(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOv
 
 // withInput reads the file that args names, or else standard input.
 func (a *app) withInput(args []string, read func(io.Reader) error) error {
+	return a.withBytes(args, func(r io.Reader) error { return read(asUTF8(r)) })
+}
+
+// withBytes is withInput without the conversion to UTF-8.
+func (a *app) withBytes(args []string, read func(io.Reader) error) error {
 	if len(args) == 0 || args[0] == "-" {
-		return read(asUTF8(a.stdin))
+		return read(a.stdin)
 	}
 	const hint = "name one file, or send the text to standard input"
 	if len(args) > 1 {
@@ -37,7 +42,7 @@ func (a *app) withInput(args []string, read func(io.Reader) error) error {
 	if err != nil {
 		return badInput(err, hint)
 	}
-	return errors.Join(read(asUTF8(file)), file.Close())
+	return errors.Join(read(file), file.Close())
 }
 
 // eachLine answers each {"text": …} line before it reads the next, so that

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/config"
+	"crosswire/internal/detect/extract"
 	"crosswire/internal/detect/personal"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/ledger"
@@ -28,7 +30,7 @@ func (a *app) maskCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "mask [FILE]",
 		Short:   "Mask the personal data in a text",
-		Long:    "Print FILE, or standard input, with its personal data masked. JSON stays JSON.\n\nThe types are:\n  " + strings.Join(typeNames(), "\n  "),
+		Long:    "Print FILE, or standard input, with its personal data masked. JSON stays JSON.\nOf a document, an archive or a raw email, the masked text is printed.\n\nThe types are:\n  " + strings.Join(typeNames(), "\n  "),
 		Example: "  echo \"Ask Ana Silva on +44 20 7946 0958\" | crosswire mask\n  crosswire mask --style pseudonym customers.csv",
 		Args:    cobra.MaximumNArgs(1),
 	}
@@ -57,7 +59,11 @@ func (a *app) maskCommand() *cobra.Command {
 			})
 		}
 		out := bufio.NewWriterSize(a.stdout, 64<<10)
-		err = a.withInput(args, func(r io.Reader) error {
+		err = a.withBytes(args, func(r io.Reader) error {
+			r, err := textOf(r)
+			if err != nil {
+				return err
+			}
 			switch r = (textOnly{r}); {
 			case *asJSON:
 				return writeMaskedJSON(ctx, search, masker, out, r)
@@ -98,6 +104,37 @@ func newMasker(ctx context.Context, c *config.Config, style personal.Style) (per
 	}
 	key := l.Digest(personal.KeyPurpose)
 	return personal.Masker{Style: style, Key: key[:]}, l.Close()
+}
+
+// textOf returns r's text in UTF-8. Plain text is streamed, and any other file is read whole.
+func textOf(r io.Reader) (io.Reader, error) {
+	const head = 64 << 10
+	data, err := io.ReadAll(io.LimitReader(r, head))
+	if err != nil {
+		return nil, err
+	}
+	whole := io.Reader(bytes.NewReader(data))
+	if len(data) == head { // a terminal would wait for a second end of input
+		whole = io.MultiReader(whole, r)
+	}
+	if !extract.Starts(data) || data[0] >= 0xFE { // UTF-16 with a byte order mark
+		return asUTF8(whole), nil
+	}
+	const hint = "save it as CSV, JSON or plain text"
+	if data, err = io.ReadAll(io.LimitReader(whole, personal.MaxUnit+1)); err != nil {
+		return nil, err
+	} else if len(data) > personal.MaxUnit {
+		return nil, badInput(fmt.Errorf("the input is a document or an archive of more than %d MiB", personal.MaxUnit>>20), hint)
+	}
+	var files extract.Reader
+	files.Allow(len(data))
+	file := files.Read(data)
+	if why := cmp.Or(file.Unreadable, file.Exceeded); why != "" {
+		return nil, badInput(fmt.Errorf("cannot read the input's text: %s", why), hint)
+	} else if len(file.Texts) == 0 {
+		return nil, badInput(fmt.Errorf("the input is a %s file with no text", file.Format), hint)
+	}
+	return bytes.NewReader(bytes.Join(file.Texts, []byte("\n"))), nil
 }
 
 // textOnly fails at a zero byte, which shows that its input is not text.

@@ -67,6 +67,7 @@ const (
 	BeyondToken            FindingKind = "beyond-token"
 	Attack                 FindingKind = "attack"
 	PersonalData           FindingKind = "personal-data"
+	UnreadableFile         FindingKind = "unreadable-file"
 	Uninspectable          FindingKind = "uninspectable"
 )
 

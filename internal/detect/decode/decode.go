@@ -1,5 +1,5 @@
 // Package decode finds the texts that hide in a text: base64, base32, hex, percent,
-// JSON and HTML escapes, Unicode tags, gzip, reversal and ROT13, nested in any order.
+// JSON and HTML escapes, Unicode tags, files, reversal and ROT13, nested in any order.
 // [Walker.Walk] visits the text and each decoding as a [Layer], which can map a
 // finding back to the original.
 //
@@ -8,10 +8,13 @@
 package decode
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"slices"
 	"unicode/utf8"
+
+	"crosswire/internal/detect/extract"
 )
 
 // DefaultDepth is the limit on nested encodings where none is configured.
@@ -40,6 +43,11 @@ type Walker struct {
 	Straight bool
 	// Incomplete says why some text was left undecoded, if any was.
 	Incomplete string
+	// Unreadable describes the first file whose text could not be extracted, if there was one.
+	Unreadable string
+
+	files  extract.Reader
+	opened map[[sha256.Size]byte]extract.File // the files in the current text, without their text
 
 	spent            int // bytes decoded, less expansion for each byte of input
 	symbols, decoded []byte
@@ -59,6 +67,8 @@ func (w *Walker) Walk(text []byte, visit func(*Layer)) {
 		return
 	}
 	w.spent -= expansion * len(text)
+	w.files.Allow(len(text))
+	w.opened = nil
 	w.top = Layer{Text: text}
 	w.walk(&w.top, 0, visit)
 }
@@ -100,6 +110,7 @@ func (w *Walker) descend(l *Layer, depth int, escapes bool, visit func(*Layer)) 
 	if len(l.Text) < radixes[0].shortest {
 		return nil
 	}
+	w.enter(w.openText(l), depth, visit)
 	var found [2 * len(radixes)]*Layer
 	w.survey.reset(l.Text)
 	for _, at := range l.plain {
@@ -125,6 +136,10 @@ func (w *Walker) enter(l *Layer, depth int, visit func(*Layer)) {
 		limit = DefaultDepth
 	}
 	switch {
+	case l.packed && len(l.Text) > 2*filePiece && !l.isPiece:
+		for piece := range l.pieces {
+			w.enter(piece, depth, visit)
+		}
 	case !w.spend(len(l.Text)):
 	case depth < limit:
 		w.walk(l, depth+1, visit)

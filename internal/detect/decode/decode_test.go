@@ -56,15 +56,15 @@ func TestLimitsAreNamed(t *testing.T) {
 	percent := func(s string) string { return strings.ReplaceAll(fmt.Sprintf(" % X", s), " ", "%") }
 	neighbours := "536%36%37%31\x1f" + b64(percent("5105 7702 9348 6671")) + "\x1f%35%31 \x1f" + b64("35313035203737303220393334382036363731")
 	for input, want := range map[string]string{
-		b64(b64(b64(b64(text)))):                  "",
-		b64(b64(b64(b64(b64(text))))):             "nested more than 4 deep",
-		"%252541 " + b64(b64(b64(text))):          "",
-		"%41 " + b64(b64(b64(b64(b64(text))))):    "nested more than 4 deep",
-		neighbours:                                "",
-		text + "%2525252541":                      "nested more than 4 deep",
-		gzipped(t, strings.Repeat(text, 1000)):    "",
-		gzipped(t, strings.Repeat(text, 200_000)): "expands past",
-		strings.Repeat(`\`, 64) + "n" + text:      "",
+		b64(b64(b64(b64(text)))):                    "",
+		b64(b64(b64(b64(b64(text))))):               "nested more than 4 deep",
+		"%252541 " + b64(b64(b64(text))):            "",
+		"%41 " + b64(b64(b64(b64(b64(text))))):      "nested more than 4 deep",
+		neighbours:                                  "",
+		text + "%2525252541":                        "nested more than 4 deep",
+		gzipped(t, strings.Repeat(text, 30_000)):    "",
+		gzipped(t, strings.Repeat(text, 1_000_000)): "expand past",
+		strings.Repeat(`\`, 64) + "n" + text:        "",
 	} {
 		var w Walker
 		w.Walk([]byte(input), func(*Layer) {})

@@ -18,6 +18,7 @@ type Layer struct {
 	at       positions // where each byte of Text, and its end, lies in the parent; empty if offsets are the same
 	escaped  bool      // Text is the parent's with its escapes undone
 	abridged bool      // Text is the parent's with some parts left out
+	isPiece  bool      // Text is only part of what was decompressed
 	packed   bool      // Text was decompressed: at holds only the start and end of the compressed data
 }
 

@@ -1,18 +1,14 @@
 package decode
 
-import (
-	"bytes"
-	"compress/gzip"
-	"io"
-	"slices"
-)
+import "slices"
 
 // A collector gathers decoded stretches of text, one to a line.
 type collector struct {
 	text []byte
 	at   positions
-	// For decompressed text: where the first of its runs starts, and where the last ends.
+	// For the text of files: where the first of its runs starts, and where the last ends.
 	start, end int
+	format     string // of the first
 }
 
 // A run is a sequence of one radix's symbols in a text.
@@ -24,9 +20,9 @@ type run struct {
 }
 
 // decodeRuns decodes l's runs of radixes[n]. It returns a layer of those that give
-// text and a layer of those that give gzip, decompressed; either may be nil. w.survey
+// text and a layer with the text of those that give files; either may be nil. w.survey
 // must have been reset to l.Text.
-func (w *Walker) decodeRuns(l *Layer, n int) (text, inflated *Layer) {
+func (w *Walker) decodeRuns(l *Layer, n int) (text, files *Layer) {
 	var plain, zipped collector
 	src, r := l.Text, &radixes[n]
 	for i := w.survey.find(n, src, 0); i >= 0; i = w.survey.find(n, src, i) {
@@ -45,13 +41,7 @@ func (w *Walker) decodeRuns(l *Layer, n int) (text, inflated *Layer) {
 		text.at = plain.at
 		text.at.add(text.at.get(text.at.len() - 1))
 	}
-	if len(zipped.text) > 0 {
-		inflated = l.child(r.name+"+gzip", zipped.text)
-		inflated.packed = true
-		inflated.at.add(whole(zipped.start))
-		inflated.at.add(whole(zipped.end))
-	}
-	return text, inflated
+	return text, zipped.layer(l, r.name+"+")
 }
 
 // decodeRun tries each alignment of w.symbols, and reports whether one held text.
@@ -59,9 +49,7 @@ func (w *Walker) decodeRun(r *run, plain, zipped *collector) bool {
 	before := len(plain.text)
 	for shift := 0; shift < r.period && (len(w.symbols)-shift)*r.bits >= wholeText*8; shift++ {
 		w.decoded = r.unpack(w.decoded[:0], w.symbols[shift:])
-		if at := bytes.Index(w.decoded[:min(len(w.decoded), 64)], []byte("\x1f\x8b\x08")); at >= 0 {
-			w.inflate(r, w.decoded[at:], zipped)
-		}
+		w.openRun(r, w.decoded, zipped)
 		size := len(w.decoded)
 		least := min(sureText, max(mostText, size/3), max(wholeText, size-2))
 		kept := plain.add(r, shift, w.decoded, least)
@@ -133,24 +121,4 @@ func (c *collector) add(r *run, shift int, data []byte, least int) (kept int) {
 		kept += end - start
 	}
 	return kept
-}
-
-func (w *Walker) inflate(r *run, data []byte, zipped *collector) {
-	reader, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return
-	}
-	// What precedes damage is still readable, so a read error changes nothing.
-	data, _ = io.ReadAll(io.LimitReader(reader, int64(min(freeBytes-w.spent, maxLayer)+1)))
-	if !w.spend(len(data)) {
-		return
-	}
-	least := min(sureText, max(len(data), 1))
-	for start, end := nextText(data, 0, least); start < end; start, end = nextText(data, end, least) {
-		zipped.text = append(append(slices.Grow(zipped.text, end-start+1), data[start:end]...), '\n')
-	}
-	if zipped.end == 0 {
-		zipped.start = r.start
-	}
-	zipped.end = r.end
 }

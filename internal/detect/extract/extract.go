@@ -146,6 +146,8 @@ func (j *job) plain(data []byte) {
 	switch {
 	case !IsText(data):
 		j.printable(data)
+	case isOfficeXML(data) && officeFurniture.Match(data[:min(len(data), 256)]):
+		j.rest(j.markup(data, nil))
 	case isOfficeXML(data):
 		j.text(j.markup(data, nil))
 	default:

@@ -2,12 +2,19 @@ package extract
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 
 	"golang.org/x/net/html"
 )
 
 var officeNamespaces = []string{"//schemas.openxmlformats.org/", "//purl.oclc.org/ooxml/", "//schemas.microsoft.com/office/", "urn:oasis:names:tc:opendocument:"}
+
+// rootTag matches XML up to the local name of its first element.
+const rootTag = `^\x{FEFF}?\s*(?:<\?[^>]*>\s*)?<(?:\w+:)?`
+
+// officeFurniture matches the parts that come from a template, or from the program that saved the file.
+var officeFurniture = regexp.MustCompile(rootTag + `(?:sldMaster|sldLayout|notesMaster|handoutMaster|theme|Properties|coreProperties|document-meta|document-settings)[\s>]`)
 
 // isOfficeXML reports whether data is a part of an Office Open XML or OpenDocument file.
 func isOfficeXML(data []byte) bool {
@@ -150,7 +157,7 @@ func (j *job) markup(data []byte, links *[]byte) []byte {
 			p.gap(' ')
 		case "nobreakhyphen":
 			p.gap('-')
-		case "script", "style", "instrtext", "deltext", "posoffset", "tablestyleid", "attrname", "binary-data", "config-item", "generator", "application", "template":
+		case "script", "style", "instrtext", "deltext", "posoffset", "tablestyleid", "attrname", "binary-data":
 			hidden = !t.end
 		case "encryption-data":
 			j.cannotRead("an encrypted document")

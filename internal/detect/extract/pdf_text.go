@@ -6,31 +6,53 @@ import "math"
 type pdfPage struct {
 	page
 	pdfStyle
-	line    [6]float64 // the text line matrix
-	advance float64    // along the line, in text space
-	x, y    float64    // where the last glyph ended
-	guessed float64    // how much of the last string's width was a guess
+	line    matrix  // the text line matrix
+	advance float64 // along the line, in text space
+	x, y    float64 // where the last glyph ended
+	guessed float64 // how much of the last string's width was a guess
 }
 
 // A pdfStyle is the part of the graphics state that matters for reading.
 type pdfStyle struct {
 	font                            *pdfFont
 	size, leading, spacing, wordGap float64
+	transform                       matrix // from user space to the page
+}
+
+// A matrix is a transformation of the plane (section 8.3.4).
+type matrix [6]float64
+
+var identity = matrix{1, 0, 0, 1}
+
+func matrixOf(args [6]any) (m matrix) {
+	for i, arg := range args {
+		m[i] = pdfNumber(arg)
+	}
+	return m
+}
+
+// then returns the transformation that applies m and then n.
+func (m matrix) then(n matrix) matrix {
+	return matrix{
+		m[0]*n[0] + m[1]*n[2], m[0]*n[1] + m[1]*n[3],
+		m[2]*n[0] + m[3]*n[2], m[2]*n[1] + m[3]*n[3],
+		m[4]*n[0] + m[5]*n[2] + n[4], m[4]*n[1] + m[5]*n[3] + n[5],
+	}
 }
 
 func (p *pdfPage) move(x, y float64) {
-	m := &p.line
-	m[4], m[5], p.advance = m[4]+x*m[0]+y*m[2], m[5]+x*m[1]+y*m[3], 0
+	p.line, p.advance = matrix{1, 0, 0, 1, x, y}.then(p.line), 0
 }
 
 func (p *pdfPage) position() (x, y float64) {
-	return p.line[4] + p.advance*p.line[0], p.line[5] + p.advance*p.line[1]
+	m := p.line.then(p.transform)
+	return m[4] + p.advance*m[0], m[5] + p.advance*m[1]
 }
 
 // separate writes what the distance from the last glyph stands for.
 func (p *pdfPage) separate() {
 	x, y := p.position()
-	dx, dy, m := x-p.x, y-p.y, &p.line
+	dx, dy, m := x-p.x, y-p.y, p.line.then(p.transform)
 	em := (m[0]*m[0] + m[1]*m[1]) * math.Abs(p.size)
 	along, across := (dx*m[0]+dy*m[1])/em, (dy*m[0]-dx*m[1])/em
 	switch {
@@ -76,6 +98,10 @@ func (f *pdfFile) show(content []byte, resources pdfDict, depth int) {
 	const deepest = 64 // saved states
 	var operands []any
 	var saved []pdfStyle
+	outer := f.page.pdfStyle
+	defer func() { f.page.pdfStyle = outer }()
+	f.page.transform = identity
+	f.page.gap('\n')
 	for l := (pdfLexer{job: f.job, data: content}); l.more(); {
 		v := l.value(0)
 		operator, ok := v.(pdfKeyword)
@@ -100,7 +126,6 @@ func (f *pdfFile) show(content []byte, resources pdfDict, depth int) {
 				if inner == nil {
 					inner = resources
 				}
-				f.page.gap('\n')
 				f.show(f.decode(form), inner, depth+1)
 			}
 		case operator == "ID": // an inline image's data, up to "EI"
@@ -117,15 +142,11 @@ func (f *pdfFile) textOperator(operator pdfKeyword, args [6]any) {
 	p := &f.page
 	switch first, second := pdfNumber(args[0]), pdfNumber(args[1]); operator {
 	case "BT":
-		p.line, p.advance = [6]float64{1, 0, 0, 1}, 0
-	case "cm": // positions on its two sides cannot be compared
-		if args != [6]any{1.0, 0.0, 0.0, 1.0, 0.0, 0.0} {
-			p.gap('\n')
-		}
+		p.line, p.advance = identity, 0
+	case "cm":
+		p.transform = matrixOf(args).then(p.transform)
 	case "Tm":
-		for i, arg := range args {
-			p.line[i], p.advance = pdfNumber(arg), 0
-		}
+		p.line, p.advance = matrixOf(args), 0
 	case "TD":
 		p.leading = -second
 		p.move(first, second)

@@ -11,7 +11,7 @@ import (
 // archive has been read.
 type workbook struct{ sheets, strings, styles [][]byte }
 
-var workbookRoot = regexp.MustCompile(`^\x{FEFF}?\s*(?:<\?[^>]*>\s*)?<(?:\w+:)?(worksheet|sst|styleSheet)[\s>]`)
+var workbookRoot = regexp.MustCompile(rootTag + `(worksheet|sst|styleSheet)[\s>]`)
 
 // take keeps part if it belongs to a workbook.
 func (b *workbook) take(part []byte) bool {

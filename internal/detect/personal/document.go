@@ -10,6 +10,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"crosswire/internal/detect/extract"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 )
@@ -74,6 +75,10 @@ type field struct {
 	found   []Finding // offsets in text; a value that is cut across parts reaches past its ends
 	whole   []byte    // if text is one of a message's parts: all of them joined, with text at offset
 	offset  int
+
+	format     string // if text was extracted from a file: its format
+	unreadable string // why that failed, if it did
+	hasFile    bool   // reading it again would spend the budget for files again
 }
 
 // JSON finds the personal data in root: by its form, by the key that it stands
@@ -88,6 +93,7 @@ func (s Search) JSON(ctx context.Context, root jsondoc.Value, layout Layout) (*D
 type jsonReader struct {
 	Search
 	keys  keyCache
+	files extract.Reader
 	kept  int      // fields, at every depth
 	plain []*field // at every depth, for the remote detectors
 }
@@ -103,12 +109,12 @@ func (r *jsonReader) read(root jsondoc.Value, layout Layout, depth int) *Documen
 		if !ok || f.nested != nil && f.nested.empty() {
 			continue
 		}
-		isPart := f.nested == nil && (role != message.Field || isListedText(leaf))
+		isPart := f.nested == nil && f.format == "" && (role != message.Field || isListedText(leaf))
 		if !isPart && len(r.Remote) == 0 {
 			if len(f.found) == 0 && f.nested == nil {
 				continue
 			}
-			if r.kept >= keptFields {
+			if r.kept >= keptFields && !f.hasFile {
 				d.marked.Add(leaf)
 				continue
 			}
@@ -139,16 +145,32 @@ func (r *jsonReader) field(leaf jsondoc.Value, layout Layout, depth int) (f fiel
 		return f, role, false
 	}
 	role = message.Content{Role: layout.Role}.RoleOf(leaf)
-	if role == message.Handle || role == message.File && !f.decode() {
+	if role == message.Handle {
+		return f, role, false
+	}
+	if role == message.File {
+		f.decode()
+	}
+	isBinary := f.encoded && !utf8.Valid(f.text)
+	if extract.Starts(f.text) || isBinary && (extract.IsText(f.text) || extract.Find(f.text) >= 0) {
+		r.files.Allow(len(f.text))
+		f.open(&r.files, r.Types)
+		f.hasFile = true
+		return f, role, true
+	} else if isBinary {
 		return f, role, false
 	}
 	if depth < maxNesting && len(f.text) > 1 && oneOf(f.text[0], "{[") {
 		if inner, err := jsondoc.Parse(f.text, jsondoc.DefaultDepth); err == nil {
 			f.nested = r.read(inner, Layout{}, depth+1)
+			f.hasFile = slices.ContainsFunc(f.nested.fields, func(f *field) bool { return f.hasFile })
 			return f, role, true
 		}
 	}
 	f.found = r.inField(leaf, f.text)
+	if more := inBlobs(&r.files, f.text, r.Types); more != nil {
+		f.found, f.hasFile = Merge(append(f.found, more...)), true
+	}
 	return f, role, true
 }
 
@@ -162,16 +184,14 @@ func isIdentifier(key []byte) bool {
 	return len(key) == 0 || !isDigit(key[0]) && !bytes.ContainsAny(key, " @:+")
 }
 
-// decode replaces f.text with its base64 decoding, if it has one. It returns false for
-// a binary file, which is not searched.
-func (f *field) decode() bool {
+// decode replaces f.text with its base64 decoding, if it has one.
+func (f *field) decode() {
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 		if text, err := encoding.AppendDecode(nil, bytes.TrimRight(f.text, "=")); err == nil {
 			f.text, f.encoded = text, true
-			return utf8.Valid(text)
+			return
 		}
 	}
-	return true // not base64 after all
 }
 
 func (r *jsonReader) inField(leaf jsondoc.Value, text []byte) []Finding {
@@ -333,6 +353,9 @@ func (d *Document) mask(m Masker, keys *keyCounts, chosen func(leaf jsondoc.Valu
 		text, err := f.mask(m, func(t Type) bool { return chosen(leaf, t) })
 		if failure = cmp.Or(failure, err); err != nil || bytes.Equal(text, f.text) {
 			return nil
+		}
+		if f.format != "" {
+			text = f.instead(text)
 		}
 		switch changed = true; {
 		case f.leaf.Kind() == jsondoc.Number:

@@ -75,6 +75,12 @@ type Detector interface {
 // Find returns the personal data in text, in order and without overlaps. With no
 // types it looks for all of them. It is safe for concurrent use.
 func Find(text []byte, types ...Type) []Finding {
+	found := findPlain(text, types)
+	return Merge(append(found, disguised(text, found, types)...))
+}
+
+// findPlain searches text as it stands.
+func findPlain(text []byte, types []Type) []Finding {
 	var tables tableReader
 	inCells := tables.read(nil, text, len(text), true)
 	return Merge(only(append(inCells, scan(text, types)...), types)) // cells first, so that the column names the type

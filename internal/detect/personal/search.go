@@ -1,6 +1,11 @@
 package personal
 
-import "context"
+import (
+	"context"
+	"slices"
+
+	"crosswire/internal/detect/extract"
+)
 
 // A Search says what to look for. It runs Find, and each remote detector besides.
 type Search struct {
@@ -11,7 +16,7 @@ type Search struct {
 // Text returns the personal data in text, in order and without overlaps.
 func (s Search) Text(ctx context.Context, text []byte) ([]Finding, error) {
 	found, err := s.Ask(ctx, text)
-	return Merge(append(Find(text, s.Types...), found...)), err
+	return Merge(slices.Concat(Find(text, s.Types...), inBlobs(new(extract.Reader), text, s.Types), found)), err
 }
 
 // Ask returns what the remote detectors alone find in text.

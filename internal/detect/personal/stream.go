@@ -18,8 +18,8 @@ const (
 	MaxUnit = 64 << 20
 )
 
-// ErrUnitTooLong says that a stream has a row or a key of more than MaxUnit bytes.
-var ErrUnitTooLong = fmt.Errorf("a table's row or a JSON key is longer than %d MiB", MaxUnit>>20)
+// ErrUnitTooLong says that a stream has a row, a key or a file in base64 of more than MaxUnit bytes.
+var ErrUnitTooLong = fmt.Errorf("a file in base64, a table's row or a JSON key is longer than %d MiB", MaxUnit>>20)
 
 // Stream finds what Text would find in all of r, while it holds only a small part.
 // It calls visit with one piece of the text after another, and the findings in that
@@ -42,12 +42,13 @@ func (s Search) Stream(ctx context.Context, r io.Reader, visit func(piece []byte
 // A textStream holds the part of a text that has been read and not yet visited.
 type textStream struct {
 	Search
-	r       io.Reader
-	ended   bool
-	text    []byte
-	scanned int // where the next window starts
-	tables  tableReader
-	found   []Finding
+	r         io.Reader
+	ended     bool
+	text      []byte
+	scanned   int // where the next window starts
+	blobsFrom int // where the search for base64 goes on
+	tables    tableReader
+	found     []Finding
 }
 
 // read appends size more bytes to t.text, or as many as are left.
@@ -86,12 +87,16 @@ func (t *textStream) search(ctx context.Context) error {
 	t.found = Merge(only(slices.Concat(inCells, t.found, scanned), t.Types))
 
 	start := max(from-margin, 0)
-	remote, err := t.Ask(ctx, t.text[start:min(t.scanned+margin, len(t.text))])
-	for _, f := range remote {
+	around := t.text[start:min(t.scanned+margin, len(t.text))]
+	plain, _ := within(t.found, start, len(around))
+	plain = slices.DeleteFunc(plain, func(f Finding) bool { return f.Start < 0 || f.End > len(around) })
+	remote, err := t.Ask(ctx, around)
+	for _, f := range append(disguised(around, plain, t.Types), remote...) {
 		if f = f.moved(start); f.End > from && f.Start < t.scanned {
 			t.found = append(t.found, f)
 		}
 	}
+	err = errors.Join(err, t.searchBlobs())
 	t.found = Merge(t.found)
 	return err
 }
@@ -121,5 +126,6 @@ func (t *textStream) drop(size, count int) {
 		t.found[i] = f.moved(-size)
 	}
 	t.scanned -= size
+	t.blobsFrom -= size
 	t.tables.next -= size
 }

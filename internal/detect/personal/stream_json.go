@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"crosswire/internal/detect/extract"
 	"crosswire/internal/jsondoc"
 )
 
@@ -120,7 +121,7 @@ func (j *jsonStream) mask(ctx context.Context, before segment, run []segment, af
 	if err != nil || root.Kind() != jsondoc.Object && root.Kind() != jsondoc.Array {
 		return nil, false, nil //nolint:nilerr // what is not JSON is text
 	}
-	j.reader.plain, j.reader.kept = nil, 0
+	j.reader.plain, j.reader.kept, j.reader.files = nil, 0, extract.Reader{}
 	d := j.reader.read(root, Layout{}, j.depth)
 	if err := j.reader.askRemote(ctx); err != nil {
 		return nil, true, err

@@ -5,11 +5,12 @@ import (
 	"encoding/base64"
 
 	"crosswire/internal/detect/decode"
+	"crosswire/internal/detect/extract"
 	"crosswire/internal/jsondoc"
 )
 
 const (
-	deepestDocument = 4        // documents inside strings; deeper ones are read as prose
+	deepestDocument = 8        // documents inside strings; deeper ones are read as prose
 	shortestBlob    = 24       // characters of base64
 	longestValue    = 512      // a longer string is a document
 	proseBlock      = 32 << 10 // prose is folded this much at a time
@@ -24,8 +25,14 @@ func (r *reader) leaf(text []byte, f *field, rec *record) {
 	r.depth++
 	defer func() { r.depth-- }()
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	if !r.source(text, f) && !r.embeddedJSON(text, f) && !r.blob(text, f) {
+		r.wrapped(text, f, func() { r.plain(text, f, rec) })
+	}
+}
+
+// plain reads a leaf's text as it stands.
+func (r *reader) plain(text []byte, f *field, rec *record) {
 	switch {
-	case r.source(text, f), r.embeddedJSON(text, f), r.blob(text, f):
 	case len(text) > longestValue || bytes.IndexByte(text, '\n') >= 0:
 		r.lines(text, f)
 	case f.role == roleNone && r.assignment(text, rec):
@@ -70,7 +77,14 @@ func (r *reader) blob(text []byte, f *field) bool {
 	if r.scratch = data; err != nil || len(data) == 0 {
 		return false
 	}
+	isFile := extract.Find(data) >= 0
+	if isFile {
+		data = bytes.Clone(data)
+	}
 	switch {
+	case isFile && r.file(data, f):
+		r.untracked += len(text)
+		return true
 	case mostlyText(data):
 		r.leaf(bytes.Clone(data), f, nil)
 	case len(text) > longestValue && bytes.IndexByte(text[:shortestBlob*2], '\n') < 0:
@@ -140,6 +154,9 @@ func (r *reader) structured(text []byte, at int, f *field, tab *table, rec *reco
 		return next, true
 	}
 	if end, ok := r.row(text, at, tab); ok {
+		return end, true
+	}
+	if end, ok := r.jsonInProse(text, at, f); ok {
 		return end, true
 	}
 	if r.assignment(line, rec) {

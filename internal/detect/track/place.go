@@ -54,11 +54,13 @@ type Visitor func(leaf jsondoc.Value, header, encoding string, text []byte)
 // Texts visits each leaf and header of c that is not framing: first as it is,
 // with no encoding, then in each plausible decoding. A header's name is visited
 // like its value. The visitor must not change text. A maxDepth of 0 means 4.
-func Texts(c message.Content, maxDepth int, visit Visitor) {
+// It returns what Result.Unreadable would be.
+func Texts(c message.Content, maxDepth int, visit Visitor) (unreadable string) {
 	walker := decode.Walker{MaxDepth: maxDepth}
 	for p := range places(c) {
 		walker.Walk(p.text, func(l *decode.Layer) { visit(p.leaf, p.header, l.Encoding, l.Text) })
 	}
+	return walker.Unreadable
 }
 
 // Skim is Texts for a visitor that seeks addresses. After a text as it is, it

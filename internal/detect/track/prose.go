@@ -16,6 +16,7 @@ const (
 
 // prose reads text that has no structure.
 func (r *reader) prose(text []byte, f *field) {
+	r.unescaped(text, func(plain []byte) { r.prose(plain, f) })
 	const overlap = 256
 	for r.in, r.inPhrase = f, false; len(text) > 0; {
 		end := len(text)

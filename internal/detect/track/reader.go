@@ -19,6 +19,7 @@ const piecePrints = 64 << 10
 
 // A reader fingerprints one result.
 type reader struct {
+	unwrapping
 	hasher     *Hasher
 	vocabulary *vocabulary
 	known      bool // reading for Known
@@ -146,8 +147,9 @@ func (h *Hasher) reader(size int, known bool) *reader {
 	}
 	r.known, r.unnamed, r.inPhrase = known, r.newField(description{}), false
 	r.in = r.unnamed
-	r.untracked, r.path = 0, ""
 	r.prints = slices.Grow(r.prints, min(size/32, piecePrints))
+	r.untracked, r.path, r.unwrapping = 0, "", unwrapping{}
+	r.files.Allow(size)
 	r.recent.reset(1 << min(max(bits.Len(uint(size/16)), 8), 17))
 	return r
 }

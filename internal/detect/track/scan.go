@@ -58,6 +58,8 @@ type Result struct {
 	Follow func(tail []byte) (next []byte, split bool)
 	// Incomplete says why the message could not be fully inspected, if it could not.
 	Incomplete string
+	// Unreadable describes a file in the message whose text could not be extracted.
+	Unreadable string
 }
 
 // A scanner inspects one message.
@@ -103,7 +105,7 @@ func (ix *Index) Scan(q Query) Result {
 	s := newScanner(q.Receiver, q.MaxDepth, ix, q.Secrets)
 	if s == nil {
 		if q.Also != nil {
-			Texts(q.Content, q.MaxDepth, q.Also)
+			return Result{Unreadable: Texts(q.Content, q.MaxDepth, q.Also)}
 		}
 		return Result{}
 	}
@@ -210,6 +212,7 @@ func (s *scanner) scan(c message.Content) *streams {
 				s.report(o, p, at, l.Encoding, "")
 			}
 		}
+		s.walker.Unreadable = "" // a stream has only the ends of a file
 		s.walker.Walk(p.text, func(l *decode.Layer) {
 			if s.also != nil {
 				s.also(p.leaf, p.header, l.Encoding, l.Text)
@@ -218,6 +221,7 @@ func (s *scanner) scan(c message.Content) *streams {
 				s.inspectLayer(l, report)
 			}
 		})
+		s.result.Unreadable = cmp.Or(s.result.Unreadable, s.walker.Unreadable)
 	}
 	s.scanWindow(joined)
 	return joined

@@ -47,7 +47,7 @@ func TestSkimmingFindsTheAddressesThatDecodingEverythingFinds(t *testing.T) {
 			hidden, names = d.apply(hidden), names+d.name+", "
 		}
 		text := strings.ToValidUTF8(prose[:g.IntN(200)]+" "+hidden+" "+prose[:g.IntN(200)], "")
-		if !addressesSeen(Texts, text)[key] {
+		if !addressesSeen(func(c message.Content, depth int, visit Visitor) { Texts(c, depth, visit) }, text)[key] {
 			continue
 		}
 		if compared++; !addressesSeen(Skim, text)[key] {

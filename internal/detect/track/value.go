@@ -33,6 +33,7 @@ func (r *reader) value(text []byte, f *field, rec *record) {
 		r.prose(text, f)
 		return
 	}
+	r.unescaped(text, func(plain []byte) { r.value(plain, f, rec) })
 	t := &r.text
 	t.Reset(text)
 	r.in, r.inPhrase = f, len(t.Words) <= choiceWords

@@ -80,6 +80,9 @@ func (c *Case) appendValues(found []Finding, content message.Content, also track
 	if result.Incomplete != "" {
 		found = append(found, uninspectable(result.Incomplete))
 	}
+	if result.Unreadable != "" && c.Flow.Labels().Has(message.Private) {
+		found = append(found, Finding{Finding: message.Finding{Kind: message.UnreadableFile, Type: result.Unreadable}})
+	}
 	return found, Tail{result.Tail, result.Follow}
 }
 

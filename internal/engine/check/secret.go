@@ -1,11 +1,14 @@
 package check
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"time"
 
 	"crosswire/internal/detect/credential"
+	"crosswire/internal/detect/decode"
+	"crosswire/internal/detect/extract"
 	"crosswire/internal/detect/track"
 	"crosswire/internal/engine/flow"
 	"crosswire/internal/jsondoc"
@@ -26,17 +29,13 @@ func SecretsFlow(name string) string {
 // secretsRead are the secrets in one message, by whether its sender issued them.
 type secretsRead struct{ issued, others []track.Secret }
 
-// readSecrets finds the secrets that stand plainly in content.
+// readSecrets finds the secrets that stand plainly in content, or in its files.
 //
 // A peer that returns a secret counts as its issuer. But a private tool that returns
 // a file of settings or a vendor's key is only where that secret is kept.
 func (c *Case) readSecrets(content message.Content) (s secretsRead) {
 	keeps := c.From.Labels.Has(message.Private) && !c.From.Labels.Has(message.Outside)
-	for leaf := range content.Body.Leaves() {
-		if leaf.Kind() != jsondoc.String || leaf.IsKey() {
-			continue
-		}
-		text := leaf.Text()
+	for leaf, text := range textsRead(content) {
 		var settings []credential.Match
 		if c.From.Labels.Has(message.Private) || !c.From.Labels.Has(message.Untrusted) {
 			settings = credential.Settings(text)
@@ -57,6 +56,27 @@ func (c *Case) readSecrets(content message.Content) (s secretsRead) {
 		}
 	}
 	return s
+}
+
+// textsRead yields each string of content, and then the texts of the files in it.
+func textsRead(content message.Content) iter.Seq2[jsondoc.Value, []byte] {
+	return func(yield func(jsondoc.Value, []byte) bool) {
+		var files extract.Reader
+		for leaf := range content.Body.Leaves() {
+			if leaf.Kind() != jsondoc.String || leaf.IsKey() {
+				continue
+			}
+			text := leaf.Text()
+			if !yield(leaf, text) {
+				return
+			}
+			for _, inner := range decode.Contents(&files, text) {
+				if !yield(leaf, inner) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // block returns what the caller's flow of secrets learns.

@@ -24,6 +24,7 @@ var profileRules = map[message.FindingKind]profileRule{
 	message.UntrustedContent:       {"delimit-untrusted", message.Allow, message.Mask},
 	message.Attack:                 {"screen", message.Deny, message.Deny},
 	message.PersonalData:           {"mask-personal-data", message.Mask, message.Mask},
+	message.UnreadableFile:         {"unreadable-file", message.Hold, message.Hold},
 	message.Uninspectable:          {"uninspectable", message.Deny, message.Deny},
 }
 

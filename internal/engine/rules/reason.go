@@ -43,6 +43,8 @@ func reason(c *check.Case, f message.Finding) string {
 		return fmt.Sprintf("it holds personal data (%s)", f.Type)
 	case message.BeyondToken:
 		return "it lists tools that the token does not cover"
+	case message.UnreadableFile:
+		return fmt.Sprintf("it holds %s, which cannot be searched for private data", f.Type)
 	case message.Uninspectable:
 		return "it cannot be fully inspected: " + f.Type
 	default:
