@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"strings"
 
 	"crosswire/internal/detect/extract"
 )
@@ -20,6 +21,8 @@ func (w *Walker) openRun(r *run, data []byte, files *collector) {
 		after = after[1:]
 	}
 	cut := startsWithEscape(after) || startsWithEscape(r.text[max(r.start-1, 0):])
+	// A text that was turned and turned back may have been garbled in between.
+	cut = cut || strings.Count(r.layer.Encoding, "reverse")+strings.Count(r.layer.Encoding, "rot13") > 1
 	w.open(data[at:], r.start, r.end, cut, files)
 }
 

@@ -16,7 +16,8 @@ type run struct {
 	*radix
 	text       []byte
 	start, end int
-	symbols    int // how many it has
+	symbols    int    // how many it has
+	layer      *Layer // whose text it is
 }
 
 // decodeRuns decodes l's runs of radixes[n]. It returns a layer of those that give
@@ -30,7 +31,7 @@ func (w *Walker) decodeRuns(l *Layer, n int) (text, files *Layer) {
 			i = end
 			continue
 		}
-		found := &run{radix: r, text: src, start: i}
+		found := &run{radix: r, text: src, start: i, layer: l}
 		w.symbols, i = r.read(w.symbols[:0], src, i)
 		if found.end, found.symbols = i, len(w.symbols); r.mayBeText(w.symbols) && !w.decodeRun(found, &plain, &zipped) {
 			w.decodePieces(found, &plain)
@@ -79,7 +80,7 @@ func (w *Walker) decodePieces(r *run, plain *collector) {
 		}
 		if len(w.symbols)*r.bits >= wholeText*8 && i-start < r.end-r.start {
 			if w.decoded = r.unpack(w.decoded[:0], w.symbols); TextPrefix(w.decoded) == len(w.decoded) {
-				plain.add(&run{r.radix, r.text, start, i, i - start}, 0, w.decoded, len(w.decoded))
+				plain.add(&run{r.radix, r.text, start, i, i - start, r.layer}, 0, w.decoded, len(w.decoded))
 			}
 		}
 		w.symbols, start = w.symbols[:0], i+1
