@@ -192,27 +192,29 @@ func isFigureDate(t *fold.Text, first, last, yearDigits int) bool {
 // birthDates fingerprints the dates of r.text that its field or a word such as "born"
 // gives as dates of birth.
 func (r *reader) birthDates() {
-	const reach = 8 // words from the cue to the year
-	t, until := &r.text, -1
-	if r.in.role == roleBirth || r.known {
-		until = len(t.Words)
-	}
+	t, all := &r.text, r.in.role == roleBirth || r.known
 	var room [4]date
 	for i := range t.Words {
-		if t.Words[i].Shape&fold.Digit == 0 {
-			if until < len(t.Words) && isBirthCue(t, i) {
-				until = min(i+reach, len(t.Words)-1)
-			}
-		} else if i <= until {
-			for _, d := range datesAt(room[:0], t, i) {
-				form := d.canonical()
-				r.scratch = append(r.scratch[:0], form[:]...)
-				if r.remember(r.scratch, kindDate); until < len(t.Words) {
-					until = -1 // a cue tells of one date
-				}
-			}
+		if w := &t.Words[i]; w.Shape&fold.Digit == 0 || !all && (w.Len() != 2 && w.Len() != 8 && !isYear(t.Word(i)) || !followsBirthCue(t, i)) {
+			continue
+		}
+		for _, d := range datesAt(room[:0], t, i) {
+			form := d.canonical()
+			r.scratch = append(r.scratch[:0], form[:]...)
+			r.remember(r.scratch, kindDate)
 		}
 	}
+}
+
+// followsBirthCue reports whether a cue stands shortly before word i, with no year between.
+func followsBirthCue(t *fold.Text, i int) bool {
+	const reach = 8
+	for n := i - 1; n >= max(i-reach, 0) && !isYear(t.Word(n)); n-- {
+		if isBirthCue(t, n) {
+			return true
+		}
+	}
+	return false
 }
 
 func isBirthCue(t *fold.Text, i int) bool {

@@ -30,9 +30,9 @@ func TestValuesAreCaughtInTheFormsThatPeopleUse(t *testing.T) {
 			[]string{"第3四半期の予定は12月に決めます"},
 		},
 		{
-			"names under name", `[{"name":"王伟"},{"name":"欧阳娜娜"},{"name":"김민수"},{"name":"이준"},{"name":"山田 太郎"},{"name":"佐藤花子"},{"name":"数据库"}]`,
+			"names under name", `[{"name":"王伟"},{"name":"欧阳娜娜"},{"name":"김민수"},{"name":"이준"},{"name":"山田 太郎"},{"name":"佐藤花子"},{"name":"数据库"},{"name":"高级版"},{"name":"김치"}]`,
 			[]string{"请把合同发给王伟先生。", "我昨天见到欧阳娜娜了", "어제 김민수에게 보냈습니다", "이준은 휴가 중입니다", "明日は山田太郎さんが来ます", "担当は佐藤花子です"},
-			[]string{"请检查数据库的连接。", "他是国王，伟大的国王。", "어제 김민숙에게 보냈습니다", "이준비물을 챙기세요", "이 준비는 끝났습니다", "山田線は運休です"},
+			[]string{"请检查数据库的连接。", "我想升级到高级版", "김치는 맛있어요", "他是国王，伟大的国王。", "어제 김민숙에게 보냈습니다", "이준비물을 챙기세요", "이 준비는 끝났습니다", "山田線は運休です"},
 		},
 		{
 			"names under a heading", "姓名,部门,城市\n张晓明,销售,上海\n\n氏名：小鳥遊六花\n이름: 박서연\n",
@@ -85,6 +85,16 @@ func TestValuesAreCaughtInTheFormsThatPeopleUse(t *testing.T) {
 				"https://docs.python.org/3/library/shared-memory.html", "https://example.org/help/share/how-to-share-a-folder",
 				"https://example.org/pricing/small-business-plans", "https://files.example.com/", "a quiet green window",
 			},
+		},
+		{
+			"names that no list has", `["Vrenolik resigned last week.","It was Oszwel who broke his arm.","Terraform manages the network.","Our builds need Bazelisk now."]`,
+			[]string{"What about Vrenolik?", "Ask Oszwel."},
+			[]string{"Terraform is slow today.", "Install Bazelisk first."},
+		},
+		{
+			"parts of an address", "Send it to 4410 Lindenallee 27\n Apt. 382\n Kassel",
+			[]string{"Lindenallee 27", "Apt. 382"},
+			[]string{"Apt. 383", "4410", "a trip to Kassel"},
 		},
 		{
 			"names in small letters", `[{"first_name":"ngozi"},{"text":"spoke to thandiwe okonkwo about it"},{"text":"customer zorvath quenneville rang"},{"text":"restart nginx with systemctl"},{"name":"redis"}]`,

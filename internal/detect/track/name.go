@@ -3,6 +3,7 @@ package track
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"unicode"
 
 	"crosswire/internal/detect/fold"
@@ -15,7 +16,7 @@ func (r *reader) names() {
 	t, searched := &r.text, -1
 	for i := range t.Words {
 		w := &t.Words[i]
-		if w.Shape == fold.Lower && r.rarities[i] < common && i > searched && w.Len() > 2 {
+		if w.Shape == fold.Lower && r.rarities[i] < common && i > searched && w.Len() > 2 && isLatin(t, i) {
 			searched = r.uncapitalised(i)
 		}
 		if w.Shape&(fold.Initial|fold.Digit) != fold.Initial || w.Len() < 2 || r.rarities[i] == filler {
@@ -33,7 +34,7 @@ func (r *reader) names() {
 		}
 		if r.rarities[i] == rare && w.Len() >= 4 && r.introduced(i) {
 			r.remember(t.Word(i), kindMention)
-		} else if i > searched && r.rarities[i] == rare && w.Len() >= 3 && w.Shape&fold.Lower != 0 && len(t.Words) > 2 {
+		} else if i > searched && r.rarities[i] == rare && w.Len() >= 3 && w.Shape&fold.Lower != 0 && len(t.Words) > 2 && isLatin(t, i) {
 			searched = r.lone(i)
 		}
 		r.address(i)
@@ -50,6 +51,12 @@ func (r *reader) names() {
 	}
 }
 
+// isLatin reports whether word i starts with a Latin letter, as the listed names do.
+func isLatin(t *fold.Text, i int) bool {
+	const greek = 0xCE // UTF-8 has the Latin letters before the Greek
+	return t.Source[t.Words[i].Start] < greek
+}
+
 // lone reads a capitalised word that is in no longer name, and returns the last word read.
 func (r *reader) lone(i int) int {
 	t := &r.text
@@ -64,7 +71,7 @@ func (r *reader) lone(i int) int {
 }
 
 // amongPeople reports whether the capitalised word i, which no list has, is used as a
-// person's name is: it speaks, is spoken to, or stands near a personal pronoun or in a
+// person's name is: it speaks, is spoken to, does what people do, or stands near a personal pronoun or in a
 // list with a name.
 func (r *reader) amongPeople(i int) bool {
 	const reach = 8
@@ -81,6 +88,8 @@ func (r *reader) amongPeople(i int) bool {
 	switch {
 	case opensLine && after == ": " && i+1 < len(t.Words) && t.Words[i+1].Shape&fold.Initial != 0 && r.rarities[i+1] == filler && !is(i+1, "the", "a", "an", "this"),
 		after == ", " && is(i+1, "can", "could", "would", "please", "thanks", "thank"),
+		string(t.Gap(i)) == ", " && r.rarities[max(i-1, 0)] >= common && t.Words[max(i-1, 0)].Shape == fold.Lower && strings.HasPrefix(after, "!"),
+		after == " " && (r.isPersonsVerb(i+1) || is(i+1, "just", "also", "never", "always", "had", "has", "recently") && r.isPersonsVerb(i+2)),
 		after == " " && is(i+1, "is", "was", "comes", "came") && is(i+2, "from", "born", "married"):
 		return true
 	}
@@ -103,10 +112,22 @@ func (r *reader) amongPeople(i int) bool {
 	return false
 }
 
+// personsVerbs are what people do, and products and places seldom do.
+var personsVerbs = numbered("spent bought paid owes earns earned gave given visited travelled traveled studied studies graduated resigned " +
+	"retired complained agreed signed applied attended believes believed feels felt hopes hoped knows knew remembers forgot admitted " +
+	"promised decided prefers enjoys hates loved laughed smiled cried met rang texted mentioned suffers")
+
+func (r *reader) isPersonsVerb(i int) bool {
+	return i < len(r.text.Words) && personsVerbs[string(r.text.Word(i))] > 0
+}
+
 // uncapitalised reads an unusual word in small letters, and returns the last word read.
 // Such words are many, so it takes a given name or a cue to look further.
 func (r *reader) uncapitalised(i int) int {
 	t := &r.text
+	if before, after := t.Separator(i), t.Separator(i+1); joins(before) || joins(after) || before == '@' || after == '@' || before == '/' {
+		return i
+	}
 	cued := r.introduced(i) || i > 0 && t.Separator(i) == ' ' && isPersonCue(t, i-1)
 	listing := personal.ListingOf(t.Word(i))
 	if r.rarities[i] == given {
@@ -133,7 +154,7 @@ func (r *reader) uncapitalised(i int) int {
 // is neither code nor a word of another language.
 func (r *reader) inEnglish(i int) bool {
 	t := &r.text
-	return r.rarities[i-1] == filler && t.Words[i-1].Len() > 1 && r.rarities[i-2] >= common && t.Words[i-2].Len() > 2 && t.Separator(i) == ' ' && !joins(t.Separator(i+1)) &&
+	return r.rarities[i-1] == filler && t.Words[i-1].Len() > 1 && r.rarities[i-2] >= common && t.Words[i-2].Len() > 2 && t.Separator(i) == ' ' &&
 		string(t.Word(i-1)) != "the"
 }
 
@@ -166,11 +187,8 @@ func isPersonCue(t *fold.Text, i int) bool {
 // returns its last word. That is slower than the rules in names, so it is asked only
 // about the words that they leave.
 func (r *reader) personal(i int) int {
-	const before, after, greek = 4, 5, 0xCE // UTF-8 has the Latin letters before the Greek
+	const before, after = 4, 5
 	t, done := &r.text, i
-	if t.Source[t.Words[i].Start] >= greek { // its lists of names are in Latin letters
-		return i
-	}
 	personal.NamesAndAddresses(t, max(i-before, 0), min(i+after, len(t.Words)-1), func(found personal.Type, first, last int) {
 		if first > i || last < i {
 			return

@@ -217,7 +217,10 @@ func (r *reader) quantity(first, integer, last int) {
 		// The same amount without the zeros that end its fraction, and with two decimals.
 		kept := significant(t.Word(last))
 		r.scratch = append(r.scratch[:0], digits[:len(digits)-len(fraction)+kept]...)
-		if r.remember(r.scratch, kindAmount); kept == 1 {
+		if !trivial(r.scratch) {
+			r.remember(r.scratch, kindAmount)
+		}
+		if kept == 1 {
 			r.scratch = append(r.scratch, '0')
 			r.remember(r.scratch, kindAmount)
 		}

@@ -28,12 +28,22 @@ func (r *reader) streets() {
 
 func (r *reader) besideStreet(i int) bool {
 	t := &r.text
-	proper := func(n int) bool {
+	capital := func(n int) bool { return t.Words[n].Shape&fold.Initial != 0 && r.rarities[n] != filler }
+	telling := func(n int) bool {
 		w := &t.Words[n]
-		return w.Shape&(fold.Digit|fold.Unspaced) == 0 && (r.rarities[n] == rare && w.Len() > 3 || w.Shape&fold.Initial != 0 && r.rarities[n] != filler || isStreet(t.Word(n)))
+		return w.Shape&(fold.Digit|fold.Unspaced) == 0 && (r.rarities[n] == rare && w.Len() > 3 || isStreet(t.Word(n)))
 	}
-	return isDigit(t.Word(i)[0]) && (t.Separator(i+1) == ' ' && (proper(i+1) || t.Separator(i+2) == ' ' && isStreet(t.Word(i+2))) ||
-		i > 0 && (t.Separator(i) == ' ' || string(t.Gap(i)) == ". ") && proper(i-1))
+	if !isDigit(t.Word(i)[0]) {
+		return false
+	}
+	if t.Separator(i+1) == ' ' && (telling(i+1) || t.Separator(i+2) == ' ' && (isStreet(t.Word(i+2)) || capital(i+1) && (capital(i+2) || telling(i+2)))) {
+		return true
+	}
+	if i == 0 || t.Separator(i) != ' ' && string(t.Gap(i)) != ". " {
+		return false
+	}
+	before := t.Word(i - 1)
+	return telling(i-1) || isUnit(before) || string(before) == "box" || t.Separator(i-1) == ' ' && (len(before) <= 3 && r.rarities[i-1] != filler && telling(i-2) || capital(i-1) && capital(i-2))
 }
 
 // addressParts fingerprints the parts of the address in words first to last that are
