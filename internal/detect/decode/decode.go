@@ -82,7 +82,7 @@ func (w *Walker) walk(l *Layer, depth int, visit func(*Layer)) {
 	if w.Straight {
 		return
 	}
-	l = l.without(append(explained, l.plain...))
+	l = l.without(slices.Concat(explained, l.plain, l.repeated))
 	for len(w.turned) <= depth {
 		w.turned = append(w.turned, new(Layer))
 	}

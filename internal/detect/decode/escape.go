@@ -52,8 +52,13 @@ func unescape(l *Layer) *Layer {
 		kinds []string
 		char  []byte
 		done  int // l.Text[:done] is in out
+		far   []span
 	)
 	copyUpTo := func(end int) {
+		if at := farFromEscapes(l.Text, done, end); at.start < at.end {
+			shift := len(out.text) - done
+			far = append(far, span{at.start + shift, at.end + shift})
+		}
 		out.text = append(out.text, l.Text[done:end]...)
 		out.at.addRange(done, end)
 		done = end
@@ -93,7 +98,10 @@ func unescape(l *Layer) *Layer {
 	copyUpTo(len(l.Text))
 	out.at.add(whole(done))
 	child := l.child(strings.Join(kinds, "+"), out.text)
-	child.at, child.escaped = out.at, true
+	child.at, child.escaped, child.repeated = out.at, true, far
+	if l.Turned { // "50%" backwards is an escape, and no reason to read all of the text again
+		return child.without(far)
+	}
 	return child
 }
 

@@ -14,6 +14,7 @@ type Layer struct {
 	Turned bool
 
 	plain    []span // see Plain
+	repeated []span // the parts of Text whose turned readings those of the parent include
 	parent   *Layer
 	at       positions // where each byte of Text, and its end, lies in the parent; empty if offsets are the same
 	escaped  bool      // Text is the parent's with its escapes undone

@@ -1,6 +1,10 @@
 package decode
 
-import "slices"
+import (
+	"slices"
+
+	"crosswire/internal/detect/byteset"
+)
 
 // A long run of base64 that decodes to text from its first byte to its last is
 // explained: other data does that too seldom to matter. So it is not also read as
@@ -28,6 +32,37 @@ func (r *run) explained(size int) span {
 // Plain lets a visitor say that Text[start:end] means what it says. It need then not be
 // decoded, reversed or rotated.
 func (l *Layer) Plain(start, end int) { l.plain = append(l.plain, span{start, end}) }
+
+// escapeReach is how many letters and digits on each side of an escape can belong to the
+// same value, or pair of values.
+const escapeReach = 256
+
+var (
+	letter = byteset.Of(byteset.Letters)
+	// neverHex holds the letters that are not part of hex, even under ROT13.
+	neverHex = byteset.Of("ghijlmtuvwyzGHIJLMTUVWYZ")
+)
+
+// farFromEscapes returns the part of text[start:end], which has no escape, that reads the
+// same whether or not the escapes around it are undone. The part may be empty. It begins
+// and ends at a space that no run can cross.
+func farFromEscapes(text []byte, start, end int) span {
+	if end-start < 4*escapeReach {
+		return span{}
+	}
+	pastReach := func(at, step, limit int) int {
+		for seen := 0; at != limit; at += step {
+			if radixes[0].values[text[at]] < 62 {
+				seen++
+			} else if seen >= escapeReach && text[at] == ' ' && neverHex[text[at-1]] && letter[text[at+1]] {
+				break
+			}
+		}
+		return at
+	}
+	from := pastReach(start+1, 1, end-2)
+	return span{from, pastReach(end-2, -1, from)}
+}
 
 // without returns l less some spans, which may overlap. It returns l itself if they
 // are too little to be worth a copy.

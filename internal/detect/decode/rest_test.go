@@ -3,6 +3,7 @@ package decode
 import (
 	"bytes"
 	"encoding/hex"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -67,6 +68,28 @@ func TestROT13ChangesOnlyLetters(t *testing.T) {
 	for i, c := range []byte(turn(string(text), rot13)) {
 		if c != rotated[text[i]] {
 			t.Fatalf("%q became %q", text[i], c)
+		}
+	}
+}
+
+func TestOneEscapeDoesNotMultiplyTheReadings(t *testing.T) {
+	const secret = "the swordfish is kept in the second drawer"
+	prose, long := strings.Repeat("many dull words in a row ", 2000), b64(strings.Repeat("~", 3000)+secret)
+	escaped := func(s string) string { return fmt.Sprintf("%s%%%02X%s", s[:len(s)-9], s[len(s)-9], s[len(s)-8:]) }
+	for _, hidden := range []string{
+		escaped(turn(secret, rot13)), escaped(turn(secret, reverse)), turn(escaped(secret), reverse),
+		turn(escaped(long), reverse), escaped(turn(long, rot13)),
+	} {
+		text, read, found := prose+"50% "+prose+hidden+" "+prose, 0, false
+		new(Walker).Walk([]byte(text), func(l *Layer) {
+			read += len(l.Text)
+			if at := bytes.Index(l.Text, []byte(secret)); at >= 0 {
+				start, end := l.Span(at, at+len(secret))
+				found = start >= 2*len(prose) && end <= len(text)-len(prose)
+			}
+		})
+		if !found || read > 5*len(text) {
+			t.Errorf("%.40q: found in its place: %t, after %d readings", hidden, found, read/len(text))
 		}
 	}
 }
