@@ -24,11 +24,19 @@ func Settings(text []byte) (found []Match) {
 		} else if end := bytes.IndexAny(rest, " \t\r\n"); end >= 0 {
 			value = rest[:end]
 		}
-		if len(value) >= shortest && !bytes.ContainsAny(value, "\n(`") && !bytes.ContainsAny(value[:1], "/.~") && !bytes.Contains(value, []byte("://")) && isPassword(nil, value, false) {
+		if len(value) >= shortest && !bytes.ContainsAny(value, "\n(`") && !bytes.ContainsAny(value[:1], "/.~") && !bytes.Contains(value, []byte("://")) && isPassword(nil, value, false) && !isDefault(value) {
 			found = append(found, Match{"setting", at, at + len(value)})
 		}
 	}
 	return found
+}
+
+// isDefault reports whether a password is of the sort that development setups use, and that
+// ordinary text holds too: one short word in lower case, or "test" and digits.
+func isDefault(value []byte) bool {
+	const passphrase = 12
+	return len(value) < passphrase && !slices.ContainsFunc(value, func(c byte) bool { return !isLower(c) }) ||
+		string(bytes.TrimRight(value, "0123456789")) == "test"
 }
 
 func isSecretSetting(name []byte) bool {

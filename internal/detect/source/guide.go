@@ -8,8 +8,9 @@ import (
 // These match a heading in lower case, without its marks.
 var (
 	releaseHeading = regexp.MustCompile(`^(version |release )?\[?v?\d{1,3}\.\d+\.\d{1,3}\b`)
-	guideHeading   = regexp.MustCompile(`^(install(ation|ing)?|(basic |example )?usage( examples?)?|quick ?start|getting started|building|build|testing|` +
-		`running (the )?tests|contributing|licen[sc]e|api( reference)?|features|examples?|documentation|development|prerequisites|change ?log|unreleased)$`)
+	// Any document may have a usual heading. Only a guide to software has a telling one.
+	usualHeading   = regexp.MustCompile(`^(building|build|testing|running (the )?tests|api( reference)?|features|examples?|documentation|development|prerequisites)$`)
+	tellingHeading = regexp.MustCompile(`^(install(ation|ing)?|(basic |example )?usage( examples?)?|quick ?start|getting started|contributing|licen[sc]e|change ?log|unreleased)$`)
 )
 
 // isGuide reports whether a text with headings is a project's README or changelog. The
@@ -24,7 +25,10 @@ func isGuide(text []byte) bool {
 			heading = line
 		case hasAnyPrefix(line, "===", "---", "~~~"):
 			heading = previous
-		case hasAnyPrefix(line, "```", "[![", ".. code", ".. image", ">>> ", "$ ", "npm i", "pip install ", "go get ", "cargo "):
+		case hasAnyPrefix(bytes.TrimLeft(line, "$ `"), "[![", "npm i", "pip install ", "go get ", "go install ", "cargo add ", "gem install "):
+			headings += 2
+			technical++
+		case hasAnyPrefix(line, "```", ".. code", ".. image", ">>> ", "$ "):
 			technical++
 		}
 		if previous = line; len(heading) == 0 || len(heading) > longestRead {
@@ -36,9 +40,11 @@ func isGuide(text []byte) bool {
 			if heading[0] > '9' || containsAny(heading, "20", "19") || bytes.IndexByte(heading, ' ') < 0 {
 				releases++
 			}
-		case guideHeading.Match(heading):
+		case tellingHeading.Match(bytes.TrimLeft(heading, "0123456789. ")):
+			headings += 2
+		case usualHeading.Match(bytes.TrimLeft(heading, "0123456789. ")):
 			headings++
-		case containsAny(heading, "attendees", "action items", "agenda", "minutes", "postmortem", "incident"):
+		case containsAny(heading, "attendees", "action items", "agenda", "minutes", "postmortem", "incident", "runbook"):
 			return false
 		}
 	}

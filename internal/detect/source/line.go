@@ -56,10 +56,16 @@ func isPath(b []byte) bool {
 
 // lineCounts says how many lines of each sort a sample has. Lines that could be anything,
 // such as a closing bracket, are not counted.
-type lineCounts struct{ code, comments, headings, other int }
+type lineCounts struct{ code, comments, headings, fences, other int }
 
 func (c lineCounts) isCode() bool {
-	return c.code >= 3 && 3*c.code >= 2*c.other || c.code > 0 && c.other == 0 && c.code+c.comments >= 3
+	switch {
+	case c.fences > 0: // a document that quotes code
+		return false
+	case c.code >= 3:
+		return 3*c.code >= 2*c.other
+	}
+	return c.code > c.other && 2*c.code+c.comments >= 4+10*c.other
 }
 
 // countLines sorts the first lines of text. Unless patient, it gives up on a text that
@@ -75,7 +81,10 @@ func countLines(text []byte, patient bool) (c lineCounts) {
 			if c.comments++; containsAny(line, closer) {
 				closer = ""
 			}
-		case hasAnyPrefix(line, "```", "===", "~~~", "[!["):
+		case hasAnyPrefix(withoutMargin(raw), "```"):
+			c.headings++
+			c.fences++
+		case hasAnyPrefix(line, "```", "===", "~~~", "[![", "<h1", "<p align", "<div align"):
 			c.headings++
 		case hasAnyPrefix(line, "# ", "##", "----"):
 			c.headings++
@@ -99,7 +108,7 @@ func countLines(text []byte, patient bool) (c lineCounts) {
 // leftOpen returns what ends the comment or string that line opens and does not close.
 func leftOpen(line []byte) string {
 	switch {
-	case hasAnyPrefix(line, "/*") && !containsAny(line, "*/"):
+	case hasAnyPrefix(line, "/*") && !containsAny(line, "*/"), bytes.HasSuffix(line, []byte("/*!")):
 		return "*/"
 	case bytes.Count(line, []byte(`"""`)) == 1:
 		return `"""`
@@ -128,18 +137,23 @@ func isStatement(line []byte) bool {
 	word := line[:wordEnd(line)]
 	rest := line[len(word):]
 	switch {
-	case hasAnyPrefix(line, "#include", "#define", "#if", "#endif", "#pragma", "#!/", "#[", "<?php", "diff --git ", "@@ -", "[[package]]", ".PHONY"):
+	case hasAnyPrefix(line, "#include", "#define", "#if", "#endif", "#pragma", "#!/", "#[", "<?php", "diff --git ", "@@ -", "[[package]]", ".PHONY",
+		"'use strict'", `"use strict"`, "@charset ", "@import ", "@media "):
 		return true
 	case len(line) <= 2 || line[0] == '"' || isWordy(line):
 		return false
 	case last == '{' || last == '(':
 		return true
-	case last == ';':
+	case last == ';' && (line[0] >= 'a' || containsAny(line, " = ")): // a clause or a list's entry starts otherwise
 		return bytes.Count(line, []byte(";")) <= 3 && bytes.ContainsAny(line, " (=")
+	case string(word) == "export" && containsAny(line, "=") && !containsAny(line, " =", "$"): // a setting
+		return false
 	case len(word) == 0:
 		return (line[0] == '.' || line[0] == '@' || line[0] == '$') && bytes.ContainsAny(line, "(=")
-	case hasAnyPrefix(rest, " ") && (among(keywords, word) || among(directives, word)):
-		return last != '.' && (bytes.Count(line, []byte(" ")) <= 4 || bytes.ContainsAny(line, "(=[\"") || last == ':')
+	case hasAnyPrefix(rest, " ") && among(directives, word):
+		return last != '.'
+	case hasAnyPrefix(rest, " ") && among(keywords, word):
+		return last != '.' && (bytes.Count(line, []byte(" ")) == 1 || bytes.ContainsAny(line, `(=["_<*+$`) || containsAny(line, " import ") || last == ':')
 	case hasAnyPrefix(rest, ":") && !hasAnyPrefix(rest, "::"):
 		return false
 	}

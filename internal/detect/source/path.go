@@ -39,6 +39,8 @@ func formOf(file string) form {
 	name := path.Base(file)
 	stem, extension := strings.TrimSuffix(name, path.Ext(name)), []byte(strings.TrimPrefix(path.Ext(name), "."))
 	switch {
+	case stem == ".env" && among(" example sample template dist ", extension):
+		return manifest
 	case among(dataExtensions, extension) || strings.HasPrefix(name, ".env"):
 		return data
 	case among(manifestNames, []byte(name)) || among(manifestExtensions, extension) || strings.Contains(file, ".github/workflows/"):

@@ -108,16 +108,28 @@ func isConfidential(text []byte) bool {
 }
 
 // holdsRows reports whether text is a dump of a database: it has rows in SQL statements
-// that start at the margin, as those inside a program's strings seldom do.
+// that start at the margin, and no program's declaration comes before them.
 func holdsRows(text []byte) bool {
+	const reach = 1 << 10
+	at := 0
 	for line := range bytes.Lines(text) {
-		line = withoutMargin(line)
-		if hasAnyPrefix(line, "INSERT INTO ", "insert into ", "REPLACE INTO ") && !containsAny(line, "$1", "(?", "%s", "SELECT", "select") ||
+		statement := text[at:min(at+reach, len(text))]
+		at, line = at+len(line), withoutMargin(line)
+		if hasAnyPrefix(line, "INSERT INTO ", "insert into ", "REPLACE INTO ") && hasLiteralValues(statement) ||
 			hasAnyPrefix(line, "COPY ") && containsAny(line, " FROM stdin") {
-			return !containsAny(text, "\nfunc ", "\ndef ", "\nimport ", "\nfn ", "\nclass ")
+			return true
+		}
+		if hasAnyPrefix(line, "func ", "def ", "import ", "fn ", "class ", "package ") {
+			return false
 		}
 	}
 	return false
+}
+
+func hasLiteralValues(statement []byte) bool {
+	_, values, _ := bytes.Cut(bytes.ToUpper(statement), []byte("VALUES"))
+	values, _, _ = bytes.Cut(values, []byte(";"))
+	return containsAny(values, "'", `"`) && !containsAny(values, "$1", "(?", "%S", "(@", "(:")
 }
 
 func hasAnyPrefix(b []byte, prefixes ...string) bool {

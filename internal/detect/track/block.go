@@ -52,7 +52,8 @@ const (
 	kindLineOfTiny
 	kindLineOfShort
 	kindLine
-	kindDate // a date of birth, in its canonical form
+	kindDate        // a date of birth, in its canonical form
+	kindPieceOfFile // of a short file of source code, across its lines
 	kindCount
 )
 
@@ -60,7 +61,7 @@ func (k kind) String() string {
 	return [kindCount]string{
 		"value", "value", "name", "name", "email", "number", "number", "token",
 		"address", "prose", "row", "name", "value", "name", "row", "name",
-		"secret", "source", "source", "source", "token",
+		"secret", "source", "source", "source", "token", "source",
 	}[k]
 }
 
@@ -70,7 +71,7 @@ func (k kind) oneWord() bool {
 
 // linesNeeded returns how many lines of a file make a match, or 0 if k is no line.
 func (k kind) linesNeeded() int {
-	return [kindCount]int{kindLineOfTiny: 4, kindLineOfShort: 10, kindLine: 36}[k]
+	return [kindCount]int{kindLineOfTiny: 4, kindLineOfShort: 10, kindLine: 36, kindPieceOfFile: 4}[k]
 }
 
 func (k kind) weak() bool { return k == kindNamePart || k == kindFactPart }

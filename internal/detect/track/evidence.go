@@ -90,6 +90,7 @@ type class struct {
 	isName         bool
 	disguised      bool // found in a decoded or joined text, whose trials are counted apart
 	source         int  // for lines
+	pieces         bool // for lines: they are pieces of a short file, which count apart
 }
 
 // A fit is how a match lies on the words of a text.
@@ -107,7 +108,7 @@ func classOf(ix *Index, t *fold.Text, o origin, hits []hit, disguised bool) clas
 	case unique:
 		return class{family: unique}
 	case lines:
-		return class{family: lines, source: o.source()}
+		return class{family: lines, source: o.source(), pieces: o.kind() == kindPieceOfFile}
 	case addresses:
 		if isUnit(t.Word(t.WordAt(h.from))) && t.WordAt(h.to-1) == t.WordAt(h.from)+1 {
 			s.length = 1
@@ -202,12 +203,14 @@ func (e *evidence) convincing() map[class]bool {
 	const strayLines = 0.27
 	var bulk float64
 	for s, found := range e.found {
-		if s.family == lines && found > strayLines {
+		if s.family == lines && !s.pieces && found > strayLines {
 			bulk += found
 		}
 	}
 	for s, found := range e.found {
 		switch {
+		case s.pieces:
+			counts[s] = found > 0.999
 		case s.family == lines:
 			counts[s] = found > strayLines && bulk > 0.999
 		case s.disguised:

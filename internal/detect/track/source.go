@@ -41,14 +41,15 @@ func (r *reader) sourceFile(text []byte, f *field) {
 	lines := r.sourceLines(text)
 	r.in, r.inPhrase = f, false
 	k := kindLine
-	switch n := len(lines); {
-	case r.known || n >= short || source.IsExcerpt(text):
-	case n >= tiny:
-		k, lines = kindLineOfShort, longestOfEach(lines, keptOfShort)
-	case n >= kindLineOfTiny.linesNeeded():
-		k, lines = kindLineOfTiny, longestOfEach(lines, keptOfTiny)
-	default:
-		k, lines = r.wholeFile(text)
+	if len(lines) < short && !source.IsExcerpt(text) {
+		r.wholeFile(text)
+		switch {
+		case r.known:
+		case len(lines) >= tiny:
+			k, lines = kindLineOfShort, longestOfEach(lines, keptOfShort)
+		default:
+			k, lines = kindLineOfTiny, longestOfEach(lines, keptOfTiny)
+		}
 	}
 	tracked := 0
 	for _, m := range lines {
@@ -86,26 +87,24 @@ func (r *reader) sourceLines(text []byte) (lines []fingerprint) {
 	return lines
 }
 
-// wholeFile fingerprints a file of too few lines for a match, as pieces that are all needed.
-func (r *reader) wholeFile(text []byte) (kind, []fingerprint) {
+// wholeFile fingerprints five overlapping or scattered pieces of a short file, past its
+// licence and imports. They span lines, so they tell a file that has too few lines of its own.
+func (r *reader) wholeFile(text []byte) {
+	const pieces = 5
 	var folded []byte
+	licence := false
 	for line := range bytes.Lines(text[:min(len(text), proseBlock)]) {
-		r.text.Reset(source.Bare(line))
-		folded = append(folded, r.text.Bytes...)
+		line = source.Bare(line)
+		if licence = inLicence(line, licence); len(folded) > 0 || !licence && !isImport(line) {
+			r.text.Reset(line)
+			folded = append(folded, r.text.Bytes...)
+		}
 	}
-	needed := kindLineOfTiny.linesNeeded()
-	size := len(folded) / needed
-	switch {
-	case len(folded) < runBytes:
-		return kindLine, nil
-	case size < shortestLine:
-		return kindProse, []fingerprint{r.hasher.fingerprint(folded)}
+	if size := min(len(folded)*3/4, maxPrint); len(folded) >= runBytes {
+		for i := range pieces {
+			r.remember(folded[i*(len(folded)-size)/(pieces-1):][:size], kindPieceOfFile)
+		}
 	}
-	pieces := make([]fingerprint, needed)
-	for i := range pieces {
-		pieces[i] = r.hasher.fingerprint(folded[i*size:][:min(size, maxPrint)])
-	}
-	return kindLineOfTiny, pieces
 }
 
 // longestOfEach cuts lines into n stretches and returns the longest line of each, which
@@ -135,6 +134,7 @@ func inLicence(line []byte, before bool) bool {
 // isImport reports whether a line only names a library, as many files do alike.
 func isImport(line []byte) bool {
 	return len(line) < 2*linePiece && (startsWithAny(line, "import ", "#include ", "using System", "use std::") ||
+		startsWithAny(line, "const ", "var ") && bytes.Contains(line, []byte("= require(")) ||
 		startsWithAny(line, "from ") && bytes.Contains(line, []byte(" import ")) ||
 		startsWithAny(line, `"`) && bytes.HasSuffix(line, []byte(`"`)) && bytes.Contains(line, []byte("/")) && !bytes.Contains(line, []byte(" ")))
 }
