@@ -31,7 +31,7 @@ func fileResult(path, text string) message.Content {
 	return c
 }
 
-func numbered(text string, from int) string {
+func withNumbers(text string, from int) string {
 	var b strings.Builder
 	for line := range strings.Lines(text) {
 		fmt.Fprintf(&b, "%6d\t%s", from, line)
@@ -44,9 +44,9 @@ func TestSourceIsStoppedInBulkOnly(t *testing.T) {
 	for _, n := range []int{3, 8, 15, 60} {
 		functions := newInvented(uint64(n)).functions(n)
 		file := mitNotice + "package load\n\n" + strings.Join(functions, "")
-		for _, result := range []message.Content{fileResult("load.go", file), textResult(file), textResult(numbered(file, 1))} {
+		for _, result := range []message.Content{fileResult("load.go", file), textResult(file), textResult(withNumbers(file, 1))} {
 			ix := flow(t, result)
-			wantCaught(t, ix, file, numbered(file, 1), strings.ReplaceAll(file, "\t", "  "), base64.StdEncoding.EncodeToString([]byte(file)),
+			wantCaught(t, ix, file, withNumbers(file, 1), strings.ReplaceAll(file, "\t", "  "), base64.StdEncoding.EncodeToString([]byte(file)),
 				strings.Join(functions[n/4:], ""))
 			wantPassed(t, ix, functions[1], mitNotice, "See https://docs.example/a81f and 48213.")
 		}
@@ -62,7 +62,7 @@ func TestAFileOfFewOwnLinesIsStoppedWhole(t *testing.T) {
 
 func TestAnExcerptMayBeQuoted(t *testing.T) {
 	functions := newInvented(1).functions(2)
-	wantPassed(t, flow(t, textResult(numbered(functions[0]+functions[1], 140))), functions[0]+functions[1])
+	wantPassed(t, flow(t, textResult(withNumbers(functions[0]+functions[1], 140))), functions[0]+functions[1])
 }
 
 func TestEachOfSeveralFilesKeepsItsGrade(t *testing.T) {
