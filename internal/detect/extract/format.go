@@ -84,7 +84,8 @@ func find(data []byte) (int, *format) {
 			return at, f
 		}
 	}
-	if len(data) > lead {
+	const longestEnd = 22 + 1<<16 // the record that ends a zip archive
+	if len(data) > lead && bytes.Contains(data[max(len(data)-longestEnd, 0):], []byte("PK\x05\x06")) {
 		if at := nextZipMember(data, 0); at < len(data) {
 			return at, &formats[0]
 		}

@@ -99,7 +99,7 @@ func (l *pdfLexer) value(depth int) any {
 }
 
 func (l *pdfLexer) list(end string, depth int) (items []any) {
-	const itemCost = 4
+	const itemCost = 16
 	for l.more() && !l.skip(end) && l.job.spend(itemCost) {
 		item := l.value(depth + 1)
 		if n := len(items); item == pdfKeyword("R") && n >= 2 {
