@@ -58,11 +58,14 @@ func (j *job) decompress(method string, data []byte) (content []byte, used int, 
 // compressed reads a compressed stream, and returns what follows it.
 func (j *job) compressed(method string, data []byte) (after []byte) {
 	content, used, err := j.decompress(method, data)
+	members := [][]byte{content} // of a gzip file, which are one text (RFC 1952, section 2.2)
 	for err == nil && method == "gzip" && bytes.HasPrefix(data[used:], []byte("\x1f\x8b\x08")) && j.spend(0) {
-		var more []byte // the members of a gzip file are one text (RFC 1952, section 2.2)
 		data = data[used:]
-		more, used, err = j.decompress(method, data)
-		content = append(content, more...)
+		content, used, err = j.decompress(method, data)
+		members = append(members, content)
+	}
+	if len(members) > 1 && j.spend(0) {
+		content = bytes.Join(members, nil)
 	}
 	if j.read(content); err != nil {
 		j.cannotRead("a damaged " + method + " file")

@@ -15,6 +15,7 @@ type unwrapping struct {
 	opened     map[[sha256.Size]byte]bool // whether each file was read whole
 	searched   bool                       // the text being read is part of one that wrapped has searched
 	unescaping bool
+	tooLarge   bool // a file was past the limits of extraction
 }
 
 // wrapped reads a text that is neither JSON nor base64 as a whole: first the files,
@@ -65,7 +66,7 @@ func (r *reader) file(data []byte, f *field) bool {
 	if r.opened == nil {
 		r.opened = map[[sha256.Size]byte]bool{}
 	}
-	r.opened[sum] = whole
+	r.opened[sum], r.tooLarge = whole, r.tooLarge || file.Exceeded != ""
 	searched := r.searched
 	r.searched = false
 	for _, text := range file.Texts {

@@ -2,6 +2,7 @@ package track
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -51,7 +52,8 @@ type reader struct {
 }
 
 // Private fingerprints what is distinctive in a private result. It also returns
-// how many bytes of text are tracked, which leaves out images and the like.
+// how many bytes of text are tracked, which leaves out images and the like. If a file
+// is too large to read, that size is more than any flow may hold.
 func (h *Hasher) Private(c message.Content) (p Prints, textBytes int) {
 	r := h.reader(len(c.Body.Raw()), false)
 	defer r.release()
@@ -60,6 +62,9 @@ func (h *Hasher) Private(c message.Content) (p Prints, textBytes int) {
 	for _, header := range c.Headers {
 		textBytes += len(header.Value)
 		r.leaf([]byte(header.Value), r.field([]byte(header.Name)), nil)
+	}
+	if r.tooLarge {
+		return r.sealPrivate(), math.MaxInt / 2
 	}
 	return r.sealPrivate(), max(textBytes-r.untracked, 0)
 }
