@@ -24,29 +24,33 @@ var escapes = [256]*escape{
 	0xF3: {"tags", readTag},
 }
 
-var escapeStarts = func() (starts []byte) {
-	for c, kind := range escapes {
-		if kind != nil {
-			starts = append(starts, byte(c))
+// escapeStarts lists the first bytes of escapes.
+const escapeStarts = "%\\&\xF3"
+
+// An escapeSearch remembers, for each of escapeStarts, the offset after the latest one
+// that it found in a text. So it reads the text only once for each.
+type escapeSearch [len(escapeStarts)]int
+
+// next returns the first offset at or after from at which an escape may start, or len(text).
+func (s *escapeSearch) next(text []byte, from int) int {
+	first := len(text)
+	for n := range s {
+		if s[n] <= from {
+			s[n] = len(text) + 1
+			if at := bytes.IndexByte(text[from:], escapeStarts[n]); at >= 0 {
+				s[n] = from + at + 1
+			}
 		}
+		first = min(first, s[n]-1)
 	}
-	return starts
-}()
+	return first
+}
 
 const longestEscape = 32
 
 // unescape undoes one level of every kind of escape in one pass. It returns nil
 // if l has none.
 func unescape(l *Layer) *Layer {
-	first := len(l.Text)
-	for _, c := range escapeStarts {
-		if at := bytes.IndexByte(l.Text[:first], c); at >= 0 {
-			first = at
-		}
-	}
-	if first == len(l.Text) {
-		return nil
-	}
 	var (
 		out   collector
 		kinds []string
@@ -63,11 +67,9 @@ func unescape(l *Layer) *Layer {
 		out.at.addRange(done, end)
 		done = end
 	}
-	for i := first; i < len(l.Text); i++ {
+	var starts escapeSearch
+	for i := starts.next(l.Text, 0); i < len(l.Text); i = starts.next(l.Text, i+1) {
 		kind := escapes[l.Text[i]]
-		if kind == nil {
-			continue
-		}
 		// Each level of JSON inside JSON doubles a backslash; they are all one escape.
 		start := i
 		for l.Text[i] == '\\' && i+1 < len(l.Text) && l.Text[i+1] == '\\' {
