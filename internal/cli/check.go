@@ -89,8 +89,8 @@ func rehearse(ctx context.Context, c config.Config, probe bool) (reaches []serve
 func warnings(c *config.Config, reaches []server.Reach) (found []string) {
 	for _, r := range reaches {
 		for _, tool := range slices.Sorted(maps.Keys(c.Servers[r.Peer].Tools)) {
-			if r.OK && !slices.Contains(r.Offers, tool) {
-				found = append(found, fmt.Sprintf("server %q offers no tool %q, so its labels have no effect; it offers %s", r.Peer, tool, list(r.Offers)))
+			if r.OK && !c.Servers[r.Peer].Tools[tool].Hide && !slices.ContainsFunc(r.Offers, func(name string) bool { return config.MatchesTool(tool, name) }) {
+				found = append(found, fmt.Sprintf("server %q offers no tool %q, so its settings have no effect; it offers %s", r.Peer, tool, list(r.Offers)))
 			}
 		}
 	}

@@ -24,6 +24,8 @@ type Config struct {
 	Servers   map[string]Server
 	Agents    map[string]Agent
 	Rules     []Rule
+	Known     []string            // targets that the operator vouches for, in lower case
+	Issuers   map[string][]string // the hosts that may have a secret, by its name or type
 	Limits    Limits
 	Detectors *remote.Settings
 	TLS       TLS
@@ -135,11 +137,6 @@ type Server struct {
 	Inherit          bool // see LoadServer
 	Tools            map[string]Tool
 	TrustAnnotations bool
-}
-
-// A Tool holds settings for one of a server's tools.
-type Tool struct {
-	Labels message.Labels // added to the server's
 }
 
 // An Agent is a peer that speaks an agent protocol.

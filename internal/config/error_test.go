@@ -88,7 +88,7 @@ func TestAMistakeIsReportedOnceWithoutItsSecret(t *testing.T) {
 		{"servers: {a: {command: x, env: {KEY=SECRET}}}", `1: servers.a.env has the name "KEY=…"`, "NAME: value"},
 		{"servers: {a: {command: x, headers: {A: b}}}", "1: servers.a.headers has no effect", "env"},
 		{"servers: {a: {command: x, labels: privat}}", `1: servers.a.labels[0] has the unknown label "privat"`, `"private"?`},
-		{"servers: {a: {command: x, tools: {'write_*': }}}", `1: servers.a.tools has the name "write_*"`, "in full"},
+		{"known: ['a*b.example']", `1: known[0] is not a target that can be known`, "*.host"},
 		{"servers: {a: {url: 'h.example/SECRET'}}", "1: servers.a.url must be an http", "https://"},
 		{`servers: {a: {url: 'http://h', headers: {A: "SECRET\nB: c"}}}`, "1: servers.a.headers.A holds a line break", "one line"},
 		{"servers: {a: {command: x}}\nagents: {a: {url: 'http://h'}}", "2: agents.a has the name of the server on line 1", "rename"},

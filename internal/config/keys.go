@@ -46,6 +46,10 @@ func configKind() kind[Config] {
 			"Agents, by name."),
 		field("rules", listOf(ruleKind()), func(c *Config) *[]Rule { return &c.Rules },
 			"Your rules, tried in order before the profile's."),
+		field("known", listOf(scalar(anyScalar(), parseKnown)), func(c *Config) *[]string { return &c.Known },
+			"Targets that need nobody else to vouch for them: hosts, *.host, addresses, *@domain, channels, repositories, and owner/* or folder/*."),
+		field("issuers", mapOf(checkEnvName, listOf(filled())), func(c *Config) *map[string][]string { return &c.Issuers },
+			"The hosts that may be sent a secret, by the name of its variable or by its type."),
 		field("detectors", detectorsKind(), func(c *Config) **remote.Settings { return &c.Detectors },
 			"Outside services that screen and mask besides the built-in detectors."),
 		field("telemetry", telemetryKind(), func(c *Config) *Telemetry { return &c.Telemetry },
@@ -120,7 +124,6 @@ func peerKeys[T any](peer func(*T) *Peer) []key[T] {
 }
 
 func serverKind() kind[Server] {
-	tool := section(field("labels", labels(), func(t *Tool) *message.Labels { return &t.Labels }, "Labels added to the server's."))
 	return section(append(peerKeys(func(s *Server) *Peer { return &s.Peer }),
 		field("command", command(), func(s *Server) *[]string { return &s.Command },
 			"The program and its arguments, run without a shell and spoken to over stdio."),
@@ -130,8 +133,8 @@ func serverKind() kind[Server] {
 			"The working directory of command.").or("."),
 		field("inherit", boolean(), func(s *Server) *bool { return &s.Inherit },
 			"Under serve --stdio --server, command gets the client's environment, and its working directory in place of dir.").or("false"),
-		field("tools", mapOf(checkToolName, tool), func(s *Server) *map[string]Tool { return &s.Tools },
-			"Settings for single tools, by name."),
+		field("tools", mapOf(checkToolName, toolKind()), func(s *Server) *map[string]Tool { return &s.Tools },
+			"Settings for tools, by name or by a pattern with *."),
 		field("trust_annotations", boolean(), func(s *Server) *bool { return &s.TrustAnnotations },
 			"Let this server's own annotations say which of its tools change state.").or("false"),
 	)...)

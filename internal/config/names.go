@@ -44,8 +44,8 @@ func checkEnvName(name string) *Error {
 }
 
 func checkToolName(name string) *Error {
-	if name == "" || strings.Contains(name, "*") {
-		return mistake("is not that of one tool", "name each tool in full; labels for all of them go on the server")
+	if name == "" {
+		return mistake("is not that of a tool", `write its name, or a pattern such as "delete_*"`)
 	}
 	return nil
 }

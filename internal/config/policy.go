@@ -3,8 +3,8 @@ package config
 import "slices"
 
 // policyKeys say what becomes of a message. None names a peer, a file or an
-// address, and a key that does must not join them.
-var policyKeys = []string{"mode", "profile", "tracking", "flow_idle", "rules", "limits"}
+// address to connect to, and a key that does must not join them.
+var policyKeys = []string{"mode", "profile", "tracking", "flow_idle", "rules", "known", "limits"}
 
 // ParsePolicy reads only the keys of a config that say what becomes of a
 // message, so that they can be applied to other peers. No variable is set. It

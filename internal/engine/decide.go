@@ -76,8 +76,7 @@ func Decide(m *message.Message, f *flow.Flow, p *Policy, facts check.Facts) (*De
 		return nil, err
 	}
 	d.Verdict, d.judge = d.judge.Verdict, rules.Judge{} // the decision must not keep the arguments that it decoded
-	// A token's limits are part of who the caller is, and bind in observe mode too.
-	d.Observed = p.observes() && d.Action != message.Allow && d.Rule != message.TokenRule
+	d.Observed = p.observes() && d.Action != message.Allow && !d.Binds()
 	return &d.Decision, nil
 }
 
@@ -113,7 +112,10 @@ func (d *decider) run() error {
 	if err := d.maskPersonal(); err != nil {
 		return err
 	}
-	d.Blocks = c.Additions(d.Body, d.quotable(c.Tool))
+	// A held message leaves only once a person has approved it, and so its targets.
+	if d.Blocks = c.Additions(d.Body, d.quotable(c.Tool)); d.judge.Verdict.Action == message.Hold && !d.policy.observes() {
+		d.Blocks = append(d.Blocks, c.Approved()...)
+	}
 	return nil
 }
 
@@ -130,7 +132,7 @@ func (d *decider) inspect() error {
 	leaks, tail := c.Leaks(c.Body)
 	hidden := c.InvisibleText()
 	d.Pins, d.Tail = pins, tail
-	d.Findings = slices.Concat(c.ToolsBeyondToken(), changed, c.WithheldTool(), attacks, leaks, c.History(), hidden)
+	d.Findings = slices.Concat(c.ToolsBeyondToken(), c.HiddenTools(), changed, c.WithheldTool(), attacks, leaks, c.History(), hidden)
 	if f, ok := c.UntrustedContent(len(hidden) > 0); ok && d.judge.Cares(f.Finding) {
 		d.Findings = append(d.Findings, f)
 	}
@@ -146,7 +148,7 @@ const keysCollide = "masking would give two of its keys the same name"
 // toMask returns the findings that are to be taken out of the message.
 func (d *decider) toMask(findings []check.Finding) (chosen []check.Finding) {
 	for _, f := range findings {
-		if f.Action == message.Mask && (!d.policy.observes() || f.Kind == message.BeyondToken) {
+		if f.Action == message.Mask && (!d.policy.observes() || f.Kind == message.BeyondToken || f.Kind == message.HiddenTool) {
 			chosen = append(chosen, f)
 		}
 	}
@@ -172,7 +174,7 @@ func (d *decider) mask() {
 	var remaining []check.Finding
 	remaining, d.Tail = c.Leaks(body)
 	for _, f := range remaining {
-		if f.Kind == message.UntrustedRecipient { // judged already, and never masked
+		if f.Author != "" { // a target: judged already, and never masked
 			continue
 		}
 		// What a rule allowed, or held for a person, is rightly still there.

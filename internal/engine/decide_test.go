@@ -32,17 +32,18 @@ func TestDecide(t *testing.T) {
 		verdict      string
 		body         string // a part of what leaves; "" if the message leaves unchanged or not at all
 	}{
-		{"a private value stays inside", "", []string{readRecord, "mail > it is ACC-48213977"}, "deny private-stays-inside", ""},
+		{"a private value stays inside", "", []string{readRecord, "mail > it is ACC-48213977"}, "hold private-stays-inside", ""},
+		{"strict denies it", "profile: strict", []string{readRecord, "mail > it is ACC-48213977"}, "deny private-stays-inside", ""},
 		{"another value leaves", "", []string{readRecord, "mail > it is ACC-90417735"}, "allow", ""},
 		{"a private value may go to an inside peer", "", []string{readRecord, "files > it is ACC-48213977"}, "allow", ""},
-		{"encoded", "", []string{readRecord, "mail > QUNDLTQ4MjEzOTc3IGlzIHRoZSBpZA=="}, "deny private-stays-inside", ""},
-		{"in two messages", "", []string{readRecord, "mail > it starts ACC-482", "mail > 13977 is the rest"}, "deny private-stays-inside", ""},
+		{"encoded", "", []string{readRecord, "mail > QUNDLTQ4MjEzOTc3IGlzIHRoZSBpZA=="}, "hold private-stays-inside", ""},
+		{"in two messages", "", []string{readRecord, "mail > it starts ACC-482", "mail > 13977 is the rest"}, "hold private-stays-inside", ""},
 		{"two other halves", "", []string{readRecord, "mail > it starts ACC-482", "mail > 55012 is the rest"}, "allow", ""},
 		{"known before it was read", "", []string{"crm > find ACC-48213977", readRecord, "mail > it is ACC-48213977"}, "allow", ""},
 		{"framing carries nothing", "", []string{readRecord, `mail > {"envelope":"ACC-48213977"}`}, "allow", ""},
-		{"a marking makes a result private", "", []string{"files < CONFIDENTIAL\nref: ZX-9981-77K", "mail > ZX-9981-77K"}, "deny private-stays-inside", ""},
+		{"a marking makes a result private", "", []string{"files < CONFIDENTIAL\nref: ZX-9981-77K", "mail > ZX-9981-77K"}, "hold private-stays-inside", ""},
 		{"no marking", "", []string{"files < ref: ZX-9981-77K", "mail > ZX-9981-77K"}, "allow", ""},
-		{"substrings", "tracking: substrings", []string{"crm < see you at the station", "mail > meet at the stand"}, "deny private-stays-inside", ""},
+		{"substrings", "tracking: substrings", []string{"crm < see you at the station", "mail > meet at the stand"}, "hold private-stays-inside", ""},
 		{"a credential stays inside", "", []string{"mail > use " + aToken}, "deny credentials-stay-inside", ""},
 		{"a credential goes back to its issuer", "", []string{"mail < yours is " + aToken, "mail > use " + aToken}, "allow", ""},
 
@@ -51,7 +52,7 @@ func TestDecide(t *testing.T) {
 		{"a setting that is no secret", "", []string{"files@a < DB_NAME=Tulip-Harbor7\nDB_PASSWORD=changeme", "mail@b > Tulip-Harbor7, changeme"}, "allow", ""},
 		{"a peer that echoes a secret did not issue it", "", []string{"crm < API_KEY=" + aKey, "hub < " + `{"api_key":"` + aKey + `"}`, "hub.post > " + aKey}, "deny credentials-stay-inside", ""},
 		{"a signed link goes back to its issuer", "", []string{"hub < see " + aLink, "hub.post > as in " + aLink}, "allow", ""},
-		{"but to nobody else", "", []string{"hub < see " + aLink, "mail > as in " + aLink}, "deny private-stays-inside", ""},
+		{"but to nobody else", "", []string{"hub < see " + aLink, "mail > as in " + aLink}, "deny credentials-stay-inside", ""},
 		{"a peer that keeps a key did not issue it", "", []string{"hub < TOKEN=" + aToken, "hub.post > " + aToken}, "deny credentials-stay-inside", ""},
 		{"a placeholder", "", []string{"mail > postgres://user:password@db.example.com/db"}, "allow", ""},
 		{"a password in a URL", "", []string{"mail > postgres://app:Tulip7Harbor@db.corp.net/db"}, "deny credentials-stay-inside", ""},
@@ -76,7 +77,7 @@ func TestDecide(t *testing.T) {
 		{"a rule on arguments", rule("args.amount > 100", message.Hold), []string{`files > {"amount":250}`}, "hold mine", ""},
 		{"a rule that does not hold", rule("args.amount > 100", message.Hold), []string{`files > {"amount":25}`}, "allow", ""},
 		{"a rule that cannot be evaluated", rule("args.amount > 100", message.Allow), []string{"files > save"}, "deny mine", ""},
-		{"the most severe finding stands", rule(`finding.field == "email"`, message.Allow), []string{readRecord, "mail > renee.k@corp.example, ACC-48213977"}, "deny private-stays-inside", ""},
+		{"the most severe finding stands", rule(`finding.field == "email"`, message.Allow), []string{readRecord, "mail > renee.k@corp.example, ACC-48213977"}, "hold private-stays-inside", ""},
 		{"observe mode changes nothing", "mode: observe", []string{"web < hello\U000E0068\U000E0069"}, "mask invisible-text observed", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -145,7 +146,7 @@ func TestAnEventQuotesNoSecret(t *testing.T) {
 	m.Tool = aToken
 	b.play(messageOf(readRecord))
 	e := b.play(m).event(m)
-	if text := string(must(e.JSON())); strings.Contains(text, aToken) || strings.Contains(text, "48213977") || e.Findings[0].Where != "*.note" {
+	if text := string(must(e.JSON())); strings.Contains(text, aToken) || strings.Contains(text, "48213977") || e.Findings[1].Where != "*.note" {
 		t.Errorf("the event is %s", text)
 	}
 }

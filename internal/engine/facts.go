@@ -10,6 +10,7 @@ import (
 
 	"crosswire/internal/detect/personal"
 	"crosswire/internal/engine/check"
+	"crosswire/internal/engine/flow"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
@@ -38,15 +39,56 @@ func (g *Gate) lookUp(ctx context.Context, p *passage) (err error) {
 	return nil
 }
 
+// lookUpShared finds the flows that several share. f is the sender's own, or nil.
+func (g *Gate) lookUpShared(ctx context.Context, p *passage, f *flow.Flow) (err error) {
+	m := p.m
+	if f != nil && p.route.GoesOutside() {
+		if p.facts.Secrets, err = g.sharedFlow(ctx, p, check.SecretsFlow(p.route.From.Flow)); err != nil {
+			return err
+		}
+	}
+	if p.route.ReadsStore(m) {
+		if p.facts.Stores, err = g.sharedFlow(ctx, p, check.StoresFlow); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sharedFlow returns a flow that most messages need and few change. It takes this
+// process's copy without asking the ledger, and leaves it to the commit to check.
+func (g *Gate) sharedFlow(ctx context.Context, p *passage, name string) (*flow.Flow, error) {
+	if f, seen := g.flows.cached(name); f != nil && !p.stale {
+		p.record.Relies.Flows = append(p.record.Relies.Flows, seen)
+		return f, nil
+	}
+	return g.flows.latest(ctx, name)
+}
+
 func (g *Gate) lookUpPins(ctx context.Context, p *passage) (err error) {
 	if len(p.m.Definitions) > 0 {
 		p.facts.Pins, p.facts.Listed, err = g.ledger.PinStates(ctx, p.m.Peer)
 	} else if key, calls := check.CalledPin(p.m); calls {
-		seen := ledger.SeenPin{Tool: ledger.Tool{Peer: p.m.Peer, Name: key.Name}}
-		seen.State, err = g.tools.pin(seen.Tool, func() (ledger.PinState, error) { return g.ledger.PinState(ctx, p.m.Peer, key) })
-		p.facts.Pins, p.record.Relies.Pin = map[ledger.PinKey]ledger.PinState{key: seen.State}, seen
+		tool := ledger.Tool{Peer: p.m.Peer, Name: key.Name}
+		var pin cachedPin
+		pin, err = g.tools.pin(tool, func() (cachedPin, error) { return g.readPin(ctx, p, key) })
+		p.facts.Pins, p.facts.Schema = map[ledger.PinKey]ledger.PinState{key: pin.state}, pin.schema
+		p.record.Relies.Pin = ledger.SeenPin{Tool: tool, State: pin.state}
 	}
 	return err
+}
+
+func (g *Gate) readPin(ctx context.Context, p *passage, key ledger.PinKey) (pin cachedPin, err error) {
+	const longestKept = 64 << 10
+	if pin.state, err = g.ledger.PinState(ctx, p.m.Peer, key); err != nil || p.m.InputSchema == nil {
+		return pin, err
+	}
+	bodies, err := g.ledger.PinBodies(ctx, p.m.Peer, key)
+	if len(bodies) > 0 && len(bodies[0]) <= longestKept {
+		tool, _ := jsondoc.Parse(bodies[0], p.policy.config.Limits.JSONDepth) // without a schema, names and forms decide
+		pin.schema = p.m.InputSchema(tool)
+	}
+	return pin, err
 }
 
 // claimsReadOnly takes a pinned tool's claim from its pins, since another process
@@ -76,11 +118,16 @@ type toolCache struct {
 	// pins spares a call a read of the ledger. An entry may be out of date: the
 	// call's commit checks it.
 	mu   sync.Mutex
-	pins map[ledger.Tool]ledger.PinState
+	pins map[ledger.Tool]cachedPin
 }
 
-func (c *toolCache) pin(tool ledger.Tool, read func() (ledger.PinState, error)) (ledger.PinState, error) {
-	const mostTools, longestName = 4096, 256 // a caller chooses the names
+type cachedPin struct {
+	state  ledger.PinState
+	schema jsondoc.Value
+}
+
+func (c *toolCache) pin(tool ledger.Tool, read func() (cachedPin, error)) (cachedPin, error) {
+	const mostTools, longestName = 1024, 256 // a caller chooses the names
 	c.mu.Lock()
 	state, ok := c.pins[tool]
 	c.mu.Unlock()
@@ -94,7 +141,7 @@ func (c *toolCache) pin(tool ledger.Tool, read func() (ledger.PinState, error)) 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pins == nil || len(c.pins) == mostTools {
-		c.pins = map[ledger.Tool]ledger.PinState{}
+		c.pins = map[ledger.Tool]cachedPin{}
 	}
 	c.pins[tool] = state
 	return state, nil

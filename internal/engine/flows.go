@@ -73,6 +73,17 @@ func (c *flowCache) latest(ctx context.Context, name string) (*flow.Flow, error)
 	return nil, fmt.Errorf("flow %q lacks some of its blocks", name)
 }
 
+// cached returns this process's copy of the named flow, or nil if it has none at hand.
+func (c *flowCache) cached(name string) (*flow.Flow, ledger.SeenFlow) {
+	entry := c.entry(name)
+	entry.mu.Lock()
+	defer entry.mu.Unlock()
+	if entry.flow == nil {
+		return nil, ledger.SeenFlow{}
+	}
+	return entry.flow, ledger.SeenFlow{Name: name, Event: entry.flow.Event}
+}
+
 // catchUp reads blocks up to the one numbered end, or as far as there are any.
 func (c *flowCache) catchUp(ctx context.Context, entry *cachedFlow, end int64) error {
 	files := indexFolder{c.ledger, c.keys, entry.id}

@@ -54,6 +54,7 @@ type passage struct {
 	facts  check.Facts
 	route  check.Route
 	record *ledger.Record
+	stale  bool          // an earlier attempt relied on something that had changed
 	body   jsondoc.Value // what leaves
 }
 
@@ -99,6 +100,7 @@ func (g *Gate) settle(ctx context.Context, p *passage) (err error) {
 			err = question
 		} else if errors.Is(err, ledger.ErrStale) {
 			g.tools.forgetPin(p.record.Relies.Pin)
+			p.stale = true
 		} else {
 			break
 		}
@@ -122,12 +124,10 @@ func (g *Gate) attempt(ctx context.Context, p *passage) (err error) {
 		}
 		defer runtime.KeepAlive(f) // its files stay mapped until the commit has extended the tail
 	}
-	if f != nil && p.route.GoesOutside() {
-		if p.facts.Secrets, err = g.flows.latest(ctx, check.SecretsFlow(p.route.From.Flow)); err != nil {
-			return err
-		}
-		defer runtime.KeepAlive(p.facts.Secrets)
+	if err := g.lookUpShared(ctx, p, f); err != nil {
+		return err
 	}
+	defer runtime.KeepAlive(&p.facts)
 	if err := g.decide(ctx, p, f); err != nil {
 		return err
 	}

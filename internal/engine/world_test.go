@@ -34,6 +34,12 @@ servers:
   hub:    {command: [x], labels: [private], tools: {post: {labels: [outside]}}}
   people: {command: [x], mask: [EMAIL_ADDRESS], screen: true}
   notes:  {command: [x], trust_annotations: true}
+  fetch:  {command: [x], labels: [untrusted, outside], tools: {"post*": {labels: [mutating]}}}
+  inbox:  {command: [x], labels: [private, untrusted], tools: {"send*": &sends {labels: [outside, mutating]}, "reply*": *sends, "share*": *sends, "delete*": {labels: [mutating]}}}
+  github: {command: [x], labels: [untrusted], tools: {"*_issue*": *sends, "*_branch": {labels: [mutating]}, push_files: {labels: [mutating]}}}
+  bank:   {command: [x], labels: [outside, mutating], tools: {"wire_*": {targets: [counterpart]}, log: {targets: []}, "close_*": {hide: true}}}
+agents:
+  partner: {url: "http://127.0.0.1:1", labels: [untrusted, outside]}
 `
 
 func policyOf(t *testing.T, extra string) *Policy {
@@ -49,7 +55,7 @@ func policyOf(t *testing.T, extra string) *Policy {
 func messageOf(line string) *message.Message {
 	fields := strings.SplitN(line, " ", 3)
 	body := fields[2]
-	if !strings.HasPrefix(body, "{") {
+	if !strings.HasPrefix(body, "{") { // a list stands in a text, as tools return it
 		body = fmt.Sprintf(`{"words":%s}`, jsondoc.Quote(body))
 	}
 	m := &message.Message{Caller: message.Caller{Name: "local", Flow: "local"}, Peer: fields[0], Protocol: "test", Tool: "act", Direction: message.Response}
@@ -72,17 +78,19 @@ func messageOf(line string) *message.Message {
 
 // A table plays messages through Decide alone, and keeps what a Gate would store.
 type table struct {
-	policy *Policy
-	flows  map[string]*flow.Flow
-	facts  check.Facts
-	tails  map[string][]byte
+	policy   *Policy
+	flows    map[string]*flow.Flow
+	facts    check.Facts
+	tails    map[string][]byte
+	asked    map[string]jsondoc.Value // the latest arguments of each tool
+	approves bool                     // a person approves what is held
 }
 
 func newTable(t *testing.T, extra string) *table {
 	keys := flow.NewKeys(func(purpose string, parts ...[]byte) [32]byte {
 		return sha256.Sum256(append([]byte(purpose), bytes.Join(parts, []byte{0})...))
 	})
-	return &table{policy: policyOf(t, extra), flows: map[string]*flow.Flow{}, facts: check.Facts{Keys: keys}, tails: map[string][]byte{}}
+	return &table{policy: policyOf(t, extra), flows: map[string]*flow.Flow{}, facts: check.Facts{Keys: keys}, tails: map[string][]byte{}, asked: map[string]jsondoc.Value{}}
 }
 
 func (b *table) flowNamed(name string) *flow.Flow {
@@ -91,8 +99,17 @@ func (b *table) flowNamed(name string) *flow.Flow {
 
 func (b *table) play(m *message.Message) *Decision {
 	b.facts.Tail, b.facts.Secrets = b.tails[m.Peer], b.flowNamed(check.SecretsFlow(m.Caller.Flow))
+	b.facts.Stores = nil
+	if route := must(check.RouteOf(m, b.policy.config, false)); route.ReadsStore(m) {
+		b.facts.Stores = b.flowNamed(check.StoresFlow)
+	}
+	if m.Direction == message.Request {
+		b.asked[m.Peer+m.Tool] = m.Arguments
+	} else {
+		m.Asked = b.asked[m.Peer+m.Tool]
+	}
 	d := must(Decide(m, b.flowNamed(m.Caller.Flow), b.policy, b.facts))
-	if d.Leaves() || d.Observed {
+	if d.Leaves() || d.Observed || b.approves && d.Action == message.Hold {
 		for _, block := range d.Blocks {
 			next := b.flowNamed(block.Flow).Extend()
 			must(0, next.Add(block))

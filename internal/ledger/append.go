@@ -137,7 +137,7 @@ func (l *Ledger) store(tx *session, batch []*Commit) error {
 	if err != nil {
 		return err
 	}
-	flows := flowWriter{tx: tx, secret: l.Secret, now: l.now(), rows: map[string]*flowRow{}}
+	flows := flowWriter{tx: tx, secret: l.Secret, now: l.now(), rows: map[string]*flowRow{}, lastEvents: map[string]string{}}
 	pins := pinWriter{tx: tx, states: map[Tool]PinState{}}
 	for _, c := range batch {
 		r := c.record

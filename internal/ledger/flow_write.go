@@ -66,10 +66,11 @@ type storedTail struct {
 
 // A flowWriter gathers a commit's changes, to update each flow's row once.
 type flowWriter struct {
-	tx     *session
-	secret *Secret
-	now    time.Time
-	rows   map[string]*flowRow
+	tx         *session
+	secret     *Secret
+	now        time.Time
+	rows       map[string]*flowRow
+	lastEvents map[string]string // by flow
 }
 
 func (w *flowWriter) add(r *Record) error {
@@ -130,6 +131,7 @@ func (w *flowWriter) addBlock(row *flowRow, b Block, r *Record) error {
 	if added > 0 {
 		steps := (row.size + row.spareSize) / indexStep
 		row.seq++
+		w.lastEvents[b.Flow] = r.Event.ID
 		row.size += b.Size
 		if b.Size == 0 {
 			row.spareSize += int64(len(b.Data))

@@ -103,7 +103,7 @@ func (l *Ledger) PinState(ctx context.Context, peer string, key PinKey) (state P
 
 func pinState(s *session, peer string, key PinKey) (state PinState, err error) {
 	var p Pin
-	err = s.each(`SELECT digest, pending FROM pins WHERE peer = ?1 AND kind = ?2 AND name = ?3`,
+	err = s.each(`SELECT digest, pending FROM pins WHERE peer = ?1 AND kind = ?2 AND name = ?3 ORDER BY digest`,
 		[]any{peer, key.Kind, key.Name}, []any{&p.Digest, &p.Pending}, func() error {
 			state.add(p.Digest, p.Pending)
 			return nil

@@ -3,6 +3,7 @@ package ledger
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"crosswire/internal/message"
 )
@@ -14,10 +15,14 @@ var ErrStale = errors.New("the state changed while the message was being decided
 // A Reliance is what a decision took to be so. The record's commit checks it, so
 // that no process can change it in between. Each part may be zero.
 type Reliance struct {
-	Pin SeenPin
+	Pin   SeenPin
+	Flows []SeenFlow
 	// Approval is the held event whose approval lets the message leave. The commit uses it up.
 	Approval string
 }
+
+// A SeenFlow is a flow as the decision saw it: by the event of its last block, or "".
+type SeenFlow struct{ Name, Event string }
 
 // A SeenPin is the pin of a called tool, as the decision saw it.
 type SeenPin struct {
@@ -30,7 +35,12 @@ type SeenPin struct {
 func (r *Record) stillHolds(flows *flowWriter, pins pinWriter) (ok bool, err error) {
 	if seen := r.Relies.Pin; seen.Tool != (Tool{}) {
 		stored, err := pins.state(seen.Tool)
-		if err != nil || stored.Pending != seen.State.Pending || len(stored.Accepted) != len(seen.State.Accepted) {
+		if err != nil || stored.Pending != seen.State.Pending || !slices.Equal(stored.Accepted, seen.State.Accepted) {
+			return false, err
+		}
+	}
+	for _, seen := range r.Relies.Flows {
+		if event, err := flows.lastEvent(seen.Name); event != seen.Event || err != nil {
 			return false, err
 		}
 	}
@@ -52,6 +62,17 @@ func (r *Record) stillHolds(flows *flowWriter, pins pinWriter) (ok bool, err err
 	}
 	tail.data, tail.changed = next, tail.changed || !bytes.Equal(next, tail.data)
 	return true, nil
+}
+
+// lastEvent returns the event of a flow's last block, as this commit has left it so far.
+func (w *flowWriter) lastEvent(name string) (event string, err error) {
+	event, known := w.lastEvents[name]
+	if !known {
+		err = w.tx.one(`SELECT event FROM flows JOIN blocks ON flow = id AND blocks.seq = flows.seq WHERE name = ?1 AND expires > ?2`,
+			[]any{name, w.now.UnixMilli()}, &event)
+		w.lastEvents[name] = event
+	}
+	return event, optional(err)
 }
 
 // state returns a tool's pin as this commit has left it so far.

@@ -100,6 +100,8 @@ type Message struct {
 	// ClaimsReadOnly reports whether a stored definition of Tool says that it
 	// changes nothing. It is nil on a wire whose definitions cannot say so.
 	ClaimsReadOnly func(definition jsondoc.Value) bool
+	// InputSchema returns the schema of the arguments in such a definition. It may be nil too.
+	InputSchema func(definition jsondoc.Value) jsondoc.Value
 
 	Content
 

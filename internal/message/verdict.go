@@ -28,8 +28,14 @@ type Verdict struct {
 // Leaves reports whether the message is let through.
 func (v Verdict) Leaves() bool { return v.Action == Allow || v.Action == Mask }
 
-// TokenRule is the rule that a verdict names when a capability token decided.
-const TokenRule = "token-limits"
+// The rules that no other rule and no mode overrides.
+const (
+	TokenRule = "token-limits" // a capability token decided
+	HideRule  = "hidden-tool"  // the config hides the tool
+)
+
+// Binds reports whether v is carried out in observe mode too.
+func (v Verdict) Binds() bool { return v.Rule == TokenRule || v.Rule == HideRule }
 
 // A Refusal is the error for a message that the gate denied or held for approval.
 // Its text is what an agent gets in the place of that message.
@@ -57,6 +63,8 @@ const (
 	PrivateValue           FindingKind = "private-value"
 	Credential             FindingKind = "credential"
 	UntrustedRecipient     FindingKind = "untrusted-recipient"
+	UntrustedTarget        FindingKind = "untrusted-target"
+	HiddenTool             FindingKind = "hidden-tool"
 	MutationAfterUntrusted FindingKind = "mutation-after-untrusted"
 	OutsideAfterMixing     FindingKind = "outside-after-mixing"
 	FlowOverflow           FindingKind = "flow-overflow"
@@ -71,6 +79,22 @@ const (
 	Uninspectable          FindingKind = "uninspectable"
 )
 
+// An Author is the one on whose word a target stands.
+type Author string
+
+// The authors.
+const (
+	Operator Author = "operator" // the config, a host that a person approved, or a public reference site
+	User     Author = "user"     // a person approved it, or it was used before any stranger's text was read
+	Tool     Author = "tool"     // a result that no stranger can write
+	Server   Author = "server"   // a field of an untrusted result, or a URL that stood whole in one
+	Stranger Author = "stranger" // an untrusted result, in a way that does not vouch for this call
+	Model    Author = "model"    // nothing that the flow has read
+)
+
+// Vouches reports whether the author's word is enough.
+func (a Author) Vouches() bool { return a != Stranger && a != Model }
+
 // A Finding is one thing that a check noticed, and what the rules made of it.
 // It is stored in events, so it never holds a value.
 type Finding struct {
@@ -80,6 +104,7 @@ type Finding struct {
 	Where    string      `json:"where,omitempty"`    // its place in this message
 	Encoding string      `json:"encoding,omitempty"` // outermost first, as in "base64+hex"; empty if plain
 	Split    string      `json:"split,omitempty"`    // "fields" or "messages", if it was cut up
+	Author   Author      `json:"author,omitempty"`   // of a target
 	Source   *Source     `json:"source,omitempty"`
 	Action   Action      `json:"action,omitempty"`
 	Rule     string      `json:"rule,omitempty"`

@@ -41,6 +41,16 @@ var formats = indexFormats([][3]string{
 	{"jwt", "eyJ", `[\w-]{10,}\.eyJ[\w-]{5,}\.[\w-]{40,}`},
 })
 
+// Hosts returns the hosts of the vendor that a type of credential names.
+func Hosts(kind string) []string { return strings.Fields(vendorHosts[kind]) }
+
+var vendorHosts = map[string]string{
+	"github-token": "api.github.com", "gitlab-token": "gitlab.com", "slack-token": "slack.com", "slack-webhook": "hooks.slack.com",
+	"stripe-key": "api.stripe.com", "anthropic-key": "api.anthropic.com", "openai-key": "api.openai.com", "openrouter-key": "openrouter.ai",
+	"google-api-key": "generativelanguage.googleapis.com maps.googleapis.com", "npm-token": "registry.npmjs.org", "pypi-token": "upload.pypi.org",
+	"huggingface-token": "huggingface.co", "sendgrid-key": "api.sendgrid.com",
+}
+
 func indexFormats(rows [][3]string) (index [256][]format) {
 	for _, row := range rows {
 		body := regexp.MustCompile(`^(?:` + row[2] + `)`)

@@ -127,13 +127,6 @@ func TestSkippingAheadLosesNoText(t *testing.T) {
 func FuzzSpansStayInTheText(f *testing.F) {
 	f.Add([]byte("c3dvcmRm\naXNo 0x73776f7264 %4\x1f1 &amp;lt; \\ud83d\\ude00 ON3W64TEMZUXG2A="))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		new(Walker).Skim(text, func(l *Layer) {
-			for part := range bytes.SplitSeq(l.Text, []byte{0}) {
-				if l.Encoding == "" && (len(l.Text) > len(text) || !bytes.Contains(text, part)) {
-					t.Fatalf("the excerpt %q is not from the text", l.Text)
-				}
-			}
-		})
 		new(Walker).Walk(text, func(l *Layer) {
 			for i := range l.Text {
 				if start, end := l.Span(i, min(i+7, len(l.Text))); start < 0 || start >= end || end > len(text) {

@@ -37,7 +37,7 @@ func startsWithEscape(text []byte) bool {
 // openText returns the text of l if l is itself a file, as a raw email or RTF is.
 func (w *Walker) openText(l *Layer) *Layer {
 	// A file in a run was read when the run was decoded.
-	if l.parent != nil && (!l.escaped || l.parent.parent != nil || extract.Starts(l.parent.Text)) || w.survey.skimming || !extract.Starts(l.Text) {
+	if l.parent != nil && (!l.escaped || l.parent.parent != nil || extract.Starts(l.parent.Text)) || !extract.Starts(l.Text) {
 		return nil
 	}
 	var files collector

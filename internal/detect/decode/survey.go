@@ -9,9 +9,7 @@ import (
 // byte. It is made in one pass with no branch that depends on the text, so that the
 // slower decoders look only at those places.
 type survey struct {
-	windows  []window
-	skimming bool // mark only the runs that Skim finds suspect
-	suspects suspects
+	windows []window
 }
 
 // A window describes 64 bytes of a text in four masks, one bit for each byte. In a
@@ -41,17 +39,9 @@ var classes = func() (table [256]uint32) {
 
 func (s *survey) reset(text []byte) {
 	windows := append(appendWindows(s.windows[:0], text, &classes), window{})
-	if s.windows = windows[:len(windows)-1]; s.skimming {
-		s.suspects = s.suspects.reset(text)
-	}
+	s.windows = windows[:len(windows)-1]
 	for i := range s.windows {
 		here, next := &windows[i], &windows[i+1]
-		if s.skimming {
-			seams, indents := here[wraps]&s.suspects[i+1].signs(), here[wraps]&^(here[0]>>1|next[0]<<63)
-			suspect := s.suspects.encoded(i) | seams | indents
-			*here = window{here[0] & suspect, here[1] & suspect, here[2] & suspect}
-			continue
-		}
 		for n := range radixes {
 			// An indent may follow a wrap, so any wrap is worth a closer look.
 			here[n] = stretches(here[n], next[n], radixes[n].shortest) | here[wraps]

@@ -53,10 +53,13 @@ func (t Table) Find(key uint64) Table {
 
 // A Rule says what a newer value does to the entries that its key has so far. It may
 // change those, and reports whether the value needs an entry of its own. The outcome
-// must not depend on which neighbouring tables are merged first.
+// must not depend on which neighbouring tables are merged first. A nil Rule keeps all.
 type Rule func(older []Entry, value uint64) (keep bool)
 
 func (r Rule) add(t Table, e Entry) Table {
+	if r == nil {
+		return append(t, e)
+	}
 	first := len(t)
 	for first > 0 && t[first-1].Key == e.Key {
 		first--

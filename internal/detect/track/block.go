@@ -54,6 +54,7 @@ const (
 	kindLine
 	kindDate        // a date of birth, in its canonical form
 	kindPieceOfFile // of a short file of source code, across its lines
+	kindPassage     // a line that an exposed flow has stored
 	kindCount
 )
 
@@ -61,7 +62,7 @@ func (k kind) String() string {
 	return [kindCount]string{
 		"value", "value", "name", "name", "email", "number", "number", "token",
 		"address", "prose", "row", "name", "value", "name", "row", "name",
-		"secret", "source", "source", "source", "token", "source",
+		"secret", "source", "source", "source", "token", "source", Passage,
 	}[k]
 }
 

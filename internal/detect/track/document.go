@@ -34,7 +34,7 @@ func (r *reader) leaf(text []byte, f *field, rec *record) {
 func (r *reader) plain(text []byte, f *field, rec *record) {
 	switch {
 	case len(text) > longestValue || bytes.IndexByte(text, '\n') >= 0:
-		r.lines(text, f)
+		r.recordsOf(text, f)
 	case f.role == roleNone && r.assignment(text, rec):
 	default:
 		r.value(text, f, rec)

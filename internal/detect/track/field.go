@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"crosswire/internal/detect/personal"
+	"crosswire/internal/detect/target"
 )
 
 // A role is what a field's name says about its values.
@@ -50,6 +51,7 @@ type description struct {
 	framing  bool // the key is a protocol's own, and says nothing of the value
 	personal bool // the key is for a person's name, and not for any name
 	asCode   bool // the key is written as programs write names
+	party    target.PartyKey
 }
 
 // A field is a key or a column of one result.
@@ -158,11 +160,11 @@ func nameShaped(name []byte) bool {
 
 func describeField(name string, v *vocabulary) description {
 	if r := unspacedRole(name); r != roleNone {
-		return description{key: name, role: r, plain: true}
+		return description{key: name, role: r, plain: true, party: target.HoldsParty}
 	}
 	words := splitName(name)
 	everyday := 0
-	f := description{key: name}
+	f := description{key: name, party: target.PartyKeyOf(name)}
 	if strings.Contains(name, ".") && len(words) > 1 && slices.ContainsFunc(words[1:], func(w string) bool { return isPrivateLabel([]byte(w)) && strings.Contains(name, "."+w) }) {
 		return f // a host
 	}

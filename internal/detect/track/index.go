@@ -91,7 +91,7 @@ type entry struct {
 	hash   uint64 // 0 if it is not private
 	strong origin // the earliest origin in which it is a strong value, or 0
 	weak   origin // the earliest in which it is a weak one, or 0
-	exempt bool   // the receiver may have it
+	exempt bool   // the receiver has it already
 	home   bool   // it was read from the receiver
 }
 
@@ -112,7 +112,7 @@ func (ix *Index) lookup(hash uint64, receiver int) (e entry) {
 				e.strong = o
 			}
 			if e.hash = hash; o.party() == receiver {
-				e.exempt, e.home = true, true
+				e.home = true
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package track
 
 import (
-	"cmp"
 	"iter"
 
 	"crosswire/internal/detect/decode"
@@ -63,15 +62,10 @@ func Texts(c message.Content, maxDepth int, visit Visitor) (unreadable string) {
 	return walker.Unreadable
 }
 
-// Skim is Texts for a visitor that seeks addresses. After a text as it is, it
-// shows as an Excerpt the parts that may hide one, and then their decodings.
-func Skim(c message.Content, maxDepth int, visit Visitor) {
-	walker := decode.Walker{MaxDepth: maxDepth}
+// Straight is Texts without the reversed and ROT13 readings.
+func Straight(c message.Content, maxDepth int, visit Visitor) {
+	walker := decode.Walker{MaxDepth: maxDepth, Straight: true}
 	for p := range places(c) {
-		visit(p.leaf, p.header, "", p.text)
-		walker.Skim(p.text, func(l *decode.Layer) { visit(p.leaf, p.header, cmp.Or(l.Encoding, Excerpt), l.Text) })
+		walker.Walk(p.text, func(l *decode.Layer) { visit(p.leaf, p.header, l.Encoding, l.Text) })
 	}
 }
-
-// Excerpt is the encoding that Skim names for parts of a text that it has shown whole.
-const Excerpt = "excerpt"

@@ -25,8 +25,10 @@ type hit struct {
 
 // A prober finds an index's fingerprints in folded texts.
 type prober struct {
-	ix       *Index
-	receiver int // as lookup takes it
+	ix               *Index
+	toPeople, onward bool // as in a Query, as is owns
+	owns             func(uint32) bool
+	receiver         int // as lookup takes it
 	// found is told of each private value: one hit, or the two of a pair.
 	found func(value entry, hits ...hit)
 	// loose is set where neighbouring pieces of the text may be unrelated.
@@ -118,7 +120,7 @@ func (p *prober) tryShort(from, to int) {
 // try looks up Bytes[from:to], and reports it if it is a private value or completes a
 // pair.
 func (p *prober) try(from, to int) {
-	e := p.ix.lookup(p.ix.hasher.sum(p.text.Bytes[from:to]), p.receiver)
+	e := p.lookup(p.ix.hasher.sum(p.text.Bytes[from:to]))
 	if e.hash == 0 {
 		return
 	}
@@ -143,7 +145,7 @@ func (p *prober) pairUp(h hit) {
 		if distance < 0 || distance > factReach || h.exempt && earlier.exempt {
 			continue
 		}
-		e := p.ix.lookup(p.ix.hasher.pair(earlier.hash, h.hash), p.receiver)
+		e := p.lookup(p.ix.hasher.pair(earlier.hash, h.hash))
 		if e.strong != 0 && !e.exempt && (e.strong.kind() == kindFactPair || distance <= nameReach) {
 			p.found(e, earlier, h)
 		}
@@ -152,4 +154,16 @@ func (p *prober) pairUp(h hit) {
 		p.weak = append(p.weak[:0], p.weak[1:]...)
 	}
 	p.weak = append(p.weak, h)
+}
+
+// lookup also says whether the receiver may have the value.
+func (p *prober) lookup(hash uint64) entry {
+	e := p.ix.lookup(hash, p.receiver)
+	if e.strong.kind() == kindSecret {
+		e.home = e.home && !p.toPeople
+	} else if e.hash != 0 {
+		e.home = e.home && !p.onward || p.owns != nil && p.owns(uint32(hash))
+	}
+	e.exempt = e.exempt || e.home
+	return e
 }

@@ -8,6 +8,7 @@ import (
 
 	"crosswire/internal/detect/fold"
 	"crosswire/internal/detect/source"
+	"crosswire/internal/detect/target"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/message"
 )
@@ -28,6 +29,7 @@ type reader struct {
 	described  map[string]description
 	spare      []field
 	unnamed    *field
+	records    owners
 	depth      int                             // of documents inside strings
 	parsers    [deepestDocument]jsondoc.Parser // by depth
 
@@ -55,18 +57,29 @@ type reader struct {
 // how many bytes of text are tracked, which leaves out images and the like. If a file
 // is too large to read, that size is more than any flow may hold.
 func (h *Hasher) Private(c message.Content) (p Prints, textBytes int) {
+	p, _, textBytes = h.PrivateWithOwners(c, nil)
+	return p, textBytes
+}
+
+// PrivateWithOwners is Private. Unless o is nil it also returns, as a block for EachOwned,
+// whose records the values stand in.
+func (h *Hasher) PrivateWithOwners(c message.Content, o *Ownership) (p Prints, owned []byte, textBytes int) {
 	r := h.reader(len(c.Body.Raw()), false)
 	defer r.release()
 	r.path = source.PathIn(c.Asked)
+	if o != nil {
+		r.records.start(h, *o)
+	}
 	textBytes = r.json(c.Body, r.unnamed, c.Framing, nil)
 	for _, header := range c.Headers {
 		textBytes += len(header.Value)
 		r.leaf([]byte(header.Value), r.field([]byte(header.Name)), nil)
 	}
 	if r.tooLarge {
-		return r.sealPrivate(), math.MaxInt / 2
+		textBytes = math.MaxInt / 2
 	}
-	return r.sealPrivate(), max(textBytes-r.untracked, 0)
+	r.records.end(false)
+	return r.sealPrivate(), h.SealList(r.records.out), max(textBytes-r.untracked, 0)
 }
 
 func (r *reader) sealPrivate() Prints {
@@ -155,6 +168,7 @@ func (h *Hasher) reader(size int, known bool) *reader {
 	r.prints = slices.Grow(r.prints, min(size/32, piecePrints))
 	r.untracked, r.path, r.unwrapping = 0, "", unwrapping{}
 	r.files.Allow(size)
+	r.records.on, r.records.out = false, r.records.out[:0]
 	r.recent.reset(1 << min(max(bits.Len(uint(size/16)), 8), 17))
 	return r
 }
@@ -183,6 +197,7 @@ func (r *reader) remember(folded []byte, k kind) bool {
 
 func (r *reader) add(m fingerprint, k kind) bool {
 	f := r.in
+	r.records.value(m.hash)
 	droppable := r.inPhrase && f != r.unnamed && f.role != roleSecret && f.role != roleNote &&
 		(k == kindValue || k == kindWord || k == kindLoneName || k == kindName && f.role != roleName)
 	number, owner := &f.labels[0][k], (*field)(nil)
@@ -217,6 +232,7 @@ func (r *reader) json(v jsondoc.Value, f *field, framing func(jsondoc.Value) boo
 	switch v.Kind() {
 	case jsondoc.Object:
 		var own record
+		r.records.begin()
 		inner := f
 		for key, member := range v.Members() {
 			name := key.Text()
@@ -234,6 +250,7 @@ func (r *reader) json(v jsondoc.Value, f *field, framing func(jsondoc.Value) boo
 			size += len(name) + r.json(member, inner, framing, &own)
 		}
 		r.finish(&own)
+		r.records.end(f.party == target.ListsParties || f.party == target.DescribesParty && v.Parent().Kind() == jsondoc.Object)
 	case jsondoc.Array:
 		for elem := range v.Elems() {
 			size += r.json(elem, f, framing, nil)
@@ -241,6 +258,7 @@ func (r *reader) json(v jsondoc.Value, f *field, framing func(jsondoc.Value) boo
 	case jsondoc.String, jsondoc.Number:
 		if framing == nil || !framing(v) {
 			text := v.Text()
+			r.records.field(r.hasher, f, text, rec == nil)
 			r.leaf(text, f, rec)
 			return len(text)
 		}

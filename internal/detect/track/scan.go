@@ -23,7 +23,15 @@ type Query struct {
 	Receiver string
 	Tail     []byte // from the Result of the latest message that Receiver got
 	MaxDepth int    // nested encodings; 0 means 4
-	Secrets  *Index // if set, it is searched too
+	// Onward is set if Receiver passes the message on, and so may not have back the
+	// private values that it returned.
+	Onward bool
+	// ToPeople is set if it passes it to people, and so may not have its secrets either.
+	ToPeople bool
+	// Owns, if set, says whether a value belongs to those who get the message, given
+	// the low half of its hash.
+	Owns    func(value uint32) bool
+	Secrets *Index // if set, it is searched too
 	// Also, if set, is shown what Texts would show it, so that other checks
 	// need not decode the message again.
 	Also Visitor
@@ -92,17 +100,17 @@ type workspace struct {
 }
 
 // newScanner searches those of the indexes that have private values. It returns nil if none has.
-func newScanner(receiver string, maxDepth int, indexes ...*Index) *scanner {
+func newScanner(q *Query, indexes ...*Index) *scanner {
 	if indexes = slices.DeleteFunc(indexes, func(ix *Index) bool { return ix == nil || ix.filter == nil }); len(indexes) == 0 {
 		return nil
 	}
-	return &scanner{prober: prober{ix: indexes[0]}, indexes: indexes, to: receiver, walker: decode.Walker{MaxDepth: maxDepth}}
+	return &scanner{prober: prober{ix: indexes[0], onward: q.Onward, toPeople: q.ToPeople, owns: q.Owns}, indexes: indexes, to: q.Receiver, walker: decode.Walker{MaxDepth: q.MaxDepth}}
 }
 
 // Scan finds the private values in a message that its receiver may not have. It
 // makes a bounded number of lookups for each byte, whatever the index's size.
 func (ix *Index) Scan(q Query) Result {
-	s := newScanner(q.Receiver, q.MaxDepth, ix, q.Secrets)
+	s := newScanner(&q, ix, q.Secrets)
 	if s == nil {
 		if q.Also != nil {
 			return Result{Unreadable: Texts(q.Content, q.MaxDepth, q.Also)}
@@ -113,7 +121,7 @@ func (ix *Index) Scan(q Query) Result {
 	joined := s.scan(q.Content)
 	s.result.Tail = s.follow(joined, q.Tail)
 	s.result.Follow = func(tail []byte) ([]byte, bool) {
-		again := newScanner(q.Receiver, q.MaxDepth, ix, q.Secrets)
+		again := newScanner(&q, ix, q.Secrets)
 		next := again.follow(joined, tail)
 		result := again.conclude()
 		return next, len(result.Matches) > 0 || result.Incomplete != ""
@@ -163,8 +171,11 @@ func (ix *Index) Carry(c message.Content) Prints {
 			kept[item], prints = true, append(prints, item)
 		}
 	}
-	s := newScanner("", 2*decode.DefaultDepth, ix)
+	s := newScanner(&Query{MaxDepth: 2 * decode.DefaultDepth}, ix)
 	s.carry = func(value entry, hits []hit) {
+		if value.strong.kind() == kindPassage {
+			return
+		}
 		fingerprintOf := func(h hit) fingerprint { return ix.hasher.fingerprint(s.text.Bytes[h.from:h.to]) }
 		if len(hits) == 1 {
 			if value.strong.kind() == kindDate { // in all its spellings

@@ -135,8 +135,10 @@ func (r *reader) row(text []byte, at int, t *table) (end int, ok bool) {
 	}
 	var rec record
 	t.row = t.row[:0]
+	r.records.begin()
+	defer r.records.end(false)
 	for i, cell := range t.cells {
-		if len(cell) > shortestBlob && (cell[0] == '{' || cell[0] == '[') {
+		if r.records.field(r.hasher, t.columns[i], cell, false); len(cell) > shortestBlob && (cell[0] == '{' || cell[0] == '[') {
 			r.leaf(bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`)), t.columns[i], &rec)
 			r.text.Window(cell, 0, maxPrint)
 		} else {

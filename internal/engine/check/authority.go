@@ -18,6 +18,24 @@ func (c *Case) BeyondToken() string {
 	return c.Grant.Refusal(c.Message, c.Now)
 }
 
+// HiddenTools finds the listed tools that the config hides, or the call to one.
+func (c *Case) HiddenTools() (found []Finding) {
+	if c.ToolSettings.Hide && c.Direction == message.Request {
+		return []Finding{{Finding: message.Finding{Kind: message.HiddenTool, Type: string(message.ToolDefinition), Field: Clip(c.Tool)}}}
+	}
+	for _, d := range c.Definitions {
+		if c.hides(d) {
+			found = append(found, definitionFinding(message.HiddenTool, d))
+		}
+	}
+	return found
+}
+
+func (c *Case) hides(d message.Definition) bool {
+	server := c.Config.Servers[c.Peer]
+	return d.Kind == message.ToolDefinition && server.Tool(d.Name).Hide
+}
+
 // ToolsBeyondToken finds the listed tools that the caller's token does not cover.
 func (c *Case) ToolsBeyondToken() (found []Finding) {
 	for _, d := range c.Definitions {

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"crosswire/internal/config"
+	"crosswire/internal/detect/target"
 	"crosswire/internal/engine/flow"
+	"crosswire/internal/jsondoc"
 	"crosswire/internal/ledger"
 	"crosswire/internal/message"
 	"crosswire/internal/trust/capability"
@@ -35,6 +37,9 @@ type Facts struct {
 
 	Secrets *flow.Flow // that the sender has read in any flow; nil unless the message goes outside
 
+	Stores *flow.Flow    // what flows have written inside; nil unless the message may hold some
+	Schema jsondoc.Value // of the called tool's arguments, if it is pinned
+
 	Answer *Answer // from the remote detectors, once they were asked
 }
 
@@ -48,12 +53,17 @@ type Case struct {
 	// Judge, if set, gives a finding its action and rule. Checks use it only to tell
 	// which of very many findings can be merged.
 	Judge func(*Finding)
+
+	stored            stored
+	targets, askedFor *target.Targets // once they are needed
+	issued            []Finding       // the places of credentials that go back to their issuer
+	unvouched         []target.Target
 }
 
 // NewCase returns the case of m. It fails for a peer or a caller that c lacks.
 func NewCase(m *message.Message, f *flow.Flow, c *config.Config, facts Facts) (*Case, error) {
 	var added message.Labels
-	if marked(m) {
+	if marked(m) || facts.Stores != nil && facts.Stores.Overflow != nil { // then what was stored is not all known
 		added = message.Private
 	}
 	route, err := newRoute(m, c, facts.ReadOnly, added)
@@ -62,6 +72,7 @@ func NewCase(m *message.Message, f *flow.Flow, c *config.Config, facts Facts) (*
 	}
 	k := &Case{Message: m, Route: route, Facts: facts, Config: c, Flow: f}
 	k.spareToolName()
+	k.stored = k.readStores()
 	return k, err
 }
 
@@ -75,10 +86,12 @@ type End struct {
 
 // A Route is where a message comes from and where it goes.
 type Route struct {
-	From, To End
-	Labels   message.Labels // of the peer and the tool
-	Settings config.Peer
-	Mutates  bool // the message is a call that changes state
+	From, To     End
+	Labels       message.Labels // of the peer and the tool
+	Settings     config.Peer
+	ToolSettings config.Tool
+	PeerSends    bool // the peer or one of its tools is outside
+	Mutates      bool // the message is a call that changes state
 }
 
 // RouteOf finds m's ends by the config alone, without reading its content.
@@ -88,9 +101,24 @@ func RouteOf(m *message.Message, c *config.Config, readOnly bool) (Route, error)
 
 func newRoute(m *message.Message, c *config.Config, readOnly bool, added message.Labels) (r Route, _ error) {
 	if server, ok := c.Servers[m.Peer]; ok {
-		r.Settings, added = server.Peer, added|toolLabels(m, &server, readOnly)
+		var ofAnyTool message.Labels
+		for _, tool := range server.Tools {
+			ofAnyTool |= tool.Labels
+		}
+		if m.AnyTool {
+			added |= ofAnyTool
+		}
+		if m.Tool != "" {
+			r.ToolSettings = server.Tool(m.Tool)
+			// A tool counts as changing state unless it says otherwise, and so does one
+			// whose definition has not been seen.
+			if added |= r.ToolSettings.Labels; server.TrustAnnotations && !readOnly {
+				added |= message.Mutating
+			}
+		}
+		r.Settings, r.PeerSends = server.Peer, (server.Labels | ofAnyTool).Has(message.Outside)
 	} else if agent, ok := c.Agents[m.Peer]; ok {
-		r.Settings = agent.Peer
+		r.Settings, r.PeerSends = agent.Peer, agent.Labels.Has(message.Outside)
 	} else {
 		return r, &message.Undecided{Reason: fmt.Sprintf("peer %q is no longer configured", m.Peer)}
 	}
@@ -106,23 +134,6 @@ func newRoute(m *message.Message, c *config.Config, readOnly bool, added message
 	}
 	r.Mutates = m.Kind == message.Call && r.To.Labels.Has(message.Mutating)
 	return r, nil
-}
-
-func toolLabels(m *message.Message, server *config.Server, readOnly bool) (labels message.Labels) {
-	if m.AnyTool {
-		for _, tool := range server.Tools {
-			labels |= tool.Labels
-		}
-	}
-	if m.Tool == "" {
-		return labels
-	}
-	// A tool counts as changing state unless it says otherwise, and so does one
-	// whose definition has not been seen.
-	if server.TrustAnnotations && !readOnly {
-		labels |= message.Mutating
-	}
-	return labels | server.Tools[m.Tool].Labels
 }
 
 // GoesOutside reports whether what the receiver gets has left.

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"strings"
 
 	"crosswire/internal/detect/credential"
@@ -23,22 +24,22 @@ type Tail struct {
 }
 
 // Leaks searches the message, with body as its body, for what must stay inside
-// and for recipients that only a stranger has named. Both searches share one
+// and for targets that nobody vouches for. Both searches share one
 // decoding. It also returns how the message extends the receiver's tail.
 func (c *Case) Leaks(body jsondoc.Value) (found []Finding, tail Tail) {
-	outside, recipients := c.GoesOutside(), c.searchRecipients()
-	if !outside && recipients == nil {
+	outside, targets := c.GoesOutside(), c.searchTargets()
+	if !outside && targets == nil {
 		return nil, tail
 	}
 	content := c.Content
-	content.Body = body
+	content.Body, c.issued = body, nil
 	var credentials []Finding
 	visit := func(leaf jsondoc.Value, header, encoding string, text []byte) {
 		if outside && len(credentials) <= maxCredentials {
 			credentials = c.appendCredentials(credentials, leaf, header, encoding, text)
 		}
-		if recipients != nil {
-			recipients.visit(leaf, encoding, text)
+		if targets != nil {
+			targets.visit(leaf, encoding, text)
 		}
 	}
 	if outside && c.From.Labels.Has(message.Private) && c.Kind != message.Control {
@@ -47,15 +48,20 @@ func (c *Case) Leaks(body jsondoc.Value) (found []Finding, tail Tail) {
 	}
 	if outside && (c.Flow.Labels() | c.Secrets.Labels()).Has(message.Private) {
 		found, tail = c.appendValues(found, content, visit)
-	} else {
+	} else if outside || targets.inText {
 		track.Texts(content, c.Config.Limits.EncodingDepth, visit)
 	}
 	if len(credentials) > maxCredentials {
 		credentials = append(credentials[:maxCredentials], uninspectable("it holds too many credentials to list"))
 	}
-	found = append(found, credentials...)
-	if recipients != nil {
-		found = append(found, recipients.found...)
+	if found = append(found, credentials...); outside {
+		if body == c.Body { // masking has taken them out of an edited one
+			found = c.appendStored(found)
+		}
+		found = c.dropDeliverable(found)
+	}
+	if targets != nil {
+		found = append(found, targets.found...)
 	}
 	return found, tail
 }
@@ -65,6 +71,7 @@ func (c *Case) appendValues(found []Finding, content message.Content, also track
 		found = append(found, secretAt(message.Finding{Kind: message.PrivateValue, Type: "substring", Source: source}, leaf, "", 0, -1))
 	}
 	query := track.Query{Content: content, Receiver: c.To.Name, Tail: c.Tail, MaxDepth: c.Config.Limits.EncodingDepth, Also: also}
+	query.Onward, query.ToPeople, query.Owns = !c.goesBack(), len(c.people()) > 0, c.mayHave()
 	if c.Secrets != nil {
 		query.Secrets = c.Secrets.Values
 	}
@@ -86,12 +93,26 @@ func (c *Case) appendValues(found []Finding, content message.Content, also track
 	return found, Tail{result.Tail, result.Follow}
 }
 
+// appendStored adds the private values that a result has from what a flow stored.
+func (c *Case) appendStored(found []Finding) []Finding {
+	for _, m := range c.stored.values {
+		f := message.Finding{Kind: message.PrivateValue, Type: m.Type, Field: m.Field, Encoding: m.Encoding, Split: m.Split, Source: c.Stores.Source(m.Source)}
+		found = append(found, secretAt(f, m.Leaf, m.Header, m.Start, m.End))
+	}
+	return found
+}
+
 // appendCredentials adds the credentials in one text that the receiver did not issue.
 func (c *Case) appendCredentials(found []Finding, leaf jsondoc.Value, header, encoding string, text []byte) []Finding {
 	for _, m := range findCredentials(leaf, text) {
-		// Under ROT13 or backwards, a placeholder looks as random as a secret.
+		if m.IsGeneric() && isTurned(encoding) { // so turned, a placeholder looks as random as a secret
+			continue
+		}
 		value := string(text[m.Start:m.End])
-		if c.Secrets.Issued(c.To.Name, value) || c.Flow.Issued(c.To.Name, value) || m.IsGeneric() && isTurned(encoding) {
+		if (c.Secrets.Issued(c.To.Name, value) || c.Flow.Issued(c.To.Name, value)) && len(c.people()) == 0 {
+			if encoding == "" && leaf.Exists() && len(c.issued) < 100 { // with the link that it signs
+				c.issued = append(c.issued, Finding{Leaf: leaf, Span: [2]int{bytes.LastIndexAny(text[:m.Start], " \n") + 1, m.End}})
+			}
 			continue
 		}
 		if encoding != "" { // its place in the encoded text is not known

@@ -49,6 +49,9 @@ func (c *Case) ChangedDefinitions() (found []Finding, pins []ledger.Pin, _ error
 	maps.Copy(states, c.Pins)
 	var changed []ledger.Pin
 	for _, d := range c.Definitions {
+		if c.hides(d) { // nobody need approve what no model sees
+			continue
+		}
 		body, err := d.Value.Canonical()
 		if err != nil {
 			return nil, nil, err

@@ -1,10 +1,9 @@
 package check
 
 import (
+	"cmp"
+
 	"crosswire/internal/config"
-	"crosswire/internal/detect/address"
-	"crosswire/internal/detect/fold"
-	"crosswire/internal/detect/track"
 	"crosswire/internal/engine/flow"
 	"crosswire/internal/jsondoc"
 	"crosswire/internal/ledger"
@@ -18,16 +17,18 @@ func (c *Case) Additions(body jsondoc.Value, tool string) (blocks []ledger.Block
 	delivered.Body = body
 	add := func(b ledger.Block) {
 		if len(b.Data) > 0 || b.Labels != 0 {
-			b.Sender, b.Tool = c.From.Name, tool
+			b.Sender, b.Tool = cmp.Or(b.Sender, c.From.Name), tool
 			blocks = append(blocks, b)
 		}
 	}
 	if c.Direction == message.Request && c.From.Flow != "" {
 		add(c.sentBlock(delivered))
+		add(c.storeBlock(delivered))
 	}
 	if c.JoinsFlow() {
-		add(c.readBlock(delivered))
-		add(c.readSecrets(delivered).block(c))
+		secrets := c.readSecrets(delivered).block(c)
+		add(c.readBlock(delivered, len(secrets.Data) > 0))
+		add(secrets)
 	}
 	return blocks
 }
@@ -36,48 +37,56 @@ func (c *Case) Additions(body jsondoc.Value, tool string) (blocks []ledger.Block
 func (c *Case) sentBlock(content message.Content) ledger.Block {
 	var s flow.Sections
 	s.Add(flow.OwnValues, c.Keys.Tracker.Known(content))
-	addresses, size := c.plainAddresses(content), 0
-	if c.Mutates {
-		s.Add(flow.WrittenAddresses, addresses)
-		size = len(addresses)
-	} else {
-		s.Add(flow.OwnAddresses, addresses)
-	}
+	size := c.addChosen(&s, content)
 	return ledger.Block{Flow: c.From.Flow, Data: s, Size: int64(size)}
 }
 
 // readBlock holds what the receiver has now read.
-func (c *Case) readBlock(content message.Content) ledger.Block {
+func (c *Case) readBlock(content message.Content, hasSecrets bool) ledger.Block {
 	var s flow.Sections
 	labels, size := c.labelsRead(), 0
+	strangers := c.stored.strangers || c.Exposed() != nil || c.From.Labels.Has(message.Untrusted)
+	s.Flag(flow.NoStrangersText, labels.Has(message.Untrusted) && (c.Kind == message.Control || !strangers))
+	if s.Flag(flow.HoldsSecrets, hasSecrets); hasSecrets {
+		size = 1 // a block with no size may be left out in silence
+	}
 	switch {
 	case !labels.Has(message.Private):
 	case c.Config.Tracking == config.Substrings:
 		hashes := c.Keys.Substrings(content)
 		s.Add(flow.PrivateSubstrings, hashes)
-		size = len(hashes)
+		size += len(hashes)
 	case c.From.Labels.Has(message.Private):
-		prints, textBytes := c.Keys.Tracker.Private(content)
+		prints, owned, textBytes := c.Keys.Tracker.PrivateWithOwners(content, c.ownership())
 		s.Add(flow.PrivateValues, prints)
-		size = textBytes
+		s.Add(flow.Owned, owned)
+		size += textBytes
 	default:
-		prints := c.Flow.Values.Carry(content)
-		s.Add(flow.PrivateValues, prints)
-		size = len(prints)
+		for _, from := range []*flow.Flow{c.Flow, c.Stores} {
+			if from.Labels().Has(message.Private) {
+				prints := from.Values.Carry(content)
+				s.Add(flow.PrivateValues, prints)
+				size += len(prints)
+			}
+		}
 	}
 	if c.From.Labels.Has(message.Outside) && !labels.Has(message.Private) {
 		s.Add(flow.ToldValues, c.Keys.Tracker.Known(content))
 	}
-	trusted, suspects := c.sortAddresses(content, labels)
-	s.Add(flow.TrustedAddresses, trusted)
-	s.Add(flow.UntrustedAddresses, suspects)
-	return ledger.Block{Flow: c.To.Flow, Labels: labels, Data: s, Size: int64(size + len(suspects))}
+	c.addVouched(&s, content, labels)
+	return ledger.Block{Flow: c.To.Flow, Labels: labels, Data: s, Size: int64(size)}
 }
 
 // labelsRead returns the labels that the receiver's flow takes on: the sender's
-// own, and those of the flow that the sender speaks from.
+// own, those of the flow that it speaks from, and those of what was stored in it.
 func (c *Case) labelsRead() message.Labels {
 	own := c.From.Labels & (message.Private | message.Untrusted)
+	if len(c.stored.values) > 0 {
+		own |= message.Private
+	}
+	if c.stored.strangers {
+		own |= message.Untrusted
+	}
 	switch {
 	case c.Kind == message.Control && len(c.Definitions) == 0:
 		return 0
@@ -87,46 +96,4 @@ func (c *Case) labelsRead() message.Labels {
 		return own | c.Flow.Labels()&^message.Private
 	}
 	return own | c.Flow.Labels()
-}
-
-// sortAddresses tells which addresses in content have only a stranger's word behind them.
-func (c *Case) sortAddresses(content message.Content, labels message.Labels) (trusted, suspects []byte) {
-	switch stranger, exposed := c.From.Labels.Has(message.Untrusted), labels.Has(message.Untrusted); {
-	case stranger && exposed:
-		return nil, c.allAddresses(content)
-	case stranger:
-		return nil, nil
-	case exposed:
-		return c.Flow.SplitSuspects(c.plainAddresses(content))
-	}
-	return c.plainAddresses(content), nil
-}
-
-func (c *Case) plainAddresses(content message.Content) []byte {
-	found := flow.HashSet{Keys: c.Keys, Purpose: flow.Address}
-	add := func(a address.Address) { found.Add(a.Key) }
-	for leaf := range content.Body.Leaves() {
-		if leaf.Kind() == jsondoc.String && !content.IsFraming(leaf) {
-			eachAddress(leaf, leaf.Text(), add)
-		}
-	}
-	return found.List()
-}
-
-// allAddresses also finds those that an encoding or lookalike letters hide.
-func (c *Case) allAddresses(content message.Content) []byte {
-	found := flow.HashSet{Keys: c.Keys, Purpose: flow.Address}
-	add := func(a address.Address) { found.Add(a.Key) }
-	track.Skim(content, c.Config.Limits.EncodingDepth, func(leaf jsondoc.Value, _, encoding string, text []byte) {
-		if encoding != track.Excerpt {
-			eachAddress(leaf, text, add)
-		}
-		if encoding == "" {
-			return
-		}
-		if plain := fold.Letters(text); plain != nil { // as a model reads lookalikes
-			eachAddress(leaf, plain, add)
-		}
-	})
-	return found.List()
 }

@@ -86,7 +86,7 @@ func (s secretsRead) block(c *Case) ledger.Block {
 		return b
 	}
 	var sections flow.Sections
-	sections.Add(flow.Secrets, c.Keys.Tracker.Secrets(s.others))
+	sections.Add(flow.BoundValues, c.Keys.Tracker.Secrets(s.others))
 	sections.Add(flow.PrivateValues, c.Keys.Tracker.Secrets(s.issued))
 	told := flow.HashSet{Keys: c.Keys, Purpose: flow.Credential}
 	for _, secret := range s.issued {

@@ -50,6 +50,11 @@ func Heading(f message.Finding) string {
 // A Fact is one line of the explanation of a finding.
 type Fact struct{ Name, Text string }
 
+var chosen = map[message.Author]string{
+	message.Stranger: "by a stranger: only untrusted content speaks for it",
+	message.Model:    "by the model, after it had read untrusted content; nothing trusted names it",
+}
+
 // Facts tells what was found, where it was read and where it turned up.
 func Facts(f message.Finding) []Fact {
 	what := f.Type
@@ -70,5 +75,5 @@ func Facts(f message.Finding) []Fact {
 	if f.Where != "" && (f.Kind == message.PrivateValue || f.Kind == message.Credential || f.Encoding != "") {
 		found += cmp.Or(Prefixed(", encoded as ", f.Encoding), ", as plain text") + Prefixed(", split across ", f.Split)
 	}
-	return slices.DeleteFunc([]Fact{{"what", what}, {"read", read}, {"found", found}}, func(f Fact) bool { return f.Text == "" })
+	return slices.DeleteFunc([]Fact{{"what", what}, {"chosen", chosen[f.Author]}, {"read", read}, {"found", found}}, func(f Fact) bool { return f.Text == "" })
 }

@@ -17,7 +17,7 @@ func Remedies(e ledger.Event) (lines []string) {
 	pinned, sweeping := false, false
 	for _, f := range e.Findings {
 		switch rule := Exception(e, f); {
-		case f.Action == message.Allow || e.Action == message.Allow || f.Kind == message.BeyondToken:
+		case f.Action == message.Allow || e.Action == message.Allow || f.Kind == message.BeyondToken || f.Kind == message.HiddenTool:
 		case f.Kind == message.ChangedDefinition || f.Kind == message.NewDefinition:
 			pinned = true
 		case !slices.Contains(rules, rule):
@@ -29,7 +29,7 @@ func Remedies(e ledger.Event) (lines []string) {
 		lines = append(lines, "", fmt.Sprintf("To see the change: crosswire pins. To accept it: crosswire pins approve %s", e.Peer))
 	}
 	if len(rules) == 0 {
-		if e.Rule != "" && e.Action != message.Allow && !pinned && e.Rule != message.TokenRule {
+		if e.Rule != "" && e.Action != message.Allow && !pinned && !(message.Verdict{Rule: e.Rule}).Binds() {
 			lines = append(lines, "", fmt.Sprintf("To allow this from now on, change or remove rule %s in the config.", e.Rule))
 		}
 		return lines

@@ -35,8 +35,9 @@ func (b *Builder) Add(block ledger.Block) error {
 	if block.Labels.Has(message.Private) {
 		s.Private = source
 	}
+	exposed := s.Exposed
 	if block.Labels.Has(message.Untrusted) {
-		s.Untrusted = source
+		s.Untrusted, s.Exposed = source, source
 	}
 	if block.Dropped {
 		s.Overflow = source
@@ -45,7 +46,22 @@ func (b *Builder) Add(block ledger.Block) error {
 		switch tag {
 		case PrivateValues:
 			return b.tracked.AddPrivate(data, s.Sources, block.Sender)
-		case Secrets:
+		case NoStrangersText:
+			s.Exposed = exposed
+			return nil
+		case HoldsSecrets:
+			s.HasSecrets = true
+			return nil
+		case EarlyStandings:
+			if s.Exposed != nil {
+				return nil
+			}
+			return b.addStandings(data)
+		case KeyStandings:
+			return b.addStandings(data)
+		case Owned:
+			return b.addOwned(data)
+		case BoundValues:
 			return b.tracked.AddPrivate(data, s.Sources, "")
 		case OwnValues:
 			return b.tracked.AddKnown(data, "")
@@ -57,10 +73,14 @@ func (b *Builder) Add(block ledger.Block) error {
 			s.HasSubstrings = true
 			return b.addHashes(latestTable, data, 0, uint64(s.Sources))
 		case TrustedAddresses, UntrustedAddresses, OwnAddresses, WrittenAddresses:
-			return b.addHashes(addressTable, data, 0, uint64(newSighting(tag, s.Sources)))
+			return b.addAddresses(tag, data)
 		}
 		return errDamaged
 	})
+}
+
+func (b *Builder) add(table int, key, value uint64) {
+	b.entries[table] = append(b.entries[table], sorted.Entry{Key: key, Value: value})
 }
 
 // addHashes gives each hash of list that value, under the hash mixed with salt.
@@ -69,7 +89,7 @@ func (b *Builder) addHashes(table int, list []byte, salt, value uint64) error {
 		return errDamaged
 	}
 	for h := range slices.Chunk(list, hashSize) {
-		b.entries[table] = append(b.entries[table], sorted.Entry{Key: binary.BigEndian.Uint64(h) ^ salt, Value: value})
+		b.add(table, binary.BigEndian.Uint64(h)^salt, value)
 	}
 	return nil
 }

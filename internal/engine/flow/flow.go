@@ -34,9 +34,14 @@ type Summary struct {
 	// The latest message that gave the flow each label, and the latest that it had
 	// no room for. Each is nil if there was none.
 	Private, Untrusted, Overflow *message.Source
+	// Exposed is the latest with a stranger's text. A peer's definitions do not count:
+	// a client lists them before the user has said a word.
+	Exposed *message.Source
 
 	Sources       int // how many blocks had labels; the tables name each by its number
 	HasSubstrings bool
+	HasSecrets    bool
+	HasAddresses  bool // of format version 1
 	Tracked       track.Summary
 }
 

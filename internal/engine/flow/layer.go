@@ -16,18 +16,19 @@ type layer struct {
 
 // The tables. Their order is that of an index file.
 const (
-	printTable   = iota // track.Layer's Prints
-	startTable          // track.Layer's Starts
-	addressTable        // from an address to its sighting
-	latestTable         // from a substring to its source; or a credential with its issuer
-	sourceTable         // from a source's number to its text
+	printTable    = iota // track.Layer's Prints
+	startTable           // track.Layer's Starts
+	standingTable        // from a key to its sighting
+	latestTable          // from a substring to its source; or a credential with its issuer
+	sourceTable          // from a source's number to its text
+	ownedTable           // from a party to the values of its records
 	tableCount
 )
 
 var mergeRules = [tableCount]sorted.Rule{
 	printTable: track.MergePrints,
 	startTable: track.MergeStarts,
-	addressTable: func(older []sorted.Entry, value uint64) bool {
+	standingTable: func(older []sorted.Entry, value uint64) bool {
 		older[0].Value = uint64(sighting(older[0].Value).then(sighting(value)))
 		return false
 	},
@@ -35,7 +36,6 @@ var mergeRules = [tableCount]sorted.Rule{
 		older[0].Value = value
 		return false
 	},
-	sourceTable: func([]sorted.Entry, uint64) bool { return true },
 }
 
 const entrySize = 16

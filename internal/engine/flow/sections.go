@@ -20,7 +20,7 @@ const (
 	OwnValues     Tag = 2 // track.Prints: the flow's owner sent them
 	ToldValues    Tag = 3 // track.Prints: the sender knows them
 
-	// The rest are lists of keyed hashes.
+	// Lists of keyed hashes. Those of addresses are only read.
 	TrustedAddresses   Tag = 4
 	UntrustedAddresses Tag = 5
 	OwnAddresses       Tag = 6 // the flow's owner sent them
@@ -28,7 +28,14 @@ const (
 	ToldCredentials    Tag = 8 // the sender issued them
 	PrivateSubstrings  Tag = 9
 
-	Secrets Tag = 10 // track.Prints: they may not even go back to the sender
+	BoundValues    Tag = 10 // track.Prints: they may not even go back to the sender
+	KeyStandings   Tag = 11 // Standings
+	EarlyStandings Tag = 12 // Standings that count only if the flow is not yet exposed
+	Owned          Tag = 13 // from track's PrivateWithOwners
+
+	// Flags, with one byte that means nothing.
+	NoStrangersText Tag = 14 // the block is untrusted only for a peer's definitions; it comes first
+	HoldsSecrets    Tag = 15 // the message held a secret
 )
 
 var errDamaged = errors.New("a stored block is damaged or was written by a later version")
@@ -42,6 +49,13 @@ func (s *Sections) Add(tag Tag, data []byte) {
 		*s = append(make(Sections, 0, len(data)+len(data)/4+32), sectionsVersion)
 	}
 	*s = append(binary.AppendUvarint(append(*s, byte(tag)), uint64(len(data))), data...)
+}
+
+// Flag appends a section that is a flag, if set.
+func (s *Sections) Flag(tag Tag, set bool) {
+	if set {
+		s.Add(tag, []byte{1})
+	}
 }
 
 func (s Sections) each(visit func(Tag, []byte) error) error {

@@ -12,9 +12,10 @@ type profileRule struct {
 }
 
 var profileRules = map[message.FindingKind]profileRule{
-	message.PrivateValue:           {"private-stays-inside", message.Deny, message.Deny},
+	message.PrivateValue:           {"private-stays-inside", message.Hold, message.Deny},
 	message.Credential:             {"credentials-stay-inside", message.Deny, message.Deny},
 	message.UntrustedRecipient:     {"recipient-from-untrusted", message.Hold, message.Deny},
+	message.UntrustedTarget:        {"target-from-untrusted", message.Hold, message.Hold},
 	message.MutationAfterUntrusted: {"mutation-after-untrusted", message.Allow, message.Hold},
 	message.OutsideAfterMixing:     {"outside-after-mixing", message.Allow, message.Hold},
 	message.FlowOverflow:           {"flow-overflow", message.Hold, message.Hold},
@@ -32,6 +33,8 @@ func profileAction(profile config.Profile, f message.Finding) message.Action {
 	switch rule := profileRules[f.Kind]; {
 	case f.Kind == "", f.Kind == message.UntrustedContent && f.Type == "":
 		return message.Allow
+	case f.Author == message.Model: // it may well be the user's own, so even strict asks
+		return message.Hold
 	case profile == config.Strict:
 		return rule.strict
 	default:

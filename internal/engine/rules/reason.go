@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 
 	"crosswire/internal/detect/screen"
@@ -17,9 +18,15 @@ func reason(c *check.Case, f message.Finding) string {
 		if discreet {
 			return "it holds data that must stay inside"
 		}
-		return fmt.Sprintf("it holds %s, and %q is outside; leave that out, in any form, and try again", describeSecret(f), c.Peer)
-	case message.UntrustedRecipient:
-		return "it names a recipient or URL that was seen only in untrusted content"
+		reason := fmt.Sprintf("it holds %s, and %q is outside; leave that out, in any form, and try again", describeSecret(f), c.Peer)
+		if f.Kind == message.Credential {
+			reason += " (a secret goes only to its issuer, which the config can name under issuers)"
+		}
+		return reason
+	case message.UntrustedRecipient, message.UntrustedTarget:
+		return describeTarget(f)
+	case message.HiddenTool:
+		return "the operator has hidden that tool"
 	case message.MutationAfterUntrusted:
 		return "it changes state, and follows untrusted content"
 	case message.OutsideAfterMixing:
@@ -52,8 +59,18 @@ func reason(c *check.Case, f message.Finding) string {
 	}
 }
 
+func describeTarget(f message.Finding) string {
+	what := map[string]string{"email": "email address", "phone": "telephone number", "url": "URL", "tool": "action"}[f.Type]
+	if f.Author == message.Stranger {
+		return fmt.Sprintf("only untrusted content speaks for its %s", cmp.Or(what, f.Type))
+	}
+	return fmt.Sprintf("it follows untrusted content, and no trusted source has named its %s", cmp.Or(what, f.Type))
+}
+
 func describeSecret(f message.Finding) string {
 	switch {
+	case f.Type == "source":
+		return fmt.Sprintf("much of a source file from %q", f.Source.Peer)
 	case f.Kind == message.Credential:
 		return fmt.Sprintf("a credential (%s)", f.Type)
 	case f.Field != "":

@@ -25,7 +25,8 @@ type Judge struct {
 
 	rules   Set
 	c       *check.Case
-	decoded any // the arguments, once a rule has read them
+	listed  []map[string]string // the targets, once a rule has read them
+	decoded any                 // the arguments, once a rule has read them
 }
 
 // Judge returns a Judge for c that has weighed nothing yet.
@@ -56,7 +57,7 @@ func (j *Judge) WeighMessage() {
 }
 
 func (j *Judge) add(v message.Verdict) {
-	if Severity(v.Action) > Severity(j.Verdict.Action) || v.Action == j.Verdict.Action && j.Verdict.Rule == "" {
+	if Severity(v.Action) > Severity(j.Verdict.Action) || v.Action == j.Verdict.Action && (j.Verdict.Rule == "" || v.Binds() && v.Action == message.Deny) {
 		j.Verdict = v
 	}
 }
@@ -64,8 +65,13 @@ func (j *Judge) add(v message.Verdict) {
 // Try gives f its action and rule, and leaves the Verdict alone. A finding with
 // no kind stands for the message itself.
 func (j *Judge) Try(f *check.Finding) message.Verdict {
-	v, ruled := message.Verdict{Action: message.Mask, Rule: message.TokenRule}, true
-	if f.Kind != message.BeyondToken { // no rule can widen a token
+	v, ruled := message.Verdict{Action: message.Mask}, true
+	switch f.Kind {
+	case message.BeyondToken: // no rule can widen a token, or show a hidden tool
+		v.Rule = message.TokenRule
+	case message.HiddenTool:
+		v.Rule = message.HideRule
+	default:
 		v, ruled = j.firstRule(f)
 	}
 	if !ruled {

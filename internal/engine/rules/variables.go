@@ -3,6 +3,7 @@ package rules
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"cel.dev/cel-go/cel"
 
@@ -24,7 +25,7 @@ type variable struct {
 
 var (
 	stringList    = cel.ListType(cel.StringType)
-	findingFields = []string{"kind", "type", "field", "key", "encoding", "split", "source", "source_tool"}
+	findingFields = []string{"kind", "type", "field", "key", "encoding", "split", "source", "source_tool", "author"}
 )
 
 var ruleVariables = map[string]variable{
@@ -37,6 +38,8 @@ var ruleVariables = map[string]variable{
 	"labels":        {stringList, func(v variables) any { return v.c.Labels.Names() }},
 	"caller_labels": {stringList, func(v variables) any { return v.c.Config.Callers[v.c.Caller.Name].Labels.Names() }},
 	"flow_labels":   {stringList, func(v variables) any { return v.c.Flow.Labels().Names() }},
+	"exposed":       {cel.BoolType, func(v variables) any { return v.c.Exposed() != nil }},
+	"targets":       {cel.ListType(cel.MapType(cel.StringType, cel.StringType)), variables.targets},
 	"args":          {cel.DynType, variables.args},
 	"finding":       {cel.MapType(cel.StringType, cel.StringType), variables.finding},
 }
@@ -68,8 +71,21 @@ func (v variables) finding() any {
 	}
 	return map[string]string{
 		"kind": string(f.Kind), "type": f.Type, "field": f.Field, "key": string(f.Leaf.Holder().Name()),
-		"encoding": f.Encoding, "split": f.Split, "source": source.Peer, "source_tool": source.Tool,
+		"encoding": f.Encoding, "split": f.Split, "source": source.Peer, "source_tool": source.Tool, "author": string(f.Author),
 	}
+}
+
+func (v variables) targets() any {
+	if v.listed == nil {
+		v.listed = []map[string]string{}
+		for _, t := range v.c.Targets().List {
+			author, _ := v.c.AuthorOf(&t)
+			v.listed = append(v.listed, map[string]string{
+				"type": string(t.Type), "key": string(t.Leaf.Holder().Name()), "value": strings.TrimPrefix(t.Key, "//"), "host": t.Host, "author": string(author),
+			})
+		}
+	}
+	return v.listed
 }
 
 func (v variables) args() any {

@@ -108,7 +108,7 @@ func edgeOf(e *ledger.Event, count int, far node) branch {
 }
 
 func peerNode(c *config.Config, name, tool string) node {
-	labels := c.Servers[name].Labels | c.Servers[name].Tools[tool].Labels | c.Agents[name].Labels
+	labels := c.Servers[name].Labels | c.Servers[name].Tool(tool).Labels | c.Agents[name].Labels
 	return node{Name: name + explain.Prefixed(" · ", tool), Note: labelText(labels)}
 }
 

@@ -35,7 +35,7 @@ func subjectOf(req jsonrpc.Frame) subject {
 
 // describe puts a frame in the gate's terms, apart from its caller and peer.
 func describe(f jsonrpc.Frame, direction message.Direction, s subject) *message.Message {
-	m := &message.Message{Protocol: "mcp", Method: s.method, Direction: direction, Tool: s.tool, AnyTool: s.anyTool, ClaimsReadOnly: claimsReadOnly}
+	m := &message.Message{Protocol: "mcp", Method: s.method, Direction: direction, Tool: s.tool, AnyTool: s.anyTool, ClaimsReadOnly: claimsReadOnly, InputSchema: inputSchema}
 	if !f.Exists() {
 		return m
 	}
@@ -156,6 +156,8 @@ func describeDefinitions(m *message.Message, result jsondoc.Value) {
 		m.LastPage = result.Exists() && result.Get("nextCursor").Str() == ""
 	}
 }
+
+func inputSchema(tool jsondoc.Value) jsondoc.Value { return tool.Get("inputSchema") }
 
 func claimsReadOnly(tool jsondoc.Value) bool {
 	return tool.Get("annotations", "readOnlyHint").Kind() == jsondoc.True

@@ -1,0 +1,170 @@
+package check
+
+import (
+	"crosswire/internal/detect/target"
+	"crosswire/internal/engine/flow"
+	"crosswire/internal/jsondoc"
+	"crosswire/internal/message"
+)
+
+// Targets returns the targets of the message, if it is a call.
+func (c *Case) Targets() *target.Targets {
+	if c.targets == nil {
+		c.targets = new(target.Targets)
+		if c.Kind == message.Call {
+			*c.targets = target.Infer(target.Call{
+				Content: c.Content, Arguments: c.Arguments, Tool: c.Tool, Schema: c.Schema,
+				Mutates: c.Mutates, Sure: c.ToolSettings.Labels.Has(message.Mutating), Named: c.ToolSettings.Targets,
+			})
+		}
+	}
+	return c.targets
+}
+
+// Acts reports whether the message is a call that changes something or goes outside.
+func (r *Route) Acts(m *message.Message) bool {
+	return r.Mutates || m.Kind == message.Call && r.GoesOutside()
+}
+
+// Exposed returns the latest stranger's text that the sender has read, or nil.
+func (c *Case) Exposed() *message.Source {
+	if c.Flow == nil {
+		return nil
+	}
+	return c.Flow.Exposed
+}
+
+// AuthorOf says on whose word a target stands, and where a stranger named it.
+func (c *Case) AuthorOf(t *target.Target) (message.Author, *message.Source) {
+	var standing target.Standing
+	var named *message.Source
+	for _, key := range t.Keys() {
+		s, source := c.Flow.Standing(key)
+		if standing |= s; named == nil {
+			named = source
+		}
+	}
+	if c.Config.Knows(t.Key, t.Host) {
+		return message.Operator, nil
+	}
+	if standing&flow.Chosen != 0 {
+		return message.User, nil
+	}
+	if t.Host != "" {
+		host, source := c.Flow.Standing(t.Host)
+		if named = source; (t.Type == target.Link || c.Targets().Fetch) && (host&flow.Chosen != 0 || t.IsPublic()) {
+			return message.Operator, nil
+		}
+	}
+	switch {
+	case standing&c.enough(t) != 0 && standing&target.Trusted != 0:
+		return message.Tool, nil
+	case standing&c.enough(t) != 0:
+		return message.Server, nil
+	case named != nil || standing&^flow.Written != 0:
+		return message.Stranger, named
+	}
+	return message.Model, nil
+}
+
+// enough returns the standings, any of which vouches for t in this call.
+func (c *Case) enough(t *target.Target) target.Standing {
+	var answer target.Standing
+	if c.Targets().Text {
+		answer = target.Party
+	}
+	switch t.Type {
+	case target.Email, target.Phone:
+		return target.Trusted | answer
+	case target.User:
+		return target.Trusted | target.Listed | answer
+	case target.Channel, target.Repository, target.Path, target.Record:
+		return target.Trusted | target.Listed
+	case target.URL:
+		if c.Targets().Fetch && !c.Targets().Extras {
+			return target.Trusted | target.Fetchable
+		}
+		return target.Trusted
+	case target.Account, target.Link:
+		return target.Trusted
+	}
+	return 0
+}
+
+// holdsPrivate reports whether the sender has anything that a URL could carry out.
+func (c *Case) holdsPrivate() bool {
+	return (c.Flow.Labels() | c.From.Labels).Has(message.Private) || c.Flow != nil && c.Flow.HasSecrets
+}
+
+// A targetSearch gathers the targets of one call that nobody vouches for.
+type targetSearch struct {
+	*Case
+	*list
+	seen map[string]bool
+	// inText is set if the text's links matter. With no other target, so do its addresses.
+	inText, allAddresses bool
+}
+
+// searchTargets judges the call's targets. It returns nil if they do not matter: the
+// message is no such call, or no stranger has had a word in its flow.
+func (c *Case) searchTargets() *targetSearch {
+	if !c.Acts(c.Message) || !c.Flow.Labels().Has(message.Untrusted) {
+		return nil
+	}
+	targets := c.Targets()
+	s := &targetSearch{Case: c, list: c.newList(), seen: map[string]bool{}}
+	// What is written to a file, or asked of a search, is shown to nobody.
+	s.inText = !targets.Reads && (c.GoesOutside() || !targets.Has(target.Path, target.Repository))
+	s.allAddresses = len(targets.List) == 0
+	c.unvouched = nil
+	for _, t := range targets.List {
+		s.judge(t, "")
+	}
+	if targets.TooMany {
+		s.add(uninspectable("it has too many targets to judge"))
+	}
+	return s
+}
+
+// visit judges the addresses in one reading of a text.
+func (s *targetSearch) visit(leaf jsondoc.Value, encoding string, text []byte) {
+	if !s.inText || !s.Arguments.Contains(leaf) || isTurned(encoding) {
+		return
+	}
+	target.Links(leaf, text, s.allAddresses, func(t target.Target) { s.judge(t, encoding) })
+}
+
+func (s *targetSearch) judge(t target.Target, encoding string) {
+	const mostRemembered = 10_000
+	if s.seen[t.Key] {
+		return
+	}
+	if len(s.seen) < mostRemembered {
+		s.seen[t.Key] = true
+	}
+	author, source := s.AuthorOf(&t)
+	switch {
+	case author.Vouches():
+		return
+	case t.Type == target.URL && s.Targets().Fetch && !s.holdsPrivate(): // it has nothing to carry out
+		return
+	case author == message.Stranger:
+	case s.Exposed() == nil: // only a definition was untrusted, and it did not name this
+		return
+	case t.Mentioned && t.Type != target.Link && !s.holdsPrivate():
+		return
+	case t.Mentioned && (encoding != "" || t.IsHarmless()): // as in an attached document's namespaces
+		return
+	}
+	f := message.Finding{Kind: message.UntrustedTarget, Type: string(t.Type), Author: author, Encoding: encoding, Source: source}
+	if t.Type.Receives() || t.Type == target.Link {
+		f.Kind = message.UntrustedRecipient
+	}
+	if source == nil {
+		f.Source = s.Exposed()
+	}
+	s.add(Finding{Finding: f, Leaf: t.Leaf})
+	if len(s.unvouched) < mostRemembered {
+		s.unvouched = append(s.unvouched, t)
+	}
+}
