@@ -87,6 +87,7 @@ type class struct {
 	family         family
 	length, digits int
 	fit            fit
+	unusual        bool // for names: see isUnusualName
 	isName         bool
 	disguised      bool // found in a decoded or joined text, whose trials are counted apart
 	source         int  // for lines
@@ -116,6 +117,8 @@ func classOf(ix *Index, t *fold.Text, o origin, hits []hit, disguised bool) clas
 	case names:
 		if t.Words[t.WordAt(h.from)].Shape&fold.Unspaced != 0 && len(hits) == 1 {
 			s.length = min(syllables(t.Bytes[h.from:h.to]), longestCounted)
+		} else {
+			s.unusual = isUnusualName(t, hits)
 		}
 	case numbers, words, codes:
 		first, last := t.WordAt(h.from), t.WordAt(h.to-1)
@@ -126,6 +129,22 @@ func classOf(ix *Index, t *fold.Text, o origin, hits []hit, disguised bool) clas
 		}
 	}
 	return s
+}
+
+// isUnusualName reports whether a name is long, and has no everyday word or usual first
+// name. Far fewer people share such a name.
+func isUnusualName(t *fold.Text, hits []hit) bool {
+	const long = 12
+	size := 0
+	for _, h := range hits {
+		size += h.to - h.from
+		for i := t.WordAt(h.from); i <= t.WordAt(h.to-1); i++ {
+			if english().rarity(t.Word(i)) != rare {
+				return false
+			}
+		}
+	}
+	return size >= long
 }
 
 // expected returns how many matches of class s an unrelated message would give.
@@ -155,6 +174,9 @@ func (s class) expected(n *trials) float64 {
 		if tried, possible = n.words, math.Pow(20, float64(s.length-s.digits))*math.Pow10(s.digits); s.fit == insideWord {
 			tried = n.bytes
 		}
+	}
+	if s.unusual {
+		possible *= 100
 	}
 	expected := float64(max(held, 1)) / possible * float64(max(tried, 1))
 	if s.isName { // among many people, any one surname is likely to occur

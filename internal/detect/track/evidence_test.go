@@ -59,13 +59,13 @@ func TestNoiseDoesNotMatchButItsTwinDoes(t *testing.T) {
 func TestInALargeFlowAShortValueNeedsCompany(t *testing.T) {
 	g := newInvented(6)
 	table, rows := g.customers(30_000)
-	ix := flow(t, textResult(table), textResult("name,id\nHarry Potter,731904\n"))
+	ix := flow(t, textResult(table), textResult("name,id\nHarry Potter,731904\nOluwaseun Raghunathan,731911\n"))
 	ix.summary.People.Rows *= 30 // as 100 MB would give, without the wait
 	for range 200 {
 		wantPassed(t, ix, fmt.Sprintf("The build has %d lines.", 100_000+g.IntN(900_000)))
 	}
 	wantPassed(t, ix, "I am reading Harry Potter.", "It is "+rows[0][0]+".")
-	wantCaught(t, ix, "Potter has 731904.")
+	wantCaught(t, ix, "Potter has 731904.", "Ask Oluwaseun Raghunathan.")
 	for _, row := range rows[:40] {
 		if distinctive([]byte(row[0])) {
 			wantCaught(t, ix, fmt.Sprintf("Customer %s is %s %s.", row[0], row[1], row[2]), row[3])

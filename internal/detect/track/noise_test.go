@@ -14,8 +14,8 @@ func BenchmarkFalseStops(b *testing.B) {
 			var rows [][]string
 			for size := 0; size < megabytes*1e6; {
 				var table string
-				table, rows = g.customers(min(megabytes, 10) * 15_000)
-				read(b, ix, textResult(table), size/1e6, "crm")
+				table, rows = g.customers(megabytes * 800)
+				read(b, ix, textResult(table), size/1e4, "crm")
 				size += len(table)
 			}
 			row := func() []string { return rows[g.IntN(len(rows))] }
