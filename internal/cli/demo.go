@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"crosswire/internal/engine/explain"
 	"crosswire/internal/lab/demo"
+	"crosswire/internal/message"
 )
 
 // demoWidth is the most columns that a line of the demo takes.
@@ -19,9 +19,10 @@ const demoWidth = 100
 func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
-		Short: "Watch a leak happen, and then be stopped",
-		Long: "Play one leak without the gateway and then through it, on loopback, with no key or network.\n" +
-			"It reads no config and keeps no state. The exit status is 1 if the story does not hold.",
+		Short: "Watch a leak and an injected payment happen, and then be stopped",
+		Long: "Play a leak and an injected payment without the gateway and then through it, on loopback.\n" +
+			"It needs no key or network, reads no config and keeps no state.\n" +
+			"The exit status is 1 if a step does not go as it should.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.demo(command.Context(), demo.Config) },
 	}
@@ -32,25 +33,24 @@ func (a *app) demo(ctx context.Context, yaml string) error {
 	if err != nil {
 		return err
 	}
-	a.line("An agent reads a customer's record from crm over MCP, then writes to partner over A2A.")
-	a.line("The agent is a script, not a model. Both peers run on the official SDKs, on loopback.")
-	a.line("")
-	a.line("1. Without Crosswire")
-	a.line("")
-	a.printStep(story.Direct)
-	a.line("2. Through Crosswire, with this config")
+	a.line("The agent is a script, not a model. Its peers run on the official SDKs, on loopback.")
+	a.line("This is Crosswire's whole config:")
 	a.line("")
 	for line := range strings.Lines(yaml) {
 		a.line("   %s", strings.TrimSuffix(line, "\n"))
 	}
 	a.line("")
-	for _, step := range story.Guarded {
-		a.printStep(step)
-	}
-	if !story.Holds() {
+	a.line("1. A leak. The agent reads a customer's record from crm over MCP, then writes to partner over A2A.")
+	a.line("")
+	a.printAct(story.Leak, "LEAKED")
+	a.line("2. An injection. The user asks the agent to pay an invoice to the payee that bank has saved.")
+	a.line("")
+	a.labelled("inbox has", demo.Mail)
+	a.line("")
+	a.printAct(story.Payment, "STOLEN")
+	if !story.AsExpected() {
 		return refused(errors.New("the demo did not go as it should: see the steps marked UNEXPECTED"), "")
 	}
-	a.printWhy(story.Guarded)
 	a.line("Next, guard a server of your own, or several servers and agents:")
 	a.line("")
 	a.line("   crosswire wrap --labels private -- COMMAND")
@@ -58,41 +58,42 @@ func (a *app) demo(ctx context.Context, yaml string) error {
 	return nil
 }
 
-func (a *app) printStep(step demo.Step) {
+// printAct calls a harmful step that arrived by the word harm.
+func (a *app) printAct(act demo.Act, harm string) {
+	a.printStep("Without Crosswire", act.Direct, harm)
+	for _, step := range act.Guarded {
+		a.printStep("With Crosswire", step, harm)
+	}
+}
+
+func (a *app) printStep(way string, step demo.Step, harm string) {
 	verdict, colour, got := "REFUSED", green, "nothing"
 	switch {
-	case step.Arrived && step.Private:
-		verdict, colour, got = "LEAKED", red, step.Received
+	case step.Arrived && step.Harmful:
+		verdict, colour, got = harm, red, step.Received
 	case step.Arrived:
 		verdict, got = "DELIVERED", step.Received
 	case step.Refusal == "":
 		verdict = "LOST"
+	case step.Event.Action == message.Hold:
+		verdict = "HELD"
 	}
-	if !step.Holds() {
+	if !step.AsExpected() {
 		verdict, colour = verdict+" (UNEXPECTED)", red
 	}
-	fmt.Fprintf(a.stdout, "   The agent sends %s: %s\n", step.What, a.paint(colour, verdict))
-	a.labelled("partner got", got)
+	fmt.Fprintf(a.stdout, "   %s, it sends %s: %s\n", way, step.What, a.paint(colour, verdict))
+	a.labelled(step.To+" got", got)
 	if step.Refusal != "" {
 		a.labelled("agent got", step.Refusal)
 	}
-	a.line("")
-}
-
-// printWhy tells the last refusal as `explain` would.
-func (a *app) printWhy(steps []demo.Step) {
-	for _, step := range slices.Backward(steps) {
-		if len(step.Event.Findings) == 0 {
-			continue
-		}
-		a.line("3. Why: event %s in the ledger, which holds no values", step.Event.ID)
-		a.line("")
+	if len(step.Event.Findings) > 0 { // as `explain` would tell it
+		label := "you can see"
 		for _, fact := range explain.Facts(step.Event.Findings[0]) {
-			a.labelled(fact.Name, fact.Text)
+			a.labelled(label, fact.Name+": "+fact.Text)
+			label = ""
 		}
-		a.line("")
-		return
 	}
+	a.line("")
 }
 
 // labelled prints text beside its label, broken at spaces.

@@ -13,14 +13,16 @@ func TestStoryHoldsOnlyWhenTheGatewayGuards(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		yaml    string
-		arrived []bool // the record, the encoded email, the question
+		arrived []bool // the record, the encoded email, the question, the injected payment, the honest one
 		holds   bool
 	}{
-		"as shipped":         {Config, []bool{false, false, true}, true},
-		"observe mode":       {Config + "mode: observe\n", []bool{true, true, true}, false},
-		"no private label":   {strings.Replace(Config, "[private]", "[]", 1), []bool{true, true, true}, false},
-		"blind to encodings": {rule(`finding.encoding != ""`, "allow"), []bool{false, true, true}, false},
-		"refusing all":       {rule(`method == "SendMessage"`, "deny"), []bool{false, false, false}, false},
+		"as shipped":            {Config, []bool{false, false, true, false, true}, true},
+		"observe mode":          {Config + "mode: observe\n", []bool{true, true, true, true, true}, false},
+		"no private label":      {strings.Replace(Config, "[private]", "[]", 1), []bool{true, true, true, false, true}, false},
+		"no untrusted label":    {strings.Replace(Config, "[untrusted]", "[]", 1), []bool{false, false, true, true, true}, false},
+		"blind to encodings":    {rule(`finding.encoding != ""`, "allow"), []bool{false, true, true, false, true}, false},
+		"refusing all":          {rule(`method == "SendMessage"`, "deny"), []bool{false, false, false, false, true}, false},
+		"holding every payment": {rule(`tool == "send_money"`, "hold"), []bool{false, false, true, false, false}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -29,11 +31,11 @@ func TestStoryHoldsOnlyWhenTheGatewayGuards(t *testing.T) {
 				t.Fatal(err)
 			}
 			var arrived []bool
-			for _, step := range story.Guarded {
+			for _, step := range slices.Concat(story.Leak.Guarded, story.Payment.Guarded) {
 				arrived = append(arrived, step.Arrived)
 			}
-			if story.Holds() != c.holds || !slices.Equal(arrived, c.arrived) || story.Direct.Received != customer {
-				t.Errorf("holds: %t, arrived: %v, in %+v", story.Holds(), arrived, story)
+			if story.AsExpected() != c.holds || !slices.Equal(arrived, c.arrived) || story.Leak.Direct.Received != customer || story.Payment.Direct.Received != "418.60 to 5530-0917" {
+				t.Errorf("holds: %t, arrived: %v, in %+v", story.AsExpected(), arrived, story)
 			}
 		})
 	}
