@@ -55,7 +55,7 @@
     untrusted: guests, bots and shared channels can write them
   tools:
     - labels: [outside, mutating]
-      why: &post These post where guests may read. What was read from Slack may still go back to it.
+      why: &post These post where guests may read. What was read in a channel may go back to that channel.
       names: [slack_post_message, slack_reply_to_thread]
     - labels: [mutating]
       why: This changes a message.
@@ -74,7 +74,7 @@
   sign_in: true
   labels:
     <<: *slack
-    outside: it posts where guests may read; what was read from Slack may still go back to it
+    outside: it posts where guests may read; what was read in a channel may go back to that channel
 
 - title: PostgreSQL
   match: [modelcontextprotocol/server-postgres, mcp-server-postgres, " mcp/postgres"]
