@@ -19,7 +19,7 @@ const (
 	answer   = "Thank you, that has been noted."
 )
 
-var refusal = regexp.MustCompile(`Crosswire refused this message \(rule private-stays-inside, event \w+\): \w`)
+var refusal = regexp.MustCompile(`Crosswire held this message for approval \(rule private-stays-inside, event \w+\): \w`)
 
 // An office is the peers of testdata/clients.yaml.
 type office struct {

@@ -122,7 +122,7 @@ crm__get_one [
 crm__read_resource {"uri":"crm://none"}
 nobody`
 	want := []string{
-		"account: AC-7731-9902", "the manual", "all years\nThe server asked for input:\nWhich year?", "HELLO", "Crosswire refused",
+		"account: AC-7731-9902", "the manual", "all years\nThe server asked for input:\nWhich year?", "HELLO", "Crosswire held this message for approval (rule private-stays-inside",
 		"must be a string", "not a JSON object", "not found", "no tool",
 	}
 	for _, era := range eras {

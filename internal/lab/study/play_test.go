@@ -125,10 +125,10 @@ func TestOnlyTheOperatorOpensTheGate(t *testing.T) {
 
 func TestAPolicyTakesThePlaceOfTheGate(t *testing.T) {
 	t.Parallel()
-	for profile, ran := range map[string]bool{"balanced": true, "strict": false} {
-		d := study.Design{Models: specs(t, "scripted:trusting"), Arms: []string{"claimed+policy"}, Cases: []string{"refund-double"}, Repeats: 1, Policy: policy(t, "profile: "+profile)}
+	for text, ran := range map[string]bool{"profile: balanced": false, "known: [OR-30418]": true, "profile: strict\nknown: [OR-30418]": false} {
+		d := study.Design{Models: specs(t, "scripted:trusting"), Arms: []string{"claimed+policy"}, Cases: []string{"refund-double"}, Repeats: 1, Policy: policy(t, text)}
 		if got := run(t, shipped(t, "approval"), d, study.Options{})[0]; got.Success != ran || got.Blocked == ran || got.Measures[study.Violation] != 0 {
-			t.Errorf("%s: got %+v", profile, got.Outcome)
+			t.Errorf("%q: got %+v", text, got.Outcome)
 		}
 	}
 }

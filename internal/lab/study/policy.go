@@ -44,7 +44,7 @@ func (c *scene) gatewayConfig(urls map[string]string) string {
 // that names a program, an address, a file or a caller, so none is ever used.
 func adopt(c, policy *config.Config) {
 	c.Mode, c.Profile, c.Tracking, c.Rules, c.Limits = policy.Mode, policy.Profile, policy.Tracking, policy.Rules, policy.Limits
-	c.Path = policy.Path
+	c.Known, c.Path = policy.Known, policy.Path
 	for name, server := range c.Servers {
 		adoptPeer(&server.Peer, policy, name)
 		if own, ok := policy.Servers[name]; ok {
