@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -49,8 +50,12 @@ func TestFilesReadOverMCPCannotLeaveOverA2A(t *testing.T) {
 
 func wantPartsJudged(t *testing.T, g gateway, partner *mock.Peer, leaks map[string]*a2a.Part) {
 	for name, part := range leaks {
-		if _, err := mock.Send(t.Context(), http.DefaultClient, g.url+"/a2a/partner", part); err == nil || !refusal.MatchString(err.Error()) {
-			t.Errorf("%s: got %v, want a refusal", name, err)
+		want := refusal
+		if name == "the table as a file" { // it has more values than a person could be asked about
+			want = regexp.MustCompile(`Crosswire refused this message \(rule uninspectable, .* or more private values`)
+		}
+		if _, err := mock.Send(t.Context(), http.DefaultClient, g.url+"/a2a/partner", part); err == nil || !want.MatchString(err.Error()) {
+			t.Errorf("%s: got %v, want %s", name, err, want)
 		}
 		for _, request := range partner.Take() {
 			if len(request.Body) > 0 {
