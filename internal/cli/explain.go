@@ -44,6 +44,12 @@ func (a *app) explainCommand() *cobra.Command {
 func (a *app) printStory(e ledger.Event) {
 	a.line("Event    %s, at %s", e.ID, clock(e.Time))
 	a.line("Message  %s", explain.Summary(e))
+	if e.Client != "" {
+		a.line("Client   %s", e.Client)
+	}
+	if e.Conversation != "" {
+		a.line("Within   conversation %s", e.Conversation)
+	}
 	if e.Token != "" {
 		a.line("Token    %s", e.Token)
 	}

@@ -115,6 +115,9 @@ func (a *app) printEvent(e ledger.Event, asJSON bool) error {
 		return err
 	}
 	text := explain.Summary(e)
+	if e.Conversation != "" {
+		text += explain.Prefixed("  via ", e.Client)
+	}
 	switch {
 	case e.Action == message.Failed:
 		text += "  " + e.Reason

@@ -164,7 +164,7 @@ func (a *app) runStdio(ctx context.Context, c *config.Config, o server.Options, 
 		return err
 	}
 	return a.runGateway(ctx, c, o, func(ctx context.Context, s *server.Server) error {
-		return s.ServeStdio(ctx, only, server.Named(caller), a.stdin, a.stdout)
+		return s.ServeStdio(ctx, only, a.stdioCaller(ctx, caller), a.stdin, a.stdout)
 	})
 }
 

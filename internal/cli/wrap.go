@@ -23,7 +23,8 @@ func (a *app) wrapCommand() *cobra.Command {
 		Use:   "wrap [flags] -- COMMAND [ARG...]",
 		Short: "Guard one stdio MCP server, with no config",
 		Long: "Guard one stdio MCP server. Put this in front of the server's command in your client's config.\n" +
-			"Wrapped servers share one flow, so what is read from one is stopped on its way to another.\n" +
+			"The wrapped servers of a conversation share one flow, so what is read from one\n" +
+			"is stopped on its way to another.\n" +
 			"A config is read only if -c names it.",
 		Example: "  crosswire wrap --labels private -- npx -y @modelcontextprotocol/server-filesystem ~/records\n" +
 			"  crosswire wrap --labels untrusted,outside -- uvx mcp-server-fetch",

@@ -160,6 +160,7 @@ type Limits struct {
 	message.Limits
 	EncodingDepth int
 	FlowBytes     int64 // of private text tracked by value in one flow
+	Subflows      int   // conversations per caller
 	InFlight      int   // requests per caller
 	HeaderTimeout time.Duration
 	WriteTimeout  time.Duration

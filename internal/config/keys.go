@@ -86,7 +86,7 @@ func callerKind() kind[Caller] {
 		field("labels", labels(), func(c *Caller) *message.Labels { return &c.Labels },
 			"Labels on this caller, such as outside."),
 		field("subflows", boolean(), func(c *Caller) *bool { return &c.Subflows },
-			"Let this caller name separate conversations in a Crosswire-Flow header.").or("false"),
+			"Let this caller name separate conversations over HTTP, as in a Crosswire-Flow header.").or("false"),
 	)
 }
 
@@ -176,6 +176,8 @@ func limitsKind() kind[Limits] {
 			"The longest text that is screened. A longer one is refused.").or("64KiB"),
 		field("flow_size", size[int64](1<<40), func(l *Limits) *int64 { return &l.FlowBytes },
 			"How much private text one flow tracks by value. Past it, the flow's outside calls need approval.").or("256MiB"),
+		field("subflows", count(1_000_000), func(l *Limits) *int { return &l.Subflows },
+			"How many conversations one caller may have at a time.").or("10000"),
 		field("in_flight", count(1_000_000), func(l *Limits) *int { return &l.InFlight },
 			"How many requests one caller may have in flight.").or("1024"),
 		field("header_timeout", duration(), func(l *Limits) *time.Duration { return &l.HeaderTimeout },

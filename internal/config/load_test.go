@@ -67,7 +67,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, c, &Config{
 		Listen: "127.0.0.1:7420", State: abs("here"), Mode: Enforce, Profile: Balanced, Tracking: Values, FlowIdle: 24 * time.Hour, Retention: 720 * time.Hour,
 		Telemetry: Telemetry{LogFormat: "text"},
-		Limits:    Limits{message.DefaultLimits(), 4, 256 << 20, 1024, 10 * time.Second, 30 * time.Second, 5 * time.Minute, 64 << 10, 256 << 20, 30 * time.Second},
+		Limits:    Limits{message.DefaultLimits(), 4, 256 << 20, 10000, 1024, 10 * time.Second, 30 * time.Second, 5 * time.Minute, 64 << 10, 256 << 20, 30 * time.Second},
 	})
 }
 
@@ -121,7 +121,7 @@ rules: [{name: r, when: 'args.x == "${UNSET}"', then: hold}]
 	equal(t, append(c.AllowOrigins, c.PublicURL), []string{"http://localhost:6274", "https://gate.example"})
 	equal(t, c.AllowAddresses, []string{"hooks.internal", "[::1]:80", "10.0.0.0/8"})
 	equal(t, []time.Duration{c.Retention, c.FlowIdle}, []time.Duration{0, 36 * time.Hour})
-	equal(t, c.Limits, Limits{message.Limits{MessageBytes: 1e7, JSONDepth: 256}, 4, 3 << 29, 8, 90 * time.Second, 30 * time.Second, 5 * time.Minute, 64 << 10, 256 << 20, 30 * time.Second})
+	equal(t, c.Limits, Limits{message.Limits{MessageBytes: 1e7, JSONDepth: 256}, 4, 3 << 29, 10000, 8, 90 * time.Second, 30 * time.Second, 5 * time.Minute, 64 << 10, 256 << 20, 30 * time.Second})
 	equal(t, c.Servers["a"].Command, []string{abs("/etc/cw/bin/a"), "010", "1.10", "true", "null", abs("/home/u") + "/docs", "./kept", "${A} $A", "d", "", "x: ${B}"})
 	equal(t, c.Servers["a"].Env, map[string]string{"PORT": "8080", "DEBUG": "no", "NONE": ""})
 	equal(t, c.Rules[0].When, `args.x == "${UNSET}"`)

@@ -58,7 +58,7 @@ func TestManualListsEveryKeyWithItsDefault(t *testing.T) {
 	walk = func(s schema) {
 		keys, _ := s["properties"].(schema)
 		for name, k := range keys {
-			row := regexp.MustCompile("(?m)^\\| `" + name + "` \\|.*").FindString(manual)
+			row := strings.Join(regexp.MustCompile("(?m)^\\| `"+name+"` \\|.*").FindAllString(manual, -1), "\n")
 			fallback, _ := json.Marshal(k.(schema)["default"])
 			if want := strings.Trim(string(fallback), `"`); row == "" || want != "null" && !strings.Contains(row, "`"+want+"`") {
 				t.Errorf("no row for %s with the default %s", name, want)

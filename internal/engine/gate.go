@@ -110,6 +110,7 @@ func (g *Gate) settle(ctx context.Context, p *passage) (err error) {
 
 func (g *Gate) attempt(ctx context.Context, p *passage) (err error) {
 	p.record = &ledger.Record{FlowIdle: p.policy.config.FlowIdle, FlowSize: p.policy.config.Limits.FlowBytes}
+	p.record.Subflows = p.policy.config.Limits.Subflows
 	if p.m.Unsigned != "" { // no rule or mode lets such a card pass
 		p.record.Event = (&Decision{Verdict: message.Verdict{Action: message.Deny, Rule: "card-signature", Reason: p.m.Unsigned}}).event(p.m)
 		return recorded(g.ledger.Append(p.record))
@@ -119,6 +120,9 @@ func (g *Gate) attempt(ctx context.Context, p *passage) (err error) {
 	}
 	var f *flow.Flow
 	if p.policy.needsFlow(&p.route) {
+		if err := g.inherit(ctx, p); err != nil {
+			return err
+		}
 		if f, err = g.flows.latest(ctx, p.route.From.Flow); err != nil {
 			return err
 		}

@@ -19,7 +19,9 @@ const maxFindings = 20
 
 // describe returns an event that says which message m is, and no more.
 func describe(m *message.Message) ledger.Event {
+	_, conversation := ledger.SplitFlow(m.Caller.Flow)
 	return ledger.Event{
+		Client: m.Caller.Client, Conversation: conversation,
 		Caller: m.Caller.Name, Flow: m.Caller.Flow, Protocol: m.Protocol, Peer: check.Clip(m.Peer),
 		Method: check.Clip(m.Method), Tool: check.Clip(m.Tool), Direction: m.Direction, Bytes: len(m.Body.Raw()), Losses: m.Losses,
 	}

@@ -22,6 +22,7 @@ type Record struct {
 	Tail     *Tail
 	FlowIdle time.Duration
 	FlowSize int64 // the limit on the sum of Size in one flow
+	Subflows int   // the limit on one caller's conversations; 0 for none
 
 	Hold *Hold
 

@@ -20,20 +20,23 @@ import (
 // An Event records what became of one message, or one act of an operator. It
 // holds no payload. Its JSON form is both stored and printed by `log --json`.
 type Event struct {
-	ID        string            `json:"id"`
-	Time      time.Time         `json:"time"`
-	Caller    string            `json:"caller"`
-	Flow      string            `json:"flow,omitempty"`
-	Token     string            `json:"token,omitempty"` // the id of a delegate's capability token
-	Protocol  string            `json:"protocol"`
-	Peer      string            `json:"peer"`
-	Method    string            `json:"method"`
-	Tool      string            `json:"tool,omitempty"`
-	Direction message.Direction `json:"direction"`
-	Bytes     int               `json:"bytes,omitzero"`
-	Action    message.Action    `json:"action"`
-	Rule      string            `json:"rule"`
-	Reason    string            `json:"reason,omitempty"`
+	ID     string    `json:"id"`
+	Time   time.Time `json:"time"`
+	Caller string    `json:"caller"`
+	Flow   string    `json:"flow,omitempty"`
+	// Client is what the caller's program calls itself, and Conversation the one that it named.
+	Client       string            `json:"client,omitempty"`
+	Conversation string            `json:"conversation,omitempty"`
+	Token        string            `json:"token,omitempty"` // the id of a delegate's capability token
+	Protocol     string            `json:"protocol"`
+	Peer         string            `json:"peer"`
+	Method       string            `json:"method"`
+	Tool         string            `json:"tool,omitempty"`
+	Direction    message.Direction `json:"direction"`
+	Bytes        int               `json:"bytes,omitzero"`
+	Action       message.Action    `json:"action"`
+	Rule         string            `json:"rule"`
+	Reason       string            `json:"reason,omitempty"`
 	// Observed is set in observe mode: Action was recorded but not carried out.
 	Observed bool `json:"observed,omitzero"`
 	// Approval is the held event whose approval let this message through.

@@ -61,6 +61,54 @@ func (l *Ledger) BlockEvent(ctx context.Context, id FlowID, seq int64) (event st
 
 func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
 
+// The flows that the gateway keeps for itself have a space in their names.
+const (
+	AllSecrets = "all secrets" // after a caller's name and "/"
+	AllStores  = "all stores"
+)
+
+// SplitFlow returns the caller whose flow this is, and the conversation, if it is of one.
+func SplitFlow(name string) (caller, conversation string) {
+	caller, conversation, _ = strings.Cut(name, "/")
+	if conversation == AllSecrets {
+		return caller, ""
+	}
+	return caller, conversation
+}
+
+// A FlowKind says what a flow holds.
+type FlowKind string
+
+// The kinds of flow.
+const (
+	CallerFlow       FlowKind = "caller"       // what a caller has read outside any conversation
+	ConversationFlow FlowKind = "conversation" // what one conversation has read
+	SecretsFlow      FlowKind = "secrets"      // the secrets that a caller has read in any flow
+	StoresFlow       FlowKind = "stores"       // what any flow has written to a file, a note or a memory
+)
+
+// Kind says what f holds.
+func (f Flow) Kind() FlowKind {
+	switch _, rest, _ := strings.Cut(f.Name, "/"); {
+	case f.Name == AllStores:
+		return StoresFlow
+	case rest == AllSecrets:
+		return SecretsFlow
+	case rest != "":
+		return ConversationFlow
+	}
+	return CallerFlow
+}
+
+// About describes f to a person, unless its name says all.
+func (f Flow) About() string {
+	caller, _ := SplitFlow(f.Name)
+	return map[FlowKind]string{
+		SecretsFlow: "the secrets that " + caller + " has read, in any conversation",
+		StoresFlow:  "what any caller has written to files, notes and memories, for whoever reads it next",
+	}[f.Kind()]
+}
+
 // A Flow sums up one flow that has not ended.
 type Flow struct {
 	Name             string

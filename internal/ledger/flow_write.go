@@ -12,6 +12,9 @@ import (
 // spareLimit bounds the bytes of a flow's blocks that have no Size.
 const spareLimit = 64 << 20
 
+// digestSize is the length of a block's fingerprint.
+const digestSize = 16
+
 // A Block is what one message added to a flow.
 type Block struct {
 	Flow   string
@@ -41,7 +44,7 @@ func (b *Block) fingerprint() {
 	h := sha256.New()
 	fmt.Fprintf(h, "%q %q %d %t ", b.Sender, b.Tool, b.Labels, b.Dropped)
 	h.Write(b.Data)
-	b.digest = h.Sum(nil)[:16]
+	b.digest = h.Sum(nil)[:digestSize]
 }
 
 // A Tail is the end of what a flow last sent to one receiver. It is text that

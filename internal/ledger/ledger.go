@@ -42,6 +42,7 @@ type Ledger struct {
 	folder   string
 	now      func() time.Time
 	appended func(Event)
+	copied   copyCursors
 
 	closing sync.RWMutex // held for reading while queue is written to
 	closed  bool

@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"crosswire/internal/message"
 )
 
 // What one caller may have in the state at a time.
 const (
-	maxSubflows  = 10_000
 	maxHolds     = 1000
 	maxHoldBytes = 128 << 20
 )
@@ -30,7 +28,7 @@ func (r *Record) pastLimit(flows *flowWriter) (*message.Undecided, error) {
 		names = append(names, r.Tail.Flow)
 	}
 	for _, name := range names {
-		if refusal, err := flows.pastSubflowLimit(name); refusal != nil || err != nil {
+		if refusal, err := flows.pastSubflowLimit(name, r.Subflows); refusal != nil || err != nil {
 			return refusal, err
 		}
 	}
@@ -40,9 +38,9 @@ func (r *Record) pastLimit(flows *flowWriter) (*message.Undecided, error) {
 	return r.pastHoldLimit(flows.tx)
 }
 
-func (w *flowWriter) pastSubflowLimit(name string) (*message.Undecided, error) {
-	caller, _, isSubflow := strings.Cut(name, "/")
-	if !isSubflow || w.rows[name] != nil {
+func (w *flowWriter) pastSubflowLimit(name string, most int) (*message.Undecided, error) {
+	caller, conversation := SplitFlow(name)
+	if conversation == "" || most == 0 || w.rows[name] != nil {
 		return nil, nil
 	}
 	now := w.now.UnixMilli()
@@ -51,14 +49,14 @@ func (w *flowWriter) pastSubflowLimit(name string) (*message.Undecided, error) {
 	}
 	from, to := caller+"/", caller+"0" // '0' follows '/'
 	var count int64
-	if err := w.tx.one(`SELECT count(*) FROM flows WHERE name >= ?1 AND name < ?2`, []any{from, to}, &count); err != nil || count < maxSubflows {
+	if err := w.tx.one(`SELECT count(*) FROM flows WHERE name >= ?1 AND name < ?2 AND name <> ?3`, []any{from, to, from + AllSecrets}, &count); err != nil || count < int64(most) {
 		return nil, err
 	}
-	ended, err := w.tx.change(`DELETE FROM flows WHERE name >= ?1 AND name < ?2 AND expires <= ?3`, from, to, now)
-	if err != nil || count-ended < maxSubflows {
+	ended, err := w.tx.change(`DELETE FROM flows WHERE name >= ?1 AND name < ?2 AND expires <= ?3 AND name <> ?4`, from, to, now, from+AllSecrets)
+	if err != nil || count-ended < int64(most) {
 		return nil, err
 	}
-	return &message.Undecided{Reason: fmt.Sprintf("caller %q is at the limit of %d subflows; go on in one of them, or wait until one has been idle for flow_idle", caller, maxSubflows)}, nil
+	return &message.Undecided{Reason: fmt.Sprintf("caller %q is at the limit of %d subflows (limits.subflows); go on in one of them, wait until one has been idle for flow_idle, or raise the limit", caller, most)}, nil
 }
 
 // pastHoldLimit lets a repeat of a waiting call through, since it replaces that call's

@@ -18,6 +18,7 @@ func wantLimit(t *testing.T, err error, limit string) {
 }
 
 func TestSubflowsAreLimitedForEachCaller(t *testing.T) {
+	const maxSubflows = 10_000
 	s := newState(t)
 	l := s.open()
 	name := `'ann/' || i`
@@ -29,15 +30,16 @@ func TestSubflowsAreLimitedForEachCaller(t *testing.T) {
 		maxSubflows, name, s.now().Add(2*time.Hour).UnixMilli()))
 	add(t, l, Record{Active: []string{"ann/last"}})
 	for _, r := range []Record{{Active: []string{"bob", "ann/new"}}, {Blocks: []Block{{Flow: "ann/new"}}}, {Tail: &Tail{Flow: "ann/new"}}} {
-		wantLimit(t, l.Append(&r), "10000 subflows")
+		r.Subflows = maxSubflows
+		wantLimit(t, l.Append(&r), "10000 subflows (limits.subflows)")
 	}
-	for _, name := range []string{"ann/2", "ann", "ann0/new", "an/new", "bob/new"} {
-		add(t, l, Record{Active: []string{name}})
+	for _, name := range []string{"ann/2", "ann/all secrets", "ann", "ann0/new", "an/new", "bob/new"} {
+		add(t, l, Record{Active: []string{name}, Subflows: maxSubflows})
 	}
 	s.wait(time.Hour) // ann/last ends
-	add(t, l, Record{Active: []string{"ann/new"}})
-	wantLimit(t, l.Append(&Record{Active: []string{"ann/newer"}}), "10000 subflows")
-	wantEvents(t, l, 7)
+	add(t, l, Record{Active: []string{"ann/new"}, Subflows: maxSubflows})
+	wantLimit(t, l.Append(&Record{Active: []string{"ann/newer"}, Subflows: maxSubflows}), "10000 subflows")
+	wantEvents(t, l, 8)
 }
 
 func heldCall(caller string, n, size int) *Record {

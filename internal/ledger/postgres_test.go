@@ -40,6 +40,7 @@ func TestPostgreSQL(t *testing.T) {
 		TestEachRecordExtendsTheTailThatTheLastOneLeft,
 		TestTablesRolledBackUnderAProcessStopIt,
 		TestSubflowsAreLimitedForEachCaller,
+		TestFlowsInheritWithoutMixingConversations,
 		TestHeldCallsAreLimitedForEachCaller,
 		TestHeldBytesAreLimitedForEachCaller,
 

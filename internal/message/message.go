@@ -41,8 +41,14 @@ func (e *Undecided) Error() string { return "crosswire did not forward this mess
 type Caller struct {
 	Name string
 	// Flow names everything this caller has read: its name, followed by "/"
-	// and the conversation if it uses subflows.
+	// and the conversation if it has named one.
 	Flow string
+	// MayName is set while the caller may still name a conversation. See In.
+	MayName bool
+	// Parent is the conversation that this one was copied from, UnknownParent, or "".
+	Parent string
+	// Client is what the caller's program calls itself. Nothing is decided by it.
+	Client string
 	// Grant is set when a delegate acts for this caller with a capability token. It holds
 	// the token's limits, and is no secret. It is empty for the caller itself.
 	Grant string
@@ -89,6 +95,8 @@ type Message struct {
 	// Incidental marks a caller's notification, or its answer to a peer's
 	// question: it belongs to an exchange, and asks for nothing by itself.
 	Incidental bool
+	// Paged marks a request for a later page of a list. A model may have chosen its cursor.
+	Paged bool
 	// Tasks lists the tasks that a request names, as its caller knows them.
 	Tasks []string
 

@@ -3,7 +3,6 @@ package server
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -13,8 +12,6 @@ import (
 )
 
 const flowHeader = "Crosswire-Flow"
-
-var subflowName = regexp.MustCompile(`^[!-~]{1,128}$`)
 
 // A callerHandler serves a request whose caller is known.
 type callerHandler func(http.ResponseWriter, *http.Request, message.Caller)
@@ -45,24 +42,24 @@ func (s *Server) identified(next callerHandler, public bool) http.Handler {
 
 // identify returns the request's caller and flow.
 func (s *setup) identify(r *http.Request) (message.Caller, *identity.Refusal) {
-	if len(s.config.Callers) == 0 {
-		return Named(config.LocalCaller), nil
-	}
-	name, refusal := s.callers.Identify(r, s.origin(r))
-	if refusal != nil {
-		return message.Caller{}, refusal
-	}
-	caller := Named(name)
-	// The header is ignored unless the caller may have subflows. Otherwise it could
-	// start a clean flow, and so escape the tracking of what it has read.
-	if subflow := r.Header.Get(flowHeader); subflow != "" && s.config.Callers[name].Subflows {
-		if !subflowName.MatchString(subflow) {
-			return message.Caller{}, &identity.Refusal{Status: http.StatusBadRequest, Kind: "flow", Detail: "caller " + name,
-				Cause: flowHeader + " must be 1 to 128 ASCII characters, with no spaces"}
+	caller := Named(config.LocalCaller)
+	caller.MayName = true
+	if len(s.config.Callers) > 0 {
+		name, refusal := s.callers.Identify(r, s.origin(r))
+		if refusal != nil {
+			return message.Caller{}, refusal
 		}
-		caller.Flow += "/" + subflow
+		// Without subflows a caller cannot start a clean flow, which would let it escape
+		// the tracking of what it has read.
+		caller = Named(name)
+		caller.MayName = s.config.Callers[name].Subflows
 	}
-	return caller, nil
+	subflow := r.Header.Get(flowHeader)
+	if subflow != "" && caller.MayName && !message.IsConversationName(subflow) {
+		return message.Caller{}, &identity.Refusal{Status: http.StatusBadRequest, Kind: "flow", Detail: "caller " + caller.Name,
+			Cause: flowHeader + " must be 1 to 128 ASCII characters, with no spaces"}
+	}
+	return caller.In(subflow, ""), nil
 }
 
 // limit runs next unless the caller has too many requests in flight.

@@ -23,7 +23,7 @@ const secretLife = 7 * 24 * time.Hour
 // any of its flows. No subflow can have that name, since it has a space.
 func SecretsFlow(name string) string {
 	caller, _, _ := strings.Cut(name, "/")
-	return caller + "/all secrets"
+	return caller + "/" + ledger.AllSecrets
 }
 
 // secretsRead are the secrets in one message, by whether its sender issued them.

@@ -15,7 +15,7 @@ import (
 
 // StoresFlow names the flow that remembers what any flow has written inside, so that a
 // file or a note keeps its grade for whoever reads it next. No caller can have that name.
-const StoresFlow = "all stores"
+const StoresFlow = ledger.AllStores
 
 // storeLife is how long that is remembered after the last write.
 const storeLife = 180 * 24 * time.Hour

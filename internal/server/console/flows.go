@@ -79,7 +79,11 @@ func flowGraph(f ledger.Flow, events []*ledger.Event, c *config.Config) *graph {
 	for _, g := range allowed.commonest() {
 		receivers = append(receivers, branch{Node: peerNode(c, g.Latest.Peer, ""), Action: message.Allow, Title: times("allowed", g.Count)})
 	}
-	return newGraph(append(replies, sources...), callerNode(c, f.Name), receivers)
+	centre := callerNode(c, f.Name)
+	if f.About() != "" {
+		centre.Note = string(f.Kind())
+	}
+	return newGraph(append(replies, sources...), centre, receivers)
 }
 
 // eventGraph draws one message, behind the sources of what was found in it.

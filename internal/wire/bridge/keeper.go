@@ -168,7 +168,7 @@ func (k *Keeper) add(caller message.Caller, conversation string, first Step) (*k
 
 func (k *Keeper) find(caller message.Caller, id string) (*kept, error) {
 	for _, t := range k.tasks[caller.Name] {
-		if t.caller == caller && t.task.ID == id {
+		if t.caller.Key() == caller.Key() && t.task.ID == id {
 			return t, nil
 		}
 	}

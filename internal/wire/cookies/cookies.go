@@ -89,7 +89,7 @@ func (j *Jars) Client(base *http.Client, caller message.Caller, u *url.URL) *htt
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	key := jarKey{caller, u.Scheme, u.Host}
+	key := jarKey{caller.Key(), u.Scheme, u.Host}
 	if j.jars[key] == nil {
 		if j.jars == nil {
 			j.jars = map[jarKey]*Jar{}

@@ -21,47 +21,52 @@ func (c *call) asked() jsondoc.Value {
 // are those of the call that created the task.
 func (l *link) askedFor(c *call, result jsondoc.Value) jsondoc.Value {
 	if aboutTasks(c.method) && len(c.tasks) == 1 {
-		return l.relay.taskCalls.find(l.caller, c.tasks[0])
+		return l.relay.taskCalls.find(l.caller, c.tasks[0]).arguments
 	}
 	if id := cmp.Or(result.Get("task", "taskId"), result.Get("taskId")); c.createsTask && id.Exists() {
-		l.relay.taskCalls.add(l.caller, id.Str(), c.asked())
+		l.relay.taskCalls.add(l.caller, id.Str(), taskCall{c.speaker, c.asked()})
 	}
 	return c.asked()
 }
 
-// taskCalls keeps the arguments of the calls that created the latest tasks, if they are
-// short. It is safe for concurrent use.
+// taskCalls keeps the calls that created the latest tasks.
+// It is safe for concurrent use.
 type taskCalls struct {
-	mu        sync.Mutex
-	arguments map[callerTask]jsondoc.Value
-	order     []callerTask
+	mu    sync.Mutex
+	calls map[callerTask]taskCall
+	order []callerTask
 }
 
 type callerTask struct{ caller, id string }
 
-func (t *taskCalls) add(caller message.Caller, id string, arguments jsondoc.Value) {
+type taskCall struct {
+	speaker
+	arguments jsondoc.Value // missing unless they are short
+}
+
+func (t *taskCalls) add(caller message.Caller, id string, c taskCall) {
 	const mostTasks, mostBytes = 1024, 4 << 10
-	if len(id)+len(arguments.Raw()) > mostBytes {
+	if len(id) > mostBytes {
 		return
 	}
-	own, err := jsondoc.Parse(slices.Clone(arguments.Raw()), jsondoc.DefaultDepth)
-	if err != nil {
-		return
+	own := taskCall{speaker: c.speaker}
+	if raw := c.arguments.Raw(); len(id)+len(raw) <= mostBytes {
+		own.arguments, _ = jsondoc.Parse(slices.Clone(raw), jsondoc.DefaultDepth) // missing if the call had none
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.arguments == nil {
-		t.arguments = map[callerTask]jsondoc.Value{}
+	if t.calls == nil {
+		t.calls = map[callerTask]taskCall{}
 	}
 	key := callerTask{caller.Name, id}
-	if t.arguments[key], t.order = own, append(t.order, key); len(t.order) > mostTasks {
-		delete(t.arguments, t.order[0])
+	if t.calls[key], t.order = own, append(t.order, key); len(t.order) > mostTasks {
+		delete(t.calls, t.order[0])
 		t.order = t.order[1:]
 	}
 }
 
-func (t *taskCalls) find(caller message.Caller, id string) jsondoc.Value {
+func (t *taskCalls) find(caller message.Caller, id string) taskCall {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.arguments[callerTask{caller.Name, id}]
+	return t.calls[callerTask{caller.Name, id}]
 }

@@ -68,7 +68,7 @@ type callTable struct {
 
 // add enters req, and returns it with the id and the progress token to send.
 func (t *callTable) add(req Request, client Client) (*call, jsonrpc.Frame) {
-	c := &call{subject: subjectOf(req.Frame), client: client, done: make(chan outcome, 1), id: slices.Clone(req.ID().Raw())}
+	c := &call{subject: subjectOf(req), client: client, done: make(chan outcome, 1), id: slices.Clone(req.ID().Raw())}
 	c.createsTask = c.method == methodCallTool && isStateless(req.Frame) || req.Params().Get("task").Exists()
 	c.arguments.Store(new(arguments(req.Frame, c.method)))
 	var tokenEdit jsondoc.Edit

@@ -14,6 +14,8 @@ import (
 // A subject is what a frame is about: the method and the tool that it asks for
 // or answers.
 type subject struct {
+	speaker
+	bridged bool
 	method  string
 	tool    string
 	anyTool bool
@@ -21,13 +23,13 @@ type subject struct {
 	asked   jsondoc.Value // for a server's frame, the arguments of the call that it belongs to
 }
 
-func subjectOf(req jsonrpc.Frame) subject {
-	s := subject{method: req.Method()}
+func subjectOf(req Request) subject {
+	s := subject{speaker: req.speaker, bridged: req.bridged, method: req.Method()}
 	if s.method == methodCallTool {
 		s.tool = req.Params().Get("name").Str()
 	}
 	s.anyTool = s.method == methodUpdateTask
-	for _, id := range namedTasks(req) {
+	for _, id := range namedTasks(req.Frame) {
 		s.tasks = append(s.tasks, id.Str())
 	}
 	return s
@@ -54,6 +56,10 @@ func describe(f jsonrpc.Frame, direction message.Direction, s subject) *message.
 		}
 	case direction == message.Request:
 		m.Kind, m.Arguments = requestKind(s.method), arguments(f, s.method)
+		m.Paged = f.Params().Get("cursor").Exists()
+		if !s.bridged {
+			describePlumbing(m, f)
+		}
 		m.Tasks, m.Incidental = s.tasks, m.Kind == message.Data && strings.HasPrefix(s.method, "notifications/")
 		if s.method == methodListTasks || s.method == methodListen && len(s.tasks) > 0 {
 			m.Kind = message.Data // these reach tasks, so a token's limits hold for them

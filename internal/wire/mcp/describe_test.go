@@ -13,7 +13,7 @@ func described(text string, direction message.Direction, method string) *message
 	f := must(parse([]byte(text), 100))
 	s := subject{method: method}
 	if method == "" {
-		s = subjectOf(f)
+		s = subjectOf(Request{Frame: f})
 	}
 	return describe(f, direction, s)
 }
@@ -125,7 +125,7 @@ func FuzzFrame(f *testing.F) {
 		if err != nil {
 			return
 		}
-		m := describe(frame, message.Response, subjectOf(frame))
+		m := describe(frame, message.Response, subjectOf(Request{Frame: frame}))
 		for leaf := range frame.Leaves() {
 			m.Framing(leaf)
 		}

@@ -38,21 +38,21 @@ func framing(f jsonrpc.Frame, direction message.Direction) func(jsondoc.Value) b
 	if direction == message.Response {
 		root, bulk = serverShape, f.Get("result", "structuredContent")
 	}
-	return func(leaf jsondoc.Value) bool {
-		if bulk.Contains(leaf) {
+	return func(leaf jsondoc.Value) bool { return !bulk.Contains(leaf) && root.frames(leaf) }
+}
+
+// frames reports whether a leaf is a key or a fixed word of a frame of shape s.
+func (s *shape) frames(leaf jsondoc.Value) bool {
+	if leaf.IsKey() {
+		object := s.at(leaf.Parent(), deepestShape)
+		if object == nil {
 			return false
 		}
-		if leaf.IsKey() {
-			s := root.at(leaf.Parent(), deepestShape)
-			if s == nil {
-				return false
-			}
-			_, defined := s.keys[string(leaf.Text())]
-			return defined
-		}
-		s := root.at(leaf, deepestShape)
-		return s != nil && s.fixed != nil && s.fixed(leaf)
+		_, defined := object.keys[string(leaf.Text())]
+		return defined
 	}
+	own := s.at(leaf, deepestShape)
+	return own != nil && own.fixed != nil && own.fixed(leaf)
 }
 
 // at returns the shape of v in a frame of shape s, or nil.

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -22,6 +23,19 @@ type front struct {
 	mu        sync.Mutex
 	calls     map[string][]*context.CancelCauseFunc
 	questions idTable[chan outcome]
+	client    string // as it named itself in its handshake
+}
+
+// identify returns req with its speaker.
+func (f *front) identify(req Request) Request {
+	req.speaker = speakerOf(req.Frame)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if req.Method() == methodInitialize {
+		f.client = req.speaker.client
+	}
+	req.speaker.client = cmp.Or(req.speaker.client, f.client)
+	return withoutWorkspaces(req)
 }
 
 // call returns the response to req, which is missing if req was cancelled.
@@ -36,7 +50,7 @@ func (f *front) call(ctx context.Context, req Request) jsonrpc.Frame {
 	f.calls[key] = append(f.calls[key], &cancel)
 	f.mu.Unlock()
 
-	reply := respond(ctx, f.conn, req)
+	reply := respond(ctx, f.conn, f.identify(req))
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -63,7 +77,7 @@ func (f *front) tell(ctx context.Context, req Request) error {
 			delete(f.calls, key)
 		}
 	default:
-		return f.conn.Notify(ctx, req)
+		return f.conn.Notify(ctx, f.identify(req))
 	}
 	return nil
 }

@@ -123,7 +123,7 @@ type rig struct {
 	url     string
 }
 
-var alice = message.Caller{Name: "alice", Flow: "alice"}
+var alice = message.Caller{Name: "alice", Flow: "alice", MayName: true}
 
 func emptyRig(t testing.TB) *rig {
 	g := &rig{t: t, gate: new(fakeGate), logs: new(logBuffer), limits: message.DefaultLimits()}

@@ -33,6 +33,7 @@ type link struct {
 	wire   wire
 	calls  callTable
 	pages  pageTable
+	users  speakers
 
 	life context.Context // its cause says why the link ended
 	end  context.CancelCauseFunc
@@ -46,7 +47,7 @@ type link struct {
 
 // pass puts f before the gate, and returns what may leave in its place.
 func (l *link) pass(ctx context.Context, f swapped, direction message.Direction, s subject, headers []message.Header) (jsonrpc.Frame, error) {
-	m := l.relay.message(l.caller, f.Frame, direction, s)
+	m := l.relay.message(l.callerOf(s), f.Frame, direction, s)
 	m.Headers = headers
 	f.ids.MarkFraming(&m.Content, holdsTaskID)
 	var out jsonrpc.Frame
@@ -60,12 +61,13 @@ func (l *link) pass(ctx context.Context, f swapped, direction message.Direction,
 // fault records a failure of the server or its wire, and returns it as the
 // caller is to see it.
 func (l *link) fault(ctx context.Context, s subject, cause error) error {
-	return l.relay.fault(ctx, l.caller, s, cause)
+	return l.relay.fault(ctx, l.callerOf(s), s, cause)
 }
 
 // admit validates a client's frame, swaps its task ids and puts it before the gate. It
 // returns the request as it is to be sent.
 func (l *link) admit(ctx context.Context, req Request, s subject) (Request, error) {
+	l.users.note(s)
 	err := checkParams(req.Frame)
 	if err == nil {
 		err = l.relay.mirrors.check(req)
@@ -75,7 +77,7 @@ func (l *link) admit(ctx context.Context, req Request, s subject) (Request, erro
 		in, err = l.swapIn(ctx, req.Frame, s)
 	}
 	if err != nil {
-		l.relay.gate.Fault(ctx, l.relay.message(l.caller, jsonrpc.Frame{}, message.Request, s), err)
+		l.relay.gate.Fault(ctx, l.relay.message(l.callerOf(s), jsonrpc.Frame{}, message.Request, s), err)
 		return req, err
 	}
 	if !l.relay.remote() {
@@ -208,7 +210,7 @@ func (l *link) cancel(ctx context.Context, req Request, c *call) {
 	frame := cancellation(ctx, c.wireID)
 	ctx, stop := context.WithTimeout(l.life, farewellTimeout)
 	defer stop()
-	s := subject{method: notifyCancelled, tool: c.tool}
+	s := subject{speaker: c.speaker, method: notifyCancelled, tool: c.tool}
 	if _, refused := errors.AsType[*message.Refusal](l.post(ctx, Request{Frame: frame, Version: req.Version}, s)); refused {
 		// The gate refused the client's reason. The server must still stop, so cancel again
 		// without one.
@@ -218,7 +220,7 @@ func (l *link) cancel(ctx context.Context, req Request, c *call) {
 
 // Notify implements Conn.
 func (l *link) Notify(ctx context.Context, req Request) error {
-	err := l.post(ctx, req, subjectOf(req.Frame))
+	err := l.post(ctx, req, subjectOf(req))
 	if _, refused := errors.AsType[*message.Refusal](err); refused {
 		return nil
 	}

@@ -19,7 +19,7 @@ func (h *Handler) Call(ctx context.Context, caller message.Caller, req jsonrpc.F
 		return jsonrpc.Frame{}, err
 	}
 	defer h.sessions.release(s)
-	own := Request{Frame: req, Client: listening{notify: notify}, refusalAsError: true}
+	own := Request{Frame: req, Client: listening{notify: notify}, bridged: true, refusalAsError: true}
 	reply, err := s.conn.Call(ctx, own)
 	if err != nil && !own.wantsError(err) {
 		return failure(req.ID().Raw(), err), nil
@@ -42,8 +42,8 @@ func (l listening) Notify(f jsonrpc.Frame) {
 // Versions returns the revisions that a relay serves, newest first.
 func Versions() []string { return slices.Clone(versions) }
 
-// volatileMeta lists the keys of _meta that differ when a client repeats a call.
-var volatileMeta = []string{metaProgress, metaLogLevel, "traceparent", "tracestate", "baggage", "claudecode/toolUseId", "vscode.requestId"}
+// volatileMeta lists the protocol's keys of _meta that differ when a client repeats a call.
+var volatileMeta = []string{metaProgress, metaLogLevel, "traceparent", "tracestate", "baggage"}
 
 // IsProtocolMeta reports whether a key of _meta belongs to the protocol or to one
 // request's plumbing, and so says nothing to a peer of another protocol.
@@ -51,5 +51,5 @@ func IsProtocolMeta(key string) bool {
 	prefix, _, prefixed := strings.Cut(strings.ToLower(key), "/")
 	labels := strings.Split(prefix, ".")
 	reserved := prefixed && len(labels) > 1 && (labels[1] == "mcp" || labels[1] == "modelcontextprotocol")
-	return reserved || slices.Contains(volatileMeta, key)
+	return reserved || slices.Contains(volatileMeta, key) || slices.Contains(callMeta, key)
 }

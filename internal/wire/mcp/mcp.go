@@ -72,6 +72,10 @@ type Request struct {
 	// end of the request says the same.
 	Sent func()
 
+	speaker speaker // set by the front
+	// bridged marks a request that the gateway made of another protocol's message. A model
+	// may have written its _meta.
+	bridged bool
 	// refusalAsError makes Call return the gate's refusal as a *message.Refusal, and
 	// not as a response, which a server could imitate.
 	refusalAsError bool

@@ -31,7 +31,7 @@ func (c *mergedConn) initialize(ctx context.Context, req Request) jsonrpc.Frame 
 
 func (c *mergedConn) discover(ctx context.Context, req Request) jsonrpc.Frame {
 	reports := askAll(ctx, c, c.current(), func(ctx context.Context, m *member) (struct{}, error) {
-		hello, err := resultOf(m.Call(ctx, Request{Frame: req.Frame}))
+		hello, err := resultOf(m.Call(ctx, Request{Frame: req.Frame, speaker: req.speaker}))
 		m.greeted(hello)
 		return struct{}{}, err
 	})
@@ -79,7 +79,7 @@ func (c *mergedConn) list(ctx context.Context, req Request) (jsonrpc.Frame, erro
 		return jsonrpc.Frame{}, jsonrpc.Errorf(jsonrpc.CodeInvalidParams, "invalid params: a merged list has one page, and no cursor")
 	}
 	reports := askAll(ctx, c, c.current(), func(ctx context.Context, m *member) ([][]byte, error) {
-		return m.list(ctx, Request{Frame: req.Frame, Headers: req.Headers, Version: req.Version})
+		return m.list(ctx, Request{Frame: req.Frame, Headers: req.Headers, Version: req.Version, speaker: req.speaker})
 	})
 	var items [][]byte
 	for _, r := range reports {
@@ -145,7 +145,7 @@ func (c *mergedConn) listen(ctx context.Context, req Request) (jsonrpc.Frame, er
 	var subscriptions []*subscription
 	for _, m := range c.current() {
 		if filter := m.filter(wanted, uris[m]); filter != nil {
-			part := Request{Frame: withParams(req.Frame, field{"notifications", object(filter...)})}
+			part := Request{Frame: withParams(req.Frame, field{"notifications", object(filter...)}), speaker: req.speaker}
 			subscriptions = append(subscriptions, keepListening(ctx, m, part, l.deliver))
 		}
 	}

@@ -70,7 +70,7 @@ func (m *member) catchUp(ctx context.Context) error {
 			continue
 		}
 		var err error
-		switch req := (Request{Frame: f}); {
+		switch req := (Request{Frame: f, speaker: speakerOf(f)}); {
 		case f.Method() == methodInitialize:
 			var hello jsondoc.Value
 			hello, err = resultOf(m.conn.Call(ctx, req))

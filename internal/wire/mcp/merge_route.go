@@ -66,6 +66,7 @@ func (c *mergedConn) routeName(ctx context.Context, req Request, name jsondoc.Va
 // listRequest returns the relay's own request for a list, in the era of req.
 func listRequest(req Request, method string) Request {
 	list := ownRequest(method, nil)
+	list.speaker = req.speaker
 	if own := meta(req.Frame); isStateless(req.Frame) {
 		list.Frame = withMeta(list.Frame, field{metaVersion, own.Get(metaVersion).Raw()},
 			field{metaCapabilities, own.Get(metaCapabilities).Raw()}, field{metaClientInfo, own.Get(metaClientInfo).Raw()})

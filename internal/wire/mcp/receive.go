@@ -75,9 +75,9 @@ func (l *link) receiveResponse(f jsonrpc.Frame, origin *call) {
 // attribute returns the subject of a server's notification or question, and the client
 // that is to get it. C is the call that it is known to belong to, or nil.
 func (l *link) attribute(f jsonrpc.Frame, c *call) (subject, Client) {
-	s := subject{method: f.Method(), anyTool: c == nil || c.tool == ""}
+	s := subject{speaker: l.users.sole(), method: f.Method(), anyTool: c == nil || c.tool == ""}
 	if c != nil {
-		s.asked = c.asked()
+		s.speaker, s.tasks, s.asked = c.speaker, c.tasks, c.asked()
 	}
 	if c == nil && (f.IsRequest() || s.method == notifyLog) {
 		c = l.calls.likeliest()
@@ -98,7 +98,10 @@ func (l *link) passEvent(f jsonrpc.Frame, s subject, origin *call) (jsonrpc.Fram
 		return jsonrpc.Frame{}, err
 	}
 	if id := own.Params().Get("taskId"); id.Exists() {
-		s.asked = l.relay.taskCalls.find(l.caller, id.Str())
+		started := l.relay.taskCalls.find(l.caller, id.Str())
+		if s.asked = started.arguments; started.conversation != "" && (origin == nil || s.conversation == "") {
+			s.speaker = started.speaker
+		}
 	}
 	return l.pass(l.life, own, message.Response, s, nil)
 }

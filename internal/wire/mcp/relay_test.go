@@ -305,7 +305,7 @@ func TestMessagesOfACallNameItsTool(t *testing.T) {
 			{Method: methodCallTool, Direction: message.Response},
 		} {
 			got := g.gate.messages(want.Method, want.Direction)
-			if len(got) != 1 || got[0].Tool != "echo" || got[0].AnyTool != want.AnyTool || got[0].Kind != want.Kind || got[0].Caller != alice || got[0].Peer != "crm" {
+			if len(got) != 1 || got[0].Tool != "echo" || got[0].AnyTool != want.AnyTool || got[0].Kind != want.Kind || got[0].Caller.Key() != alice.Key() || got[0].Peer != "crm" {
 				t.Errorf("%s %s: the gate saw %+v", want.Method, want.Direction, got)
 			}
 		}

@@ -35,7 +35,7 @@ func TestAToolsDefinitionGivesItsOutputSchemaAndItsClaim(t *testing.T) {
 		t.Errorf("the output schemas are %q and %q", tools[0].Output.Raw(), tools[1].Output.Raw())
 	}
 	req := jsonrpc.NewRequest([]byte("2"), methodCallTool, []byte(`{"name":"read"}`))
-	if claims := describe(req, message.Request, subjectOf(req)).ClaimsReadOnly; !claims(tools[0].Value) || claims(tools[1].Value) {
+	if claims := describe(req, message.Request, subjectOf(Request{Frame: req})).ClaimsReadOnly; !claims(tools[0].Value) || claims(tools[1].Value) {
 		t.Error("only the first tool claims to be read-only")
 	}
 }

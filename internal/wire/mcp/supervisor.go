@@ -98,7 +98,7 @@ func (s *supervisor) Notify(ctx context.Context, req Request) error {
 func (s *supervisor) remember(req Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	again := Request{Frame: req.Frame, Client: nobody{}}
+	again := Request{Frame: req.Frame, Client: nobody{}, speaker: req.speaker}
 	switch method := req.Method(); method {
 	case methodInitialize:
 		s.handshake = []Request{again}
@@ -149,7 +149,7 @@ func (s *supervisor) connect(ctx context.Context, req Request) (*link, error) {
 	}
 	l, err := s.dial(ctx, req.Method() != methodInitialize)
 	if err != nil && !isPeerFailure(err) {
-		err = s.relay.fault(ctx, s.caller, subjectOf(req.Frame), err)
+		err = s.relay.fault(ctx, req.speaker.as(s.caller), subjectOf(req), err)
 	}
 	return l, err
 }

@@ -94,7 +94,7 @@ func (w *httpWire) get(ctx context.Context, lastID string) (io.ReadCloser, error
 	if lastID != "" {
 		header.Set("Last-Event-ID", lastID)
 	}
-	resp, err := w.do(ctx, http.MethodGet, "", header, nil)
+	resp, err := w.do(ctx, w.link.caller, http.MethodGet, "", header, nil)
 	if err != nil {
 		return nil, err
 	}

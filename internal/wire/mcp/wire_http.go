@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"crosswire/internal/message"
 	"crosswire/internal/transport"
 	"crosswire/internal/wire/busy"
 	"crosswire/internal/wire/cookies"
@@ -101,7 +102,7 @@ func (w *httpWire) post(ctx context.Context, req Request, c *call) error {
 	if c != nil {
 		req.sent()
 	}
-	resp, err := w.do(exchange, http.MethodPost, session.endpoint, header, req.Raw())
+	resp, err := w.do(exchange, w.link.callerOf(subjectOf(req)), http.MethodPost, session.endpoint, header, req.Raw())
 	if err != nil {
 		stop()
 		return err
@@ -139,7 +140,7 @@ func (s httpSession) header(callerVersion string) http.Header {
 }
 
 // do makes one request, to the peer's URL if url is empty.
-func (w *httpWire) do(ctx context.Context, method, url string, header http.Header, body []byte) (*http.Response, error) {
+func (w *httpWire) do(ctx context.Context, caller message.Caller, method, url string, header http.Header, body []byte) (*http.Response, error) {
 	p := w.link.relay.peer
 	r, err := http.NewRequestWithContext(ctx, method, cmp.Or(url, p.URL), bytes.NewReader(body))
 	if err != nil {
@@ -151,7 +152,7 @@ func (w *httpWire) do(ctx context.Context, method, url string, header http.Heade
 	}
 	client := p.Client
 	if p.ClientFor != nil {
-		client = p.ClientFor(w.link.caller)
+		client = p.ClientFor(caller)
 	}
 	resp, err := w.cookies.Client(client).Do(r)
 	if explained, ok := errors.AsType[*jsonrpc.Error](err); ok {
@@ -242,7 +243,7 @@ func (w *httpWire) close() {
 		}
 		ctx, stop := context.WithTimeout(context.Background(), farewellTimeout)
 		defer stop()
-		if resp, err := w.do(ctx, http.MethodDelete, "", session.header(""), nil); err == nil {
+		if resp, err := w.do(ctx, w.link.caller, http.MethodDelete, "", session.header(""), nil); err == nil {
 			_ = resp.Body.Close()
 		}
 	})
