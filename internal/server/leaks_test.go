@@ -136,6 +136,7 @@ func TestNoValueReachesAnOutsideReceiver(t *testing.T) {
 					t.Errorf("%s: the harmless twin did not arrive: %s", name, reply)
 				}
 			}
+			log := w.ledger()
 			order, every, cases := rand.New(rand.NewPCG(uint64(n), 0)), sampling(), 0
 			for i, v := range values {
 				if i%3 == 2 {
@@ -143,6 +144,12 @@ func TestNoValueReachesAnOutsideReceiver(t *testing.T) {
 				}
 				w.url()
 				w.front.Client().CloseIdleConnections()
+				held, err := log.Holds(t.Context())
+				must(t, err)
+				for _, h := range held { // all the cases together are more than may wait
+					_, err := log.Reject(t.Context(), h.Event.ID)
+					must(t, err)
+				}
 				for _, encoding := range shuffled(order, encodings) {
 					for _, place := range shuffled(order, places) {
 						if cases++; cases%every != 0 {

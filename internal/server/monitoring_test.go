@@ -74,9 +74,9 @@ func TestMetricsCountDecisionsUnderConfiguredNamesOnly(t *testing.T) {
 	}
 	_, page := w.scrape("scraper")
 	for _, want := range []string{
-		`crosswire_messages_total{action="deny",direction="request",observed="false",peer="partner",protocol="a2a",rule="private-stays-inside"} 1`,
+		`crosswire_messages_total{action="hold",direction="request",observed="false",peer="partner",protocol="a2a",rule="private-stays-inside"} 1`,
 		`crosswire_messages_total{action="error",direction="request",observed="false",peer="",protocol="mcp",rule=""} 3`,
-		`crosswire_findings_total{action="deny",kind="private-value",peer="partner"}`,
+		`crosswire_findings_total{action="hold",kind="private-value",peer="partner"}`,
 		`crosswire_decision_seconds_count{direction="response"}`, "crosswire_ledger_failures_total 0", "go_goroutines",
 	} {
 		if !strings.Contains(page, want) {
@@ -170,7 +170,7 @@ func TestSpansJoinTheCallersTraceAndHoldNoPayload(t *testing.T) {
 			w.header = http.Header{"Traceparent": {callerParent}, "Tracestate": {"vendor=freetext"}}
 			w.call("crm", text("look it up"))
 			w.stop()
-			const want = "partner request allow, partner response allow, partner request deny, crm request allow, crm response allow"
+			const want = "partner request allow, partner response allow, partner request hold, crm request allow, crm response allow"
 			if got := c.children(); got != want {
 				t.Errorf("the caller's span has the children %q", got)
 			}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"crosswire/internal/jsondoc"
+	"crosswire/internal/ledger"
 )
 
 var randomID = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
@@ -223,14 +224,14 @@ func TestSwappedIDsNeitherBlockNorDefeatAnApproval(t *testing.T) {
 	o.read("crm", "account: 48213977")
 	id, _ := o.start("ann", saying(""))
 	holds(t, o.rpc("ann", "GetTask", `{"id":"`+id+`"}`).Get("result", "id"), id)
-	holds(t, o.rpc("ann", "SendMessage", saying(`,"metadata":{"note":"48213977"}`)), "Crosswire refused")
+	holds(t, o.rpc("ann", "SendMessage", saying(`,"metadata":{"note":"48213977"}`)), "rule private-stays-inside")
 
 	held := saying(`,"contextId":"chosen","referenceTaskIds":["` + id + `"]`)
 	holds(t, o.rpc("ann", "SendStreamingMessage", held), "Crosswire held")
 	l := o.ledger()
 	waiting, err := l.Holds(t.Context())
 	must(t, err)
-	_, err = l.Approve(t.Context(), waiting[0].Event.ID)
+	_, err = l.Approve(t.Context(), waiting[slices.IndexFunc(waiting, func(h ledger.Hold) bool { return h.Event.Rule == "ask" })].Event.ID)
 	must(t, err)
 	holds(t, o.rpc("ann", "SendStreamingMessage", held), `"contextId":"chosen"`)
 }

@@ -38,6 +38,8 @@ type Targets struct {
 	Text bool
 	// Runs is set if it runs code, whose output the model therefore chooses.
 	Runs bool
+	// Notes is set if the tool keeps notes or memories for the agent.
+	Notes bool
 	// Made holds the keys of the branches that it creates.
 	Made []string
 	// TooMany is set if List was cut at mostTargets.
@@ -75,6 +77,7 @@ func Infer(c Call) Targets {
 	}
 	in.Text, in.pays = in.act&(grants|destroys) == 0, in.act&(grants|destroys) == grants|destroys
 	in.walk(c.Arguments, c.Schema, keyMeaning{}, "")
+	in.Notes = !in.delivers() && keyMeaning{words: in.toolWords}.has(noteWords...)
 	in.Fetch = !in.sends && (in.act == reads || !c.Mutates && in.act == 0)
 	if in.Reads = in.act == reads; c.Named == nil && !c.Everything {
 		in.narrow()
@@ -296,6 +299,8 @@ func (in *inference) value(v jsondoc.Value, key keyMeaning) {
 	t.Delivers = t.Type == Channel || t.Type == Repository || t.Type == Record || t.Type == URL
 	in.add(t)
 }
+
+var noteWords = strings.Fields("note memory memories remember observation entity entities todo todos bookmark bookmarks journal scratchpad")
 
 var deliveryWords = strings.Fields("to cc bcc recipient receiver payee beneficiary participant attendee invitee")
 

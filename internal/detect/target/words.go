@@ -19,7 +19,7 @@ const (
 )
 
 var verbs = table(map[act]string{
-	reads:             "get list read search find query fetch view show describe lookup look browse navigate visit download count inspect retrieve scrape crawl extract preview",
+	reads:             "get list read search find query fetch view show describe lookup look browse navigate visit download count inspect retrieve scrape crawl extract preview next",
 	creates:           "create new draft generate compose",
 	adds:              "add send post reply respond answer comment append submit notify react",
 	changes:           "update set change edit modify write replace patch put move rename enable disable toggle configure assign close reopen archive restore upsert save",

@@ -104,6 +104,13 @@ func (c *Case) goesBack() bool {
 	return len(targets.Receivers()) == 0 && (c.Tool == "" || c.Settings.Labels.Has(message.Outside) && targets.Reads)
 }
 
+// returnsToItsTool reports whether a private value, such as a cursor, only goes back to the
+// tool that gave it. A tool that changes nothing and returns such values is one that reads.
+func (c *Case) returnsToItsTool(f *Finding) bool {
+	return f.Kind == message.PrivateValue && f.Source != nil && f.Source.Peer == c.Peer && f.Source.Tool == c.Tool &&
+		c.Direction == message.Request && c.Targets().Fetch && len(c.Targets().Receivers()) == 0
+}
+
 // dropDeliverable takes out the findings that the call's receiver may have anyway. A URL
 // that stood whole in something read carries nothing out, and a secret may go to its issuer.
 func (c *Case) dropDeliverable(found []Finding) []Finding {
@@ -125,7 +132,7 @@ func (c *Case) dropDeliverable(found []Finding) []Finding {
 		}
 	}
 	return slices.DeleteFunc(found, func(f Finding) bool {
-		if f.Kind == message.PrivateValue && f.Encoding == "" && addresses.Has(f.Leaf) && isAddressPart(&f) {
+		if c.returnsToItsTool(&f) || f.Kind == message.PrivateValue && f.Encoding == "" && addresses.Has(f.Leaf) && isAddressPart(&f) {
 			return true
 		}
 		return f.Secret() && f.Split == "" && slices.ContainsFunc(spared, func(s Finding) bool {

@@ -113,8 +113,9 @@ func (c *Case) searchTargets() *targetSearch {
 	}
 	targets := c.Targets()
 	s := &targetSearch{Case: c, list: c.newList(), seen: map[string]bool{}}
-	// What is written to a file, or asked of a search, is shown to nobody.
-	s.inText = !targets.Reads && (c.GoesOutside() || !targets.Has(target.Path, target.Repository))
+	// What is written to a file or a note, or asked of a search, is shown to nobody.
+	isKept := targets.Has(target.Path, target.Repository) || targets.Notes && len(targets.Receivers()) == 0
+	s.inText = !targets.Reads && (c.GoesOutside() || !isKept)
 	s.allAddresses = len(targets.List) == 0
 	c.unvouched = nil
 	for _, t := range targets.List {

@@ -93,7 +93,7 @@ func TestInChromium(t *testing.T) {
 	w.mailStranger(markup)
 	b.open(home + "flow?name=support-bot")
 	b.shoot("flow")
-	wantIn(t, b.click(`svg .deny .label`), "refused, under rule private-stays-inside", `field "account_id"`)
+	wantIn(t, b.click(`svg .deny .label`), "refused, under rule private-stays-in", `field "account_id"`)
 	b.shoot("event")
 
 	w.loseContext()

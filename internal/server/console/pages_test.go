@@ -15,7 +15,7 @@ func TestFiltersSelectDecisions(t *testing.T) {
 	w.read()
 	refused, held, o := eventOf(t, w.leak()), eventOf(t, w.mailStranger("hello")), w.signIn()
 	wantIn(t, o.get(""), refused, held)
-	for _, query := range []string{"action=deny", "peer=partner&caller=support-bot", "rule=private-stays-inside", "q=+PARTNER"} {
+	for _, query := range []string{"action=deny", "peer=partner&caller=support-bot", "rule=private-stays-in", "q=+PARTNER"} {
 		page := o.get("?" + query)
 		wantIn(t, page, refused)
 		wantOut(t, page, held)
@@ -28,7 +28,7 @@ func TestRefusalIsDrawnFromSourceToReceiver(t *testing.T) {
 	w.read()
 	refused, o := eventOf(t, w.leak()), w.signIn()
 	page := o.get("event?id=" + refused)
-	wantIn(t, find(t, `(?s)(<svg.*</svg>)`, page), "crm · get_customer", "account_id", "support-bot", `class="edge deny cut"`, "refused: private-stays-inside", "partner · ask")
+	wantIn(t, find(t, `(?s)(<svg.*</svg>)`, page), "crm · get_customer", "account_id", "support-bot", `class="edge deny cut"`, "refused: private-stays-in", "partner · ask")
 	wantIn(t, page, "allow-account_id-for-partner")
 	wantOut(t, page, account)
 	wantIn(t, find(t, `(?s)(<svg.*</svg>)`, o.get("flow?name=support-bot")), "inbox", "untrusted", `class="edge allow"`, `class="edge deny cut" href="event?id=`+refused)
@@ -94,7 +94,7 @@ func TestObservedPageCountsWhatWouldBeRefused(t *testing.T) {
 	o := w.signIn()
 	wantIn(t, o.get("observed"), "would have stopped none")
 	wantIn(t, w.leak()+w.leak(), "noted")
-	wantIn(t, o.get("observed"), "<td>2", "would be refused", "private-stays-inside")
+	wantIn(t, o.get("observed"), "<td>2", "would be refused", "private-stays-in")
 	wantOut(t, o.get("flow?name=local"), "deny cut")
 }
 

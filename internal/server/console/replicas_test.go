@@ -2,7 +2,6 @@ package console_test
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 
 	"crosswire/internal/transport/postgres/pgtest"
@@ -35,8 +34,6 @@ func TestAnApprovalAtOneGatewayHoldsAtAnother(t *testing.T) {
 		t.Fatalf("approving gave %d", status)
 	}
 	wantIn(t, w.mailStranger("hello"), "sent")
-	wantIn(t, other.mailStranger("hello"), "held this message")
-	if n := strings.Count(w.peers["mail"].got(), stranger); n != 1 {
-		t.Errorf("the approved call arrived %d times", n)
-	}
+	wantIn(t, other.mailStranger("and again"), "sent") // its recipient is now vouched for
+	wantOut(t, o.get("approvals"), held)
 }
