@@ -60,6 +60,18 @@ func Find(text []byte, visit func(Address)) {
 	}
 }
 
+// Whole reads a text that is one email address or one international phone number, and
+// nothing else. It is a quicker Find for a field's value.
+func Whole(text []byte) (a Address, ok bool) {
+	s := scanner{text: text}
+	if len(text) > 0 && text[0] == '+' {
+		a = s.phone(0)
+	} else if sign := bytes.IndexByte(text, '@'); sign > 0 {
+		a = s.email(sign)
+	}
+	return a, a.Key != "" && a.Start == 0 && a.End == len(text)
+}
+
 func find(text []byte, visit func(Address)) {
 	s := scanner{text: text}
 	for i := nextTrigger(text, 0); i < len(text); i = nextTrigger(text, i) {

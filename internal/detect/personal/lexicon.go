@@ -68,6 +68,7 @@ var wordFiles embed.FS
 type lexicon struct {
 	seed  maphash.Seed
 	slots [1 << 18]trait
+	names [1 << 13]uint64 // a Bloom filter of the given and family names, small enough for the processor's cache
 }
 
 const traitMask = 1<<traitBits - 1
@@ -109,6 +110,18 @@ func (l *lexicon) find(hash uint64) *trait {
 func (l *lexicon) add(word string, t trait) {
 	hash := maphash.String(l.seed, word)
 	*l.find(hash) |= trait(hash)&^traitMask | t
+	if t&(given|family) != 0 {
+		l.names[hash>>51] |= nameBits(hash)
+	}
+}
+
+func nameBits(hash uint64) uint64 { return 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) }
+
+// MayBeName is a quick test that every listed given or family name passes, and few other words.
+func MayBeName(word []byte) bool {
+	l := theLexicon()
+	hash := maphash.Bytes(l.seed, word)
+	return l.names[hash>>51]&nameBits(hash) == nameBits(hash)
 }
 
 // traits describes a folded word.

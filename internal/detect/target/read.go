@@ -181,7 +181,13 @@ func (r *Reader) field(value []byte, key keyMeaning) (done bool) {
 	standing := Trusted
 	if !r.Trusted {
 		if key.role != title && key.role != file {
-			Parties(value, func(party string) { r.found(party, Party) })
+			Parties(value, func(party string) {
+				r.found(party, Party)
+				done = true
+			})
+		}
+		if done && (key.role == person || key.role == unknown) {
+			return true
 		}
 		switch key.role {
 		case person:

@@ -110,6 +110,9 @@ func isSmallNumber(key string) bool {
 // wholeAddress reads a value that is one address and nothing else, but for a name in
 // front of an email address.
 func wholeAddress(text []byte) (t Target, ok bool) {
+	if a, ok := address.Whole(text); ok {
+		return Target{Type: Type(a.Type), Key: a.Key}, true
+	}
 	text = bytes.TrimPrefix(bytes.TrimSpace(text), []byte("mailto:"))
 	if len(text) > longestURL {
 		return t, false
@@ -147,6 +150,10 @@ func eachListed(text []byte, visit func(member []byte)) {
 // Parties visits the keys of the people and accounts that a field's value names whole.
 func Parties(value []byte, visit func(key string)) {
 	if len(value) > longestKey || len(value) < 6 || bytes.IndexByte(value, '@') < 0 && value[0] != '+' {
+		return
+	}
+	if a, ok := address.Whole(value); ok {
+		visit(a.Key)
 		return
 	}
 	var few [4]string

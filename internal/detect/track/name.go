@@ -125,6 +125,9 @@ func (r *reader) isPersonsVerb(i int) bool {
 // Such words are many, so it takes a given name or a cue to look further.
 func (r *reader) uncapitalised(i int) int {
 	t := &r.text
+	if r.amongUnknownWords(i) {
+		return i
+	}
 	if before, after := t.Separator(i), t.Separator(i+1); joins(before) || joins(after) || before == '@' || after == '@' || before == '/' {
 		return i
 	}
@@ -148,6 +151,17 @@ func (r *reader) uncapitalised(i int) int {
 		return r.personal(i)
 	}
 	return i
+}
+
+// amongUnknownWords reports whether word i has no cue beside it, and neither it nor the next
+// word is a listed name. That is so for most words of another language.
+func (r *reader) amongUnknownWords(i int) bool {
+	t := &r.text
+	if i == 0 || i+1 == len(t.Words) || r.rarities[i] == given || t.Words[i+1].Len() == 1 {
+		return false
+	}
+	return !personal.MayBeName(t.Word(i)) && (r.rarities[i+1] >= common || !personal.MayBeName(t.Word(i+1))) &&
+		!r.introduced(i) && !isPersonCue(t, i-1) && (i < 2 || t.Words[i-1].Len() != 2 || !r.named(i))
 }
 
 // inEnglish reports whether word i stands by itself after two everyday words, so that it
@@ -248,10 +262,12 @@ func isParticle(word []byte) bool {
 // introduced reports whether the words around word i announce a person.
 func (r *reader) introduced(i int) bool {
 	t := &r.text
-	if t.Separator(i+1) == ' ' {
+	if i+1 < len(t.Words) {
 		switch string(t.Word(i + 1)) {
 		case "said", "says", "told", "asked", "wrote", "replied", "phoned", "emailed", "lives", "who":
-			return true
+			if t.Separator(i+1) == ' ' {
+				return true
+			}
 		}
 	}
 	if i == 0 || len(t.Gap(i)) > 2 {

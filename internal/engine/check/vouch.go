@@ -30,7 +30,7 @@ func (c *Case) addVouched(s *flow.Sections, content message.Content, labels mess
 		}
 		return
 	}
-	found, echo := c.Keys.NewStandings(), c.newEcho()
+	found, echo := c.Keys.NewStandings(), &echo{Case: c}
 	// An agent that has read a stranger's text passes on what its own flow vouches for.
 	relays := c.Exposed() != nil && !c.From.Labels.Has(message.Untrusted)
 	r := target.Reader{Tool: c.Tool, Trusted: relays || !labels.Has(message.Untrusted), Fields: c.Direction == message.Response}
@@ -71,25 +71,31 @@ func (c *Case) namedInDefinitions(content message.Content) []byte {
 
 // An echo knows what the model sent in the call that a result answers.
 type echo struct {
-	keys   *flow.Standings
+	*Case
+	keys   *flow.Standings // nil until a key needs them
 	joined []byte // the values folded and run together, if they are short
 	folded fold.Text
 }
 
-func (c *Case) newEcho() *echo {
+func (e *echo) readCall() {
 	const longestJoined = 4096
-	e := &echo{keys: c.Keys.NewStandings()}
-	c.eachWord(message.Content{Body: c.Asked}, func(key []byte) { e.keys.Add(key, 0) }, func(leaf jsondoc.Value, text []byte) {
+	e.keys = e.Keys.NewStandings()
+	e.eachWord(message.Content{Body: e.Asked}, func(key []byte) { e.keys.Add(key, 0) }, func(leaf jsondoc.Value, text []byte) {
 		if !leaf.IsKey() && len(e.joined)+len(text) <= longestJoined {
 			e.folded.Reset(text)
 			e.joined = append(e.joined, e.folded.Bytes...)
 		}
 	})
-	return e
 }
 
 func (e *echo) repeats(key []byte, whole bool) bool {
-	const shortest = 6
+	const shortest, longCall = 6, 64 << 10
+	if !whole && len(e.Asked.Raw()) > longCall { // so long a text has nearly any plain word
+		return true
+	}
+	if e.keys == nil {
+		e.readCall()
+	}
 	if number, _, _ := bytes.Cut(key, []byte(" of ")); e.keys.Has(key) || len(number) <= 4 && e.keys.Has(number) {
 		return true
 	}

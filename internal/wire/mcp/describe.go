@@ -99,11 +99,11 @@ func responseKind(f jsonrpc.Frame, method string) message.Kind {
 	case methodDiscover:
 		// An error counts too: a stateful server answers this method with one.
 		return message.Control
-	case methodInitialize, methodListTools, methodListPrompts:
+	case methodInitialize, methodListTools, methodListPrompts, methodListTemplates:
 		if f.Result().Exists() {
 			return message.Control
 		}
-	case methodPing, methodSetLevel, methodSubscribe, methodUnsubscribe, methodListen:
+	case methodPing, methodSetLevel, methodSubscribe, methodUnsubscribe, methodListen, methodListResources:
 		if f.Result().Exists() && onlyFraming(f.Result(), framing(f, message.Response)) {
 			return message.Control
 		}
