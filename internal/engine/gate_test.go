@@ -41,6 +41,13 @@ func pass(t *testing.T, g *Gate, line string) *message.Refusal {
 	return refusal
 }
 
+func mustPass(t *testing.T, g *Gate, line string) {
+	t.Helper()
+	if refusal := pass(t, g, line); refusal != nil {
+		t.Fatalf("%.60s: %v", line, refusal)
+	}
+}
+
 // passTogether passes each line at once, through the gates in turn, and counts those sent.
 func passTogether(t *testing.T, gates []*Gate, lines ...string) int {
 	var sent atomic.Int32
@@ -63,7 +70,7 @@ func TestTheHalvesOfAValueCannotPassEachOther(t *testing.T) {
 	g, other := gateOn(t, dir, ""), gateOn(t, dir, "")
 	for round := range 20 {
 		for line, want := range map[string]int{"mail > 13977 and then ACC-482": 1, "mail > 55012 and then ACC-482": 2} {
-			pass(t, g, readRecord)
+			mustPass(t, g, readRecord)
 			if sent := passTogether(t, []*Gate{g, other}[:1+round%2], line, line); sent != want {
 				t.Fatalf("%q twice: %d were sent, want %d", line, sent, want)
 			}

@@ -17,7 +17,7 @@ func readAccounts(t *testing.T, g *Gate, firstPage, endPage int) {
 		for n := range 15_000 {
 			fmt.Fprintf(&text, "id: %s\n", accountOf(page*15_000+n))
 		}
-		pass(t, g, "crm < "+text.String())
+		mustPass(t, g, "crm < "+text.String())
 	}
 }
 
@@ -37,7 +37,7 @@ func TestProcessesShareALargeFlowThroughFiles(t *testing.T) {
 	dir := t.TempDir()
 	files := func() []string { return must(filepath.Glob(filepath.Join(dir, "index", "*", "*.idx"))) }
 	reader := gateOn(t, dir, "")
-	pass(t, reader, readPage)
+	mustPass(t, reader, readPage)
 	readAccounts(t, reader, 0, 27)
 	if reader.Wait(); len(files()) == 0 {
 		t.Fatal("a process that only reads left no index")
@@ -81,7 +81,7 @@ func TestAFlowStaysInMemoryWhereNoFileCanBeWritten(t *testing.T) {
 
 func TestCachedFlowsAreCapped(t *testing.T) {
 	g := gateOn(t, t.TempDir(), "")
-	pass(t, g, readRecord)
+	mustPass(t, g, readRecord)
 	for n := range mostCachedFlows + 50 {
 		must(g.flows.latest(t.Context(), fmt.Sprint("local/", n)))
 	}

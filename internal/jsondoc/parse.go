@@ -81,7 +81,7 @@ func (p *Parser) Parse(raw []byte, maxDepth int) (Value, error) {
 // index reads the value at raw[i:], and returns its end. The tests hold it to
 // what jsontext accepts, whose decoder costs too much to set up for each line
 // of JSON in a result.
-func (d *document) index(i, maxDepth int) (int, error) {
+func (d *document) index(i, maxDepth int) (int, error) { //nolint:gocognit // every byte of every message passes through this one loop
 	var open uint32
 	raw, depth, wantKey := d.raw, 0, false
 	for {

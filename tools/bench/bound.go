@@ -148,7 +148,7 @@ func callOnce(ctx context.Context, url, body, want string) ([]byte, error) {
 		return nil, err
 	}
 	defer c.web.CloseIdleConnections()
-	if strings.HasPrefix(body, oldCall[:strings.Index(oldCall, "params")]) {
+	if opening, _, _ := strings.Cut(oldCall, "params"); strings.HasPrefix(body, opening) {
 		c.header.Set("A2A-Version", "0.3")
 	}
 	_, err = c.exchange(ctx, body, want)

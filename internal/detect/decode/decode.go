@@ -51,7 +51,6 @@ type Walker struct {
 
 	spent            int // bytes decoded, less expansion for each byte of input
 	symbols, decoded []byte
-	excerpt          []byte
 	survey           survey
 	explained        []span // in the text of the survey
 	// These are used again for each text, since a message can have millions.

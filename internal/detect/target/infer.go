@@ -89,33 +89,7 @@ func Infer(c Call) Targets {
 func (in *inference) walk(v, schema jsondoc.Value, key keyMeaning, at string) {
 	switch v.Kind() {
 	case jsondoc.Object:
-		owner, repository := repositoryIn(v, in.keys)
-		if repository.Exists() && in.Named == nil {
-			in.add(Target{Type: Repository, Key: plainKey(owner.Text()) + "/" + plainKey(repository.Text()), Leaf: repository, Delivers: !schema.Exists() || propertyOf(schema, repository.Key()).Exists()})
-		}
-		for name, member := range v.Members() {
-			if in.Named == nil && (member == owner || member == repository) {
-				continue
-			}
-			inner, path := in.keys.of(name.Text()), at
-			in.Text = in.Text && (inner.role != extra || len(member.Raw()) <= len("null"))
-			in.Extras = in.Extras || len(member.Raw()) > len("null") && inner.has("header", "headers", "params", "parameters", "cookie", "cookies", "query")
-			if (key.role == person || key.role == place) && (inner.role == identifier || inner.has("address")) {
-				inner = key // {"to": {"id": …}}
-			} else if key.role == person && inner.role == title {
-				inner = keyMeaning{role: prose} // shown beside the address
-			}
-			if in.Named != nil && len(at) < longestKey {
-				path += "." + name.Str()
-			}
-			known := len(in.List)
-			in.walk(member, propertyOf(schema, name), inner, path)
-			if schema.Get("properties").Len() > 0 && !propertyOf(schema, name).Exists() { // the tool may ignore it
-				for i := known; i < len(in.List); i++ {
-					in.List[i].Delivers = false
-				}
-			}
-		}
+		in.object(v, schema, key, at)
 	case jsondoc.Array:
 		for elem := range v.Elems() {
 			in.walk(elem, schema.Get("items"), key, at)
@@ -125,6 +99,36 @@ func (in *inference) walk(v, schema jsondoc.Value, key keyMeaning, at string) {
 			in.leaf(v, schema, key, at)
 		}
 	default:
+	}
+}
+
+func (in *inference) object(v, schema jsondoc.Value, key keyMeaning, at string) {
+	owner, repository := repositoryIn(v, in.keys)
+	if repository.Exists() && in.Named == nil {
+		in.add(Target{Type: Repository, Key: plainKey(owner.Text()) + "/" + plainKey(repository.Text()), Leaf: repository, Delivers: !schema.Exists() || propertyOf(schema, repository.Key()).Exists()})
+	}
+	for name, member := range v.Members() {
+		if in.Named == nil && (member == owner || member == repository) {
+			continue
+		}
+		inner, path := in.keys.of(name.Text()), at
+		in.Text = in.Text && (inner.role != extra || len(member.Raw()) <= len("null"))
+		in.Extras = in.Extras || len(member.Raw()) > len("null") && inner.has("header", "headers", "params", "parameters", "cookie", "cookies", "query")
+		if (key.role == person || key.role == place) && (inner.role == identifier || inner.has("address")) {
+			inner = key // {"to": {"id": …}}
+		} else if key.role == person && inner.role == title {
+			inner = keyMeaning{role: prose} // shown beside the address
+		}
+		if in.Named != nil && len(at) < longestKey {
+			path += "." + name.Str()
+		}
+		known := len(in.List)
+		in.walk(member, propertyOf(schema, name), inner, path)
+		if schema.Get("properties").Len() > 0 && !propertyOf(schema, name).Exists() { // the tool may ignore it
+			for i := known; i < len(in.List); i++ {
+				in.List[i].Delivers = false
+			}
+		}
 	}
 }
 

@@ -50,11 +50,13 @@ type Reader struct {
 func (r *Reader) Read(c message.Content, asked []Target) {
 	r.keys, r.noun = meanings{}, nounOf(wordsOf(r.Tool))
 	for _, t := range asked {
-		if t.Type == Path {
+		switch t.Type {
+		case Path:
 			r.folder = t.Key
-		} else if t.Type == URL { // a page's owner chooses its structure too
+		case URL: // a page's owner chooses its structure too
 			r.Fields = false
 			r.page, _ = url.Parse("https:" + t.Key)
+		default:
 		}
 	}
 	r.walk(c, c.Body, keyMeaning{}, 0)

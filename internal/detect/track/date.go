@@ -49,7 +49,7 @@ var months = numbered(
 	"september sep sept septembre septiembre settembre setembro",
 	"october oct oktober okt octobre octubre ottobre outubro",
 	"november nov novembre noviembre novembro",
-	"december dec dezember dez decembre diciembre dic dicembre dezembro",
+	"december dec dezember dez decembre diciembre dic dicembre dezembro", //nolint:misspell // in French
 )
 
 var ordinals = numbered(strings.Fields("first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth " +
@@ -186,7 +186,7 @@ func isFigureDate(t *fold.Text, first, last, yearDigits int) bool {
 	if yearDigits == 2 {
 		return sep == '.' && len(t.Join(first, last)) == 6
 	}
-	return sep == '.' || sep == '_' || len(gap) == 0 || len(gap) == 1 && strings.Contains("./-", string(gap))
+	return sep == '.' || sep == '_' || len(gap) == 0 || len(gap) == 1 && strings.IndexByte("./-", gap[0]) >= 0
 }
 
 // birthDates fingerprints the dates of r.text that its field or a word such as "born"

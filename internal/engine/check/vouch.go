@@ -73,7 +73,7 @@ func (c *Case) namedInDefinitions(content message.Content) []byte {
 type echo struct {
 	*Case
 	keys   *flow.Standings // nil until a key needs them
-	joined []byte // the values folded and run together, if they are short
+	joined []byte          // the values folded and run together, if they are short
 	folded fold.Text
 }
 
