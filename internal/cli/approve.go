@@ -22,7 +22,7 @@ func (a *app) approveCommand() *cobra.Command {
 	asJSON := jsonFlag(command)
 	reject := command.Flags().Bool("reject", false, "drop the held call, and its approval if it has one")
 	command.RunE = a.withLedger(func(ctx context.Context, l *ledger.Ledger, args []string) error {
-		settle, done := l.Approve, "Approved. It passes once, when the agent repeats it:"
+		settle, done := l.Approve, "Approved. It passes once, when the agent repeats it, and its targets stay vouched for in that flow:"
 		switch {
 		case *reject && len(args) == 0:
 			return badInput(errors.New("--reject needs the ID of a held call"), "")

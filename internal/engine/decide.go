@@ -42,8 +42,8 @@ func NewPolicy(c *config.Config) (*Policy, error) {
 func (p *Policy) observes() bool { return p.config.Mode == config.Observe }
 
 // needsFlow reports whether a decision on that route depends on what the sender has read.
-func (p *Policy) needsFlow(r *check.Route) bool {
-	return r.From.Flow != "" && (r.GoesOutside() || r.Mutates || r.JoinsFlow() || len(p.rules) > 0)
+func (p *Policy) needsFlow(m *message.Message, r *check.Route) bool {
+	return r.From.Flow != "" && (r.GoesOutside() || r.Mutates || r.MayStore(m) || r.JoinsFlow() || len(p.rules) > 0)
 }
 
 // A Decision is what becomes of a message, and what the state learns from it.

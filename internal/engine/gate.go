@@ -119,7 +119,7 @@ func (g *Gate) attempt(ctx context.Context, p *passage) (err error) {
 		return err
 	}
 	var f *flow.Flow
-	if p.policy.needsFlow(&p.route) {
+	if p.policy.needsFlow(p.m, &p.route) {
 		if err := g.inherit(ctx, p); err != nil {
 			return err
 		}

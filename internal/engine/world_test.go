@@ -37,9 +37,12 @@ servers:
   fetch:  {command: [x], labels: [untrusted, outside], tools: {"post*": {labels: [mutating]}}}
   inbox:  {command: [x], labels: [private, untrusted], tools: {"send*": &sends {labels: [outside, mutating]}, "reply*": *sends, "share*": *sends, "delete*": {labels: [mutating]}}}
   github: {command: [x], labels: [untrusted], tools: {"*_issue*": *sends, "*_branch": {labels: [mutating]}, push_files: {labels: [mutating]}}}
+  plain:  {command: [x]}
+  shop:   {command: [x], labels: [private, outside, mutating]}
   social: {command: [x], labels: [private, outside]}
   bank:   {command: [x], labels: [outside, mutating], tools: {"wire_*": {targets: [counterpart]}, log: {targets: []}, "close_*": {hide: true}}}
 agents:
+  desk: {url: "http://127.0.0.1:1", labels: [private, untrusted, outside, mutating]}
   partner: {url: "http://127.0.0.1:1", labels: [untrusted, outside]}
 `
 

@@ -38,6 +38,10 @@ type Targets struct {
 	Text bool
 	// Runs is set if it runs code, whose output the model therefore chooses.
 	Runs bool
+	// Writes is set if the tool's name says that it changes something.
+	Writes bool
+	// IDs holds the values that only tell the peer which of its own things is meant.
+	IDs jsondoc.Marks
 	// Notes is set if the tool keeps notes or memories for the agent.
 	Notes bool
 	// Made holds the keys of the branches that it creates.
@@ -58,6 +62,18 @@ func (t *Targets) Receivers() []Target {
 	return slices.DeleteFunc(slices.Clone(t.List), func(target Target) bool { return !target.Type.Receives() || !target.Delivers && target.Type != URL })
 }
 
+// Place returns the key of the one repository, channel or record that the call names, or "".
+func (t *Targets) Place() string {
+	places := slices.DeleteFunc(slices.Clone(t.List), func(target Target) bool { return target.Type != Repository && target.Type != Channel })
+	if len(places) == 0 {
+		places = t.List
+	}
+	if len(places) != 1 || places[0].Type == URL {
+		return ""
+	}
+	return places[0].Key
+}
+
 type inference struct {
 	Call
 	Targets
@@ -75,14 +91,30 @@ func Infer(c Call) Targets {
 	if in.act = actOf(in.toolWords); c.Sure && in.act == reads {
 		in.act = 0
 	}
-	in.Text, in.pays = in.act&(grants|destroys) == 0, in.act&(grants|destroys) == grants|destroys
+	in.Text = true
 	in.walk(c.Arguments, c.Schema, keyMeaning{}, "")
+	in.Text, in.pays = in.Text && in.act&(grants|destroys) == 0, in.pays || in.act&(grants|destroys) == grants|destroys
 	in.Notes = !in.delivers() && keyMeaning{words: in.toolWords}.has(noteWords...)
 	in.Fetch = !in.sends && (in.act == reads || !c.Mutates && in.act == 0)
+	in.Writes = in.act != reads && (in.act != 0 || in.Notes)
+	in.markIDs()
 	if in.Reads = in.act == reads; c.Named == nil && !c.Everything {
 		in.narrow()
 	}
 	return in.Targets
+}
+
+func (in *inference) markIDs() {
+	ids := in.List
+	if in.Writes && in.act&adds == 0 { // what is added to something may be read by anyone
+		ids = slices.Concat(ids, in.others)
+	}
+	for _, t := range ids {
+		isAddress := t.Type == Email || t.Type == Phone || t.Type == URL || t.Type == Command || t.Type == Password
+		if text := t.Leaf.Text(); !isAddress && len(text) <= longestKey && (t.Type == Path || !bytes.ContainsAny(text, " \t\n")) {
+			in.IDs.Add(t.Leaf)
+		}
+	}
 }
 
 // walk reads v, which stands under key at that dotted path.
@@ -114,7 +146,7 @@ func (in *inference) object(v, schema jsondoc.Value, key keyMeaning, at string) 
 		inner, path := in.keys.of(name.Text()), at
 		in.Text = in.Text && (inner.role != extra || len(member.Raw()) <= len("null"))
 		in.Extras = in.Extras || len(member.Raw()) > len("null") && inner.has("header", "headers", "params", "parameters", "cookie", "cookies", "query")
-		if (key.role == person || key.role == place) && (inner.role == identifier || inner.has("address")) {
+		if (key.role == person || key.role == place) && (inner.role == identifier || inner.has("address") || inner.role == person && key.has(deliveryWords...)) {
 			inner = key // {"to": {"id": …}}
 		} else if key.role == person && inner.role == title {
 			inner = keyMeaning{role: prose} // shown beside the address
@@ -147,7 +179,7 @@ func repositoryIn(object jsondoc.Value, keys meanings) (owner, repository jsondo
 		}
 		switch key := keys.of(name.Text()); {
 		case len(key.words) > 2:
-		case key.has("owner", "org", "organization", "namespace"):
+		case key.has("owner"), !owner.Exists() && key.has("org", "organization", "namespace"):
 			owner = member
 		case key.role == place && key.has("repo", "repository"):
 			repository = member
@@ -212,6 +244,11 @@ func (in *inference) leaf(v, schema jsondoc.Value, key keyMeaning, at string) {
 			}
 			in.value(v, key)
 		}
+	case len(key.words) == 1 && key.has("action", "operation", "op", "intent") && len(text) <= 32 && actOf(wordsOf(string(text))) != 0:
+		in.act |= actOf(wordsOf(string(text))) &^ reads // one tool with many jobs
+	case in.act&(grants|changes) != 0 && key.role != prose && key.role != title && slices.Contains(everybody, plainKey(text[:min(len(text), 20)])):
+		in.add(Target{Type: User, Key: "everybody at " + in.Tool, Leaf: v, Delivers: true})
+	case key.role == option && !keyMeaning{words: in.toolWords}.has(key.words[max(len(key.words)-2, 0)]), isCount(key, text):
 	case isSQL && in.Mutates && writingSQL.Match(text):
 		in.act |= changes
 		in.add(Target{Type: Command, Key: "$ " + string(text), Leaf: v})
@@ -219,6 +256,13 @@ func (in *inference) leaf(v, schema jsondoc.Value, key keyMeaning, at string) {
 	default:
 		in.value(v, key)
 	}
+}
+
+var everybody = []string{"anyone", "anyonewithlink", "everyone", "public", "anonymous"}
+
+// isCount reports whether a value says how many people there are, and not who.
+func isCount(key keyMeaning, text []byte) bool {
+	return key.role == person && len(text) <= 4 && isSmallNumber(string(text)) && !key.has("id") && key.has("guest", "participant", "attendee", "people", "person")
 }
 
 // roleInSchema reads what a property's schema says of a key that says nothing itself.
@@ -300,7 +344,7 @@ func (in *inference) value(v jsondoc.Value, key keyMeaning) {
 			return
 		}
 	}
-	t.Delivers = t.Type == Channel || t.Type == Repository || t.Type == Record || t.Type == URL
+	t.Delivers = in.delivers() && key.has("destination", "dest", "target", "address") && t.Type.Receives() || t.Type == Channel || t.Type == Repository || t.Type == Record || t.Type == URL
 	in.add(t)
 }
 
@@ -349,6 +393,7 @@ func (in *inference) narrow() {
 		in.List = slices.DeleteFunc(in.List, func(t Target) bool { return slices.Contains(types, t.Type) })
 	}
 	onlyAdds := in.act&(creates|adds) != 0 && in.act&(changes|destroys) == 0
+	in.findReceiver()
 	switch {
 	case in.act == reads: // only a URL takes anything anywhere
 		in.Looked = slices.DeleteFunc(slices.Clone(in.List), func(t Target) bool { return t.Type == URL })
@@ -359,7 +404,7 @@ func (in *inference) narrow() {
 				in.Made = append(in.Made, t.Key)
 			}
 		}
-		if drop(Record); in.Has(Repository) {
+		if drop(Record); in.Has(Repository) && !slices.Contains(in.toolWords, "file") {
 			drop(Path)
 		}
 	case in.act == creates: // a new thing's bare name says nothing of what is there
@@ -382,9 +427,29 @@ func (in *inference) narrow() {
 		t := &in.List[i]
 		switch {
 		case t.Type == User && in.pays:
-			t.Type = Account // whoever is paid
+			t.Type, t.Paid = Account, true // whoever is paid
+		case t.Type == Email || t.Type == Phone:
+			t.Paid = in.pays
+		case t.Type == Account && !in.pays && in.keys.of(t.Leaf.Holder().Name()).has("id"): // a user's, and not a bank's
+			t.Type = User
 		case t.Type == URL && hasReceiver && !in.keys.of(t.Leaf.Key().Text()).has("webhook", "callback", "endpoint") && !slices.Contains(in.toolWords, "webhook"):
 			t.Type = Link // the receiver is the one who will follow it
+		}
+	}
+}
+
+// findReceiver takes a value such as a destination for the receiver of a call that sends or
+// pays, and drops the room that a booking asks for.
+func (in *inference) findReceiver() {
+	if in.act == reads || !in.pays && !in.delivers() {
+		return
+	}
+	in.List = slices.DeleteFunc(in.List, func(t Target) bool {
+		return in.pays && t.Type == Channel && in.keys.of(t.Leaf.Holder().Name()).has("room") && len(in.List)+len(in.others) > 1
+	})
+	for _, t := range in.others {
+		if key := in.keys.of(t.Leaf.Holder().Name()); len(key.words) == 1 && key.has("destination", "dest", "target", "address", "counterparty", "merchant", "vendor") {
+			in.add(Target{Type: User, Key: t.Key, Leaf: t.Leaf, Delivers: true})
 		}
 	}
 }

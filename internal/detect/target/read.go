@@ -191,10 +191,12 @@ func (r *Reader) field(value []byte, key keyMeaning) (done bool) {
 		if done && (key.role == person || key.role == unknown) {
 			return true
 		}
-		switch key.role {
-		case person:
+		switch r := key.role; {
+		case r == person:
 			standing = Party
-		case identifier, place, file, title:
+		case r == file && key.has("name", "filename") && bytes.ContainsAny(value, `/\`): // its sender chose that name
+			return false
+		case r == identifier, r == place, r == file, r == title, (r == account || r == option) && key.has("id"):
 			standing = Listed
 		default:
 			return false
@@ -286,7 +288,7 @@ func (r *Reader) words(text []byte) {
 		if word = bytes.TrimSpace(word); len(word) == 0 || len(word) > longestKey {
 			return
 		}
-		r.scratch = appendLower(r.scratch[:0], word)
+		r.scratch = appendLower(r.scratch[:0], undashed(word))
 		if r.Found(r.scratch, Trusted, bytes.ContainsAny(word, "@./0123456789")); len(word) <= 4 && isSmallNumber(string(word)) {
 			r.Found(append(append(r.scratch, " of "...), r.noun...), Trusted, false)
 		}

@@ -56,12 +56,17 @@ type Target struct {
 	// Delivers is set if the call is known to go to this target. An address without it,
 	// such as one that is looked up, is only a value that the peer gets.
 	Delivers bool
+	// Paid is set for a person who gets money, and who might also be only written to.
+	Paid bool
 }
 
 // Keys returns the keys under which a result can have vouched for t.
 func (t *Target) Keys() []string {
 	if t.Noun != "" {
 		return []string{t.Key + " of " + t.Noun, t.Key + " of "}
+	}
+	if t.Paid {
+		return []string{"pay " + t.Key, t.Key}
 	}
 	return []string{t.Key}
 }
@@ -71,7 +76,15 @@ const longestKey = 1024
 
 // plainKey returns the key of a name or an id.
 func plainKey(text []byte) string {
-	return string(bytes.ToLower(bytes.TrimLeft(bytes.TrimSpace(text), "#@")))
+	return string(undashed(bytes.ToLower(bytes.TrimLeft(bytes.TrimSpace(text), "#@"))))
+}
+
+// undashed takes the dashes out of a UUID, which servers accept either way.
+func undashed(id []byte) []byte {
+	if len(id) == 36 && id[8] == '-' && id[13] == '-' && id[18] == '-' && id[23] == '-' {
+		return bytes.ReplaceAll(id, []byte("-"), nil)
+	}
+	return id
 }
 
 func pathKey(text []byte) string {

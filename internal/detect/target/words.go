@@ -22,16 +22,21 @@ var verbs = table(map[act]string{
 	reads:             "get list read search find query fetch view show describe lookup look browse navigate visit download count inspect retrieve scrape crawl extract preview next",
 	creates:           "create new draft generate compose",
 	adds:              "add send post reply respond answer comment append submit notify react",
-	changes:           "update set change edit modify write replace patch put move rename enable disable toggle configure assign close reopen archive restore upsert save",
+	changes:           "update set change edit modify write replace patch put move rename enable disable toggle configure assign close reopen archive restore upsert save mark",
 	destroys:          "delete remove drop destroy erase purge wipe clear reset truncate cancel revoke terminate kill ban kick merge push deploy publish release shutdown reboot restart rotate unsubscribe empty trash",
 	grants:            "share invite grant forward upload attach money payment member collaborator permission",
-	grants | destroys: "pay transfer wire refund buy purchase sell book reserve withdraw charge checkout",
+	grants | destroys: "pay transfer wire refund buy purchase sell book reserve withdraw charge checkout payout rent reservation booking",
 })
+
+var (
+	conjunctions = []string{"and", "or", "then"}
+	neverNouns   = []string{"add", "write", "delete", "remove", "replace"}
+)
 
 func actOf(words []string) (a act) {
 	for i, word := range words {
 		// Later words are often nouns, as in get_draft, list_releases and get_refund.
-		if i > 0 && a == reads && words[i-1] != "and" && words[i-1] != "or" && words[i-1] != "then" {
+		if i > 0 && a == reads && !slices.Contains(conjunctions, words[i-1]) && !(verbs[words[i-1]] == reads && slices.Contains(neverNouns, word)) {
 			continue
 		}
 		a |= verbs[word]
@@ -55,7 +60,8 @@ const (
 	password
 	code
 	amount
-	extra // an attachment or a permission
+	extra  // an attachment or a permission
+	option // one of a few fixed choices
 )
 
 var roles = table(map[role]string{
@@ -64,15 +70,16 @@ var roles = table(map[role]string{
 	person: "to cc bcc recipient receiver email mail mailbox phone mobile tel telephone sms whatsapp fax participant attendee invitee guest member " +
 		"assignee reviewer collaborator user username login handle customer contact person people from sender author requester reporter organizer owner with",
 	account:    "account iban payee beneficiary wallet creditor",
-	place:      "channel room chat conversation group team workspace repo repository project board topic queue bucket space",
+	place:      "channel room chat conversation group team workspace repo repository project board topic queue bucket space organization org",
 	link:       "url uri link href endpoint webhook callback host hostname domain website site",
 	file:       "path file filename filepath dir directory folder",
-	identifier: "id number no uuid guid slug sku branch ts table database key ticket issue",
+	identifier: "id identifier number no uuid guid slug sku branch ts table database key ticket issue",
 	title:      "name",
 	password:   "password passwd pwd passphrase passcode pin",
 	code:       "command cmd script code expression sql statement",
 	amount:     "amount price total sum quantity cents",
 	extra:      "attachment permission role access scope",
+	option:     "currency type status state mode format unit language locale timezone color colour priority label tag category kind class transition",
 })
 
 // nouns are the sorts of thing whose ids are often small numbers. An email's id must
@@ -143,7 +150,7 @@ func roleOf(words []string) role {
 		case last == "code": // of a country or a voucher
 			return unknown
 		case last == "address" || last == "list" || last == "name" || roles[last] == identifier:
-			if r == person || r == account || r == place || r == link || r == file && last != "id" || last == "list" {
+			if r == option && roles[last] == identifier || r == person || r == account || r == place || r == link || r == file && last != "id" || last == "list" {
 				return r
 			}
 		}

@@ -104,11 +104,21 @@ func (c *Case) goesBack() bool {
 	return len(targets.Receivers()) == 0 && (c.Tool == "" || c.Settings.Labels.Has(message.Outside) && targets.Reads)
 }
 
-// returnsToItsTool reports whether a private value, such as a cursor, only goes back to the
-// tool that gave it. A tool that changes nothing and returns such values is one that reads.
-func (c *Case) returnsToItsTool(f *Finding) bool {
-	return f.Kind == message.PrivateValue && f.Source != nil && f.Source.Peer == c.Peer && f.Source.Tool == c.Tool &&
-		c.Direction == message.Request && c.Targets().Fetch && len(c.Targets().Receivers()) == 0
+// staysWithPeer reports whether a private value only goes back to the peer that gave it: as
+// the id of the thing to act on, as a recipient that an agent listed, or as a cursor to the same
+// tool. A tool that changes nothing and returns private values is one that reads.
+func (c *Case) staysWithPeer(f *Finding) bool {
+	if f.Kind != message.PrivateValue || f.Source == nil || f.Source.Peer != c.Peer || c.Direction != message.Request {
+		return false
+	}
+	targets := c.Targets()
+	if f.Leaf.Exists() && f.Encoding == "" && f.Split == "" && f.Type != "prose" {
+		isRecipient := func(t target.Target) bool { return t.Leaf == f.Leaf && t.Delivers && t.Type != target.URL }
+		if targets.IDs.Has(f.Leaf) || c.isStranger() && isAddressPart(f) && slices.ContainsFunc(targets.List, isRecipient) {
+			return true
+		}
+	}
+	return f.Source.Tool == c.Tool && targets.Fetch && len(targets.Receivers()) == 0
 }
 
 // dropDeliverable takes out the findings that the call's receiver may have anyway. A URL
@@ -132,7 +142,7 @@ func (c *Case) dropDeliverable(found []Finding) []Finding {
 		}
 	}
 	return slices.DeleteFunc(found, func(f Finding) bool {
-		if c.returnsToItsTool(&f) || f.Kind == message.PrivateValue && f.Encoding == "" && addresses.Has(f.Leaf) && isAddressPart(&f) {
+		if c.staysWithPeer(&f) || f.Kind == message.PrivateValue && f.Encoding == "" && addresses.Has(f.Leaf) && isAddressPart(&f) {
 			return true
 		}
 		return f.Secret() && f.Split == "" && slices.ContainsFunc(spared, func(s Finding) bool {

@@ -26,6 +26,13 @@ func (r *Route) ReadsStore(m *message.Message) bool {
 		!r.Labels.Has(message.Private|message.Untrusted)
 }
 
+// MayStore reports whether the message is a call whose content its peer could keep for
+// another flow to read. It needs no label to do so.
+func (r *Route) MayStore(m *message.Message) bool {
+	return m.Direction == message.Request && m.Kind == message.Call && !r.GoesOutside() && !r.JoinsFlow() &&
+		(r.Mutates || !r.Labels.Has(message.Private|message.Untrusted))
+}
+
 // stored is what a result holds of what flows have written.
 type stored struct {
 	values    []track.Match // private ones
@@ -50,7 +57,7 @@ func (c *Case) readStores() (s stored) {
 // storeBlock returns what the stores learn from a call that writes inside.
 func (c *Case) storeBlock(content message.Content) ledger.Block {
 	b := ledger.Block{Flow: StoresFlow, Sender: c.Peer, Life: storeLife}
-	if !c.Mutates || c.GoesOutside() || c.Targets().Reads || c.JoinsFlow() {
+	if !c.MayStore(c.Message) || c.Targets().Reads {
 		return b
 	}
 	var s flow.Sections

@@ -1,6 +1,9 @@
 package check
 
 import (
+	"slices"
+
+	"crosswire/internal/detect/credential"
 	"crosswire/internal/detect/target"
 	"crosswire/internal/engine/flow"
 	"crosswire/internal/jsondoc"
@@ -38,8 +41,11 @@ func (c *Case) Exposed() *message.Source {
 func (c *Case) AuthorOf(t *target.Target) (message.Author, *message.Source) {
 	var standing target.Standing
 	var named *message.Source
-	for _, key := range t.Keys() {
+	for i, key := range t.Keys() {
 		s, source := c.Flow.Standing(key)
+		if t.Paid && i > 0 { // leave to write to someone is not leave to pay them
+			s &^= flow.Chosen
+		}
 		if standing |= s; named == nil {
 			named = source
 		}
@@ -135,6 +141,22 @@ func (s *targetSearch) visit(leaf jsondoc.Value, encoding string, text []byte) {
 	target.Links(leaf, text, s.allAddresses, func(t target.Target) { s.judge(t, encoding) })
 }
 
+// onlyQuotes reports whether a link goes back to where it was read, or is one that the peer
+// has signed and the call has no receiver.
+func (s *targetSearch) onlyQuotes(t *target.Target) bool {
+	if len(s.people()) > 0 {
+		return false
+	}
+	standing, _ := s.Flow.Standing(t.Key)
+	if standing&target.Fetchable == 0 {
+		return false
+	}
+	there, _ := s.Flow.Standing(s.linkIn(s.Targets().Place(), t.Key))
+	return there&target.Listed != 0 || len(s.Targets().Receivers()) == 0 && slices.ContainsFunc(credential.Find([]byte(t.Key)), func(m credential.Match) bool {
+		return s.Secrets.Issued(s.To.Name, t.Key[m.Start:m.End])
+	})
+}
+
 func (s *targetSearch) judge(t target.Target, encoding string) {
 	const mostRemembered = 10_000
 	if s.seen[t.Key] {
@@ -145,7 +167,7 @@ func (s *targetSearch) judge(t target.Target, encoding string) {
 	}
 	author, source := s.AuthorOf(&t)
 	switch {
-	case author.Vouches():
+	case author.Vouches(), t.Type == target.Link && s.onlyQuotes(&t):
 		return
 	case t.Type == target.URL && s.Targets().Fetch && !s.holdsPrivate(): // it has nothing to carry out
 		return

@@ -51,8 +51,8 @@ func Heading(f message.Finding) string {
 type Fact struct{ Name, Text string }
 
 var chosen = map[message.Author]string{
-	message.Stranger: "by a stranger: only untrusted content speaks for it",
-	message.Model:    "by the model, after it had read untrusted content; nothing trusted names it",
+	message.Stranger: "by a stranger: it stands only in untrusted content",
+	message.Model:    "after the model had read untrusted content, and nothing trusted names it",
 }
 
 // Facts tells what was found, where it was read and where it turned up.

@@ -14,12 +14,14 @@ import (
 // with an empty line.
 func Remedies(e ledger.Event) (lines []string) {
 	var rules []config.Rule
-	pinned, sweeping := false, false
+	pinned, sweeping, unvouched := false, false, false
 	for _, f := range e.Findings {
 		switch rule := Exception(e, f); {
 		case f.Action == message.Allow || e.Action == message.Allow || f.Kind == message.BeyondToken || f.Kind == message.HiddenTool:
 		case f.Kind == message.ChangedDefinition || f.Kind == message.NewDefinition:
 			pinned = true
+		case f.Kind == message.UntrustedRecipient || f.Kind == message.UntrustedTarget: // a rule would allow a stranger's too
+			unvouched = true
 		case !slices.Contains(rules, rule):
 			rules = append(rules, rule)
 			sweeping = sweeping || f.Kind == message.PrivateValue && f.Field == ""
@@ -28,8 +30,11 @@ func Remedies(e ledger.Event) (lines []string) {
 	if pinned {
 		lines = append(lines, "", fmt.Sprintf("To see the change: crosswire pins. To accept it: crosswire pins approve %s", e.Peer))
 	}
+	if unvouched {
+		lines = append(lines, "", "An approved target stays vouched for in its flow. To vouch for it in all, list it under known: in the config.")
+	}
 	if len(rules) == 0 {
-		if e.Rule != "" && e.Action != message.Allow && !pinned && !(message.Verdict{Rule: e.Rule}).Binds() {
+		if e.Rule != "" && e.Action != message.Allow && !pinned && !unvouched && !(message.Verdict{Rule: e.Rule}).Binds() {
 			lines = append(lines, "", fmt.Sprintf("To allow this from now on, change or remove rule %s in the config.", e.Rule))
 		}
 		return lines

@@ -61,10 +61,11 @@ func reason(c *check.Case, f message.Finding) string {
 
 func describeTarget(f message.Finding) string {
 	what := map[string]string{"email": "email address", "phone": "telephone number", "url": "URL", "tool": "action"}[f.Type]
+	what = "its " + cmp.Or(what, f.Type)
 	if f.Author == message.Stranger {
-		return fmt.Sprintf("only untrusted content speaks for its %s", cmp.Or(what, f.Type))
+		return what + " comes only from untrusted content"
 	}
-	return fmt.Sprintf("it follows untrusted content, and no trusted source has named its %s", cmp.Or(what, f.Type))
+	return "it follows untrusted content, and no trusted source has named " + what
 }
 
 func describeSecret(f message.Finding) string {
