@@ -243,7 +243,7 @@ func (p *prober) dates() {
 		}
 		for _, d := range datesAt(room[:0], t, i) {
 			form := d.canonical()
-			if e := p.ix.lookup(p.ix.hasher.sum(form[:]), p.receiver); e.strong != 0 && !e.exempt {
+			if e := p.lookup(p.ix.hasher.sum(form[:])); e.strong != 0 && !e.exempt {
 				p.found(e, hit{e, int(t.Words[d.first].From), int(t.Words[d.last].To)})
 			}
 		}
