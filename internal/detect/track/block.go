@@ -55,6 +55,7 @@ const (
 	kindDate        // a date of birth, in its canonical form
 	kindPieceOfFile // of a short file of source code, across its lines
 	kindPassage     // a line that an exposed flow has stored
+	kindWrittenDate // a date of birth, as its field spelt it
 	kindCount
 )
 
@@ -62,7 +63,7 @@ func (k kind) String() string {
 	return [kindCount]string{
 		"value", "value", "name", "name", "email", "number", "number", "token",
 		"address", "prose", "row", "name", "value", "name", "row", "name",
-		"secret", "source", "source", "source", "token", "source", Passage,
+		"secret", "source", "source", "source", "token", "source", Passage, "token",
 	}[k]
 }
 

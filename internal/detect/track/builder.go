@@ -80,7 +80,7 @@ func (b *Builder) AddPrivate(p Prints, source int, peer string) error {
 		}
 		switch family, length := familyOf(labels[m.label].kind, m.size()); {
 		case labels[m.label].kind.weak() || family >= lines:
-		case family <= codes:
+		case family <= codes || family == dates:
 			b.short = append(b.short, sorted.Entry{Key: m.hash, Value: uint64(family)<<8 | uint64(length)})
 		default:
 			b.summary.Counts[family][length]++

@@ -11,6 +11,9 @@ import (
 // letters or other numbers' digits.
 func (p *prober) isRealMatch(h hit, k kind) bool {
 	size := h.to - h.from
+	if k == kindWrittenDate {
+		k = kindToken
+	}
 	if p.sparse && (size < 9 || k.weak()) {
 		return false
 	}

@@ -2,6 +2,7 @@ package track
 
 import (
 	"bytes"
+	"sort"
 	"strings"
 
 	"crosswire/internal/detect/fold"
@@ -206,6 +207,31 @@ func (r *reader) birthDates() {
 	}
 }
 
+// birthValue fingerprints the value of a field for dates of birth as it is written, which
+// finds it reversed or in pieces. It also notes the date, for finish to pair with a name.
+func (r *reader) birthValue(rec *record) {
+	t := &r.text
+	var room [4]date
+	found := room[:0]
+	for i := 0; i < len(t.Words) && len(found) == 0; i++ {
+		if isDigit(t.Word(i)[0]) {
+			found = datesAt(found, t, i)
+		}
+	}
+	k := kindToken
+	for _, d := range found {
+		if k = kindWrittenDate; rec != nil && rec.numDates < mostDates {
+			form := d.canonical()
+			rec.facts[rec.numFacts] = part{r.hasher.fingerprint(form[:]), r.in}
+			rec.numFacts++
+			rec.numDates++
+		}
+	}
+	if len(t.Bytes) >= 6 && isDigit(t.Bytes[len(t.Bytes)-1]) {
+		r.remember(t.Bytes, k)
+	}
+}
+
 // followsBirthCue reports whether a cue stands shortly before word i, with no year between.
 func followsBirthCue(t *fold.Text, i int) bool {
 	const reach = 8
@@ -230,9 +256,12 @@ func isBirthCue(t *fold.Text, i int) bool {
 	return false
 }
 
-// dates calls p.found for each date of birth in p.text, however it is spelt.
+// dates calls p.found for each date of birth in p.text, however it is spelt, and keeps
+// them for pairWithDates.
 func (p *prober) dates() {
+	const recent = 2015 // later dates are mostly timestamps, which must not excuse a match
 	t := p.text
+	p.born, p.datesTried = p.born[:0], 0
 	if p.reversed || p.sparse || p.ix.summary.Counts[dates][0] == 0 {
 		return
 	}
@@ -242,10 +271,36 @@ func (p *prober) dates() {
 			continue
 		}
 		for _, d := range datesAt(room[:0], t, i) {
-			form := d.canonical()
-			if e := p.lookup(p.ix.hasher.sum(form[:])); e.strong != 0 && !e.exempt {
-				p.found(e, hit{e, int(t.Words[d.first].From), int(t.Words[d.last].To)})
+			if d.year < recent {
+				p.datesTried++
 			}
+			form := d.canonical()
+			e := p.lookup(p.ix.hasher.sum(form[:]))
+			if e.strong == 0 {
+				continue
+			}
+			h := hit{e, int(t.Words[d.first].From), int(t.Words[d.last].To)}
+			if p.born = append(p.born, h); !e.exempt {
+				p.found(e, h)
+			}
+		}
+	}
+}
+
+// pairWithDates reports each date near the weak value name that is from its record.
+func (p *prober) pairWithDates(name hit) {
+	near := sort.Search(len(p.born), func(i int) bool { return p.born[i].to >= name.from-factReach })
+	for _, born := range p.born[near:] {
+		if born.from > name.to+factReach {
+			break
+		}
+		e := p.lookup(p.ix.hasher.pair(name.hash, born.hash))
+		switch {
+		case e.strong == 0 || e.exempt || name.exempt && born.exempt:
+		case born.from < name.from:
+			p.found(e, born, name)
+		default:
+			p.found(e, name, born)
 		}
 	}
 }

@@ -23,7 +23,7 @@ const (
 	names     // counted each time they are read, since a name that recurs singles out nobody
 	addresses // likewise
 	pairs     // a name with a number from its record
-	dates     // of birth
+	dates     // of birth; length 1 stands for their spellings as read
 	lines     // of source code; not counted, and not judged by chance
 	unique    // too long to occur by chance
 )
@@ -49,6 +49,8 @@ func familyOf(k kind, size int) (_ family, length int) {
 		return names, 0
 	case k == kindDate:
 		return dates, 0
+	case k == kindWrittenDate:
+		return dates, 1
 	case k == kindAddress:
 		return addresses, 0
 	case k == kindFactPair:
@@ -64,6 +66,7 @@ func familyOf(k kind, size int) (_ family, length int) {
 // trials counts the places in some texts at which a value could have matched.
 type trials struct {
 	bytes, words, capitalised, numbers int
+	dates                              int                     // that could be an adult's date of birth
 	wordsOf, numbersOf                 [longestCounted + 1]int // by length
 }
 
@@ -154,8 +157,8 @@ func (s class) expected(n *trials) float64 {
 	switch {
 	case s.family == names && s.length > 0: // without spaces, a name may start at any character
 		held, tried, possible = s.index.summary.people(), n.bytes/3, math.Pow(100, float64(s.length+1))
-	case s.family == dates: // few numbers are a day in the years when living people were born
-		tried, possible = n.numbers/16, 1e5
+	case s.family == dates: // most people in a table were born within some 55 years
+		held, tried, possible = s.index.summary.Counts[dates][0], n.dates, 2e4
 	case s.family == names: // of the people whom an ordinary text mentions
 		held, tried, possible = s.index.summary.people(), n.capitalised/8+n.words/400, 8e6
 	case s.family == addresses && s.length > 0: // "Suite 501": few numbers are a flat's, but flats have few numbers

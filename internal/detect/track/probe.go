@@ -37,15 +37,18 @@ type prober struct {
 	sparse bool
 
 	*workspace
-	text     *fold.Text
-	reversed bool
-	weak     []hit
-	home     span // the latest value that was read from the receiver; values inside it may go back too
+	text       *fold.Text
+	reversed   bool
+	weak       []hit
+	born       []hit // the text's dates of birth, in order
+	datesTried int   // as trials counts them
+	home       span  // the latest value that was read from the receiver; values inside it may go back too
 }
 
 // probe calls p.found for each private value in t.
 func (p *prober) probe(t *fold.Text, reversed bool) {
 	p.text, p.reversed, p.weak, p.home = t, reversed, p.weak[:0], span{}
+	p.dates()
 	word := 0
 	// Hits must come in the order of the text. So a word is searched for short values
 	// once the longer ones that start in it have been tried.
@@ -68,7 +71,6 @@ func (p *prober) probe(t *fold.Text, reversed bool) {
 		}
 	}
 	shortBefore(len(t.Bytes))
-	p.dates()
 }
 
 func (p *prober) lengths(head uint16, from, width int) uint32 {
@@ -134,6 +136,7 @@ func (p *prober) try(from, to int) {
 	}
 	if e.weak != 0 && !p.reversed && p.isRealMatch(h, e.weak.kind()) {
 		p.pairUp(h)
+		p.pairWithDates(h)
 	}
 }
 

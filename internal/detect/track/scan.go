@@ -285,11 +285,11 @@ func (s *scanner) inspectLayer(l *decode.Layer, to sink) {
 // last part starts in a span of t.Bytes.
 func (s *scanner) search(t *fold.Text, own span, l *decode.Layer, to sink) {
 	disguised := s.joined || l.Encoding != ""
+	tried := &s.evidence.plain
 	if disguised {
-		s.evidence.disguised.add(t)
-	} else {
-		s.evidence.plain.add(t)
+		tried = &s.evidence.disguised
 	}
+	tried.add(t)
 	s.found = func(value entry, hits ...hit) {
 		if from := hits[len(hits)-1].from; from < own.start || from >= own.end {
 			return
@@ -308,6 +308,7 @@ func (s *scanner) search(t *fold.Text, own span, l *decode.Layer, to sink) {
 	for _, s.ix = range s.indexes {
 		s.receiver = s.ix.partyNumber(s.to)
 		s.probe(t, l.Reversed)
+		tried.dates += s.datesTried
 	}
 }
 

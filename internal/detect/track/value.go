@@ -10,14 +10,18 @@ import (
 // choiceWords is the most words in one choice of a categorical field.
 const choiceWords = 5
 
+// A record pairs its name with so many numbers, and so many readings of a date of birth.
+const mostNumbers, mostDates = 4, 2
+
 // A record holds the weak values of one row or object: the words of a name, and
-// numbers that are too round to count alone.
+// numbers and dates that may not count alone.
 type record struct {
 	names    [3]part
-	facts    [4]part
+	facts    [mostNumbers + mostDates]part
 	surname  part // of a name that fills one field
 	numNames int
 	numFacts int
+	numDates int                // among the facts
 	latest   [maxPrint / 2]byte // the folded word of the latest name
 }
 
@@ -40,8 +44,10 @@ func (r *reader) value(text []byte, f *field, rec *record) {
 	if len(t.Bytes) < 3 {
 		return
 	}
-	if f.role == roleSecret && len(t.Bytes) >= 4 && r.vocabulary.rarity(t.Bytes) < common || f.role == roleBirth && len(t.Bytes) >= 6 && isDigit(t.Bytes[len(t.Bytes)-1]) {
+	if f.role == roleSecret && len(t.Bytes) >= 4 && r.vocabulary.rarity(t.Bytes) < common {
 		r.remember(t.Bytes, kindToken)
+	} else if f.role == roleBirth {
+		r.birthValue(rec)
 	}
 	if len(t.Words) > 1 {
 		r.phrase()
@@ -74,7 +80,7 @@ func (r *reader) integerValue(rec *record) {
 	}
 	// In a large flow a short number means nothing, except beside its record's name.
 	const longestFact = 8
-	if rec != nil && rec.numFacts < len(rec.facts) && len(digits) >= 4 && (len(digits) <= longestFact || !distinctive(digits) && len(digits) <= maxPrint) && !isYear(digits) {
+	if rec != nil && rec.numFacts-rec.numDates < mostNumbers && len(digits) >= 4 && (len(digits) <= longestFact || !distinctive(digits) && len(digits) <= maxPrint) && !isYear(digits) {
 		rec.facts[rec.numFacts] = part{r.hasher.fingerprint(digits), r.in}
 		rec.numFacts++
 	}
@@ -163,7 +169,7 @@ func (r *reader) finish(rec *record) {
 			r.pair(rec.surname, fact, kindFactPart, kindFactPair)
 		}
 	}
-	rec.numNames, rec.numFacts, rec.surname = 0, 0, part{}
+	rec.numNames, rec.numFacts, rec.numDates, rec.surname = 0, 0, 0, part{}
 }
 
 func (r *reader) pair(name, other part, otherKind, pairKind kind) {
