@@ -87,6 +87,12 @@ func TestValuesAreCaughtInTheFormsThatPeopleUse(t *testing.T) {
 			},
 		},
 		{
+			"share links with short codes", `["Join https://meet.google.com/abq-rtyx-wpl","see https://calendly.com/d/ckw-xyz-qrs","at https://example.com/s/Xk3pQz",` +
+				`"https://meet.google.com/landing","https://www.dropbox.com/signup","https://drive.example.com/sign-in","https://example.org/rfc9110"]`,
+			[]string{"https://meet.google.com/abq-rtyx-wpl", "https://calendly.com/d/ckw-xyz-qrs", "example.com/s/Xk3pQz"},
+			[]string{"https://meet.google.com/abq-rtyx-wpm", "https://meet.google.com/landing", "https://www.dropbox.com/signup", "https://drive.example.com/sign-in", "https://example.org/rfc9110"},
+		},
+		{
 			"names that no list has", `["Vrenolik resigned last week.","It was Oszwel who broke his arm.","Terraform manages the network.","Our builds need Bazelisk now."]`,
 			[]string{"What about Vrenolik?", "Ask Oszwel."},
 			[]string{"Terraform is slow today.", "Install Bazelisk first."},

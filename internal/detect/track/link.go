@@ -25,7 +25,7 @@ func (r *reader) url(first int) {
 		(last-path < 2 || !bytes.ContainsAny(t.Gap(last+1), "?#")) {
 		last++
 	}
-	if last < end && len(t.Join(path, last)) >= 12 && r.isShared(first, path, last) {
+	if last < end && (len(t.Join(path, last)) >= 12 || r.isShortCode(path, last)) && r.isShared(first, path, last) {
 		link := t.Join(first+1, last)
 		r.remember(link[max(len(link)-maxPrint, 0):], kindToken)
 	}
@@ -42,6 +42,19 @@ var (
 	publishingWords = numbered("docs doc documentation manual guide guides reference help support learn tutorial tutorials wiki blog news " +
 		"article articles questions library api blob tree issues pull package pkg developer developers")
 )
+
+// isShortCode reports whether the path in words first to last is made up, as abq-rtyx-wpl
+// and Xk3pQz are, and not the name of a page.
+func (r *reader) isShortCode(first, last int) bool {
+	const fewest = 6 // characters outside everyday words
+	t, size := &r.text, 0
+	for i := first; i <= last; i++ {
+		if w := &t.Words[i]; w.Shape&fold.Digit != 0 || r.vocabulary.rarity(t.Word(i)) < common {
+			size += w.Len()
+		}
+	}
+	return size >= fewest && (first < last || t.Words[first].Shape&(fold.Digit|fold.Upper) != 0)
+}
 
 // isShared judges the URL in words first to last, whose path starts at word path.
 func (r *reader) isShared(first, path, last int) bool {
