@@ -32,7 +32,7 @@ func (r *reader) leaf(text []byte, f *field, rec *record) {
 
 // plain reads a leaf's text as it stands.
 func (r *reader) plain(text []byte, f *field, rec *record) {
-	switch {
+	switch text = withLineFeeds(text); {
 	case len(text) > longestValue || bytes.IndexByte(text, '\n') >= 0:
 		r.recordsOf(text, f)
 	case f.role == roleNone && r.assignment(text, rec):

@@ -39,6 +39,7 @@ func (r *reader) wrapped(text []byte, f *field, read func()) {
 		}
 	}
 	r.searched = true
+	r.markedFields(text)
 	if extract.IsHTML(text) {
 		r.apart(extract.HTML(text), f)
 	}

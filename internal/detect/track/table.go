@@ -83,6 +83,9 @@ func (r *reader) startTable(text []byte, at int, t *table) (end int, ok bool) {
 		}
 		header := 2*named >= filled || slices.ContainsFunc(columns, (*field).isUnspacedHeading)
 		below := len(text) - len(bytes.TrimLeft(text[end:], "\r\n"))
+		if rule, next := lineAt(text, below); isRule(rule) && bytes.IndexByte(rule, delimiter) < 0 {
+			below = next
+		}
 		if t.split(text, below, delimiter); len(t.cells) != len(columns) || filled < 2 || !header && filled < 3 {
 			continue
 		}
@@ -93,6 +96,19 @@ func (r *reader) startTable(text []byte, at int, t *table) (end int, ok bool) {
 		return r.doubtfulHeader(text, at, t, header), true
 	}
 	return 0, false
+}
+
+// isRule reports whether a line is one that psql or mysql draws under the column names.
+func isRule(line []byte) bool {
+	return len(line) >= 3 && len(bytes.TrimLeft(line, "-+= ")) == 0
+}
+
+// withLineFeeds returns text with line feeds, if its lines end in carriage returns alone.
+func withLineFeeds(text []byte) []byte {
+	if bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') < 0 {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 }
 
 // doubtfulHeader reads a first row in which some cells may be data.
