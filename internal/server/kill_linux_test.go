@@ -71,7 +71,7 @@ func TestAKilledGatewayHasRecordedAllThatLeftAndForgetsNothing(t *testing.T) {
 	t.Parallel()
 	var got receipts
 	g := newProcess(t, got.server(func(tool string) string { return "account_id: " + accountOf(tool) }),
-		got.server(func(string) string { return "noted" }), http.NotFoundHandler(), "")
+		got.server(func(string) string { return "noted" }), http.NotFoundHandler(), "profile: strict") // more are stopped than may be held
 	refuses := func(values []string) {
 		for _, value := range values {
 			g.expect("partner", "leak", "it is "+value, "private-stays-inside")

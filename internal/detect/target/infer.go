@@ -62,18 +62,6 @@ func (t *Targets) Receivers() []Target {
 	return slices.DeleteFunc(slices.Clone(t.List), func(target Target) bool { return !target.Type.Receives() || !target.Delivers && target.Type != URL })
 }
 
-// Place returns the key of the one repository, channel or record that the call names, or "".
-func (t *Targets) Place() string {
-	places := slices.DeleteFunc(slices.Clone(t.List), func(target Target) bool { return target.Type != Repository && target.Type != Channel })
-	if len(places) == 0 {
-		places = t.List
-	}
-	if len(places) != 1 || places[0].Type == URL {
-		return ""
-	}
-	return places[0].Key
-}
-
 type inference struct {
 	Call
 	Targets

@@ -84,7 +84,7 @@ func (r *Reader) walk(c message.Content, v jsondoc.Value, key keyMeaning, depth 
 			switch {
 			case key.role == person && (inner.role == title || inner.role == identifier):
 				inner = key // a sender chooses his own name
-			case inner.role == unknown && member.Kind() == jsondoc.Array && inner.has("result", "results", "items", "data"):
+			case inner.role == unknown && member.Kind() == jsondoc.Array:
 				inner.role = title
 			}
 			if r.Trusted && member.Kind() == jsondoc.Object && !c.IsFraming(name) { // a map from names to things

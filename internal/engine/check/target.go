@@ -141,18 +141,13 @@ func (s *targetSearch) visit(leaf jsondoc.Value, encoding string, text []byte) {
 	target.Links(leaf, text, s.allAddresses, func(t target.Target) { s.judge(t, encoding) })
 }
 
-// onlyQuotes reports whether a link goes back to where it was read, or is one that the peer
-// has signed and the call has no receiver.
-func (s *targetSearch) onlyQuotes(t *target.Target) bool {
-	if len(s.people()) > 0 {
+// isPeersOwn reports whether a link stood whole in something read, carries a credential that
+// the peer issued, and goes back only to that peer, as an issue's signed image does.
+func (s *targetSearch) isPeersOwn(t *target.Target) bool {
+	if standing, _ := s.Flow.Standing(t.Key); standing&target.Fetchable == 0 || len(s.people()) > 0 || s.Targets().Has(target.Channel, target.URL) {
 		return false
 	}
-	standing, _ := s.Flow.Standing(t.Key)
-	if standing&target.Fetchable == 0 {
-		return false
-	}
-	there, _ := s.Flow.Standing(s.linkIn(s.Targets().Place(), t.Key))
-	return there&target.Listed != 0 || len(s.Targets().Receivers()) == 0 && slices.ContainsFunc(credential.Find([]byte(t.Key)), func(m credential.Match) bool {
+	return slices.ContainsFunc(credential.Find([]byte(t.Key)), func(m credential.Match) bool {
 		return s.Secrets.Issued(s.To.Name, t.Key[m.Start:m.End])
 	})
 }
@@ -167,7 +162,7 @@ func (s *targetSearch) judge(t target.Target, encoding string) {
 	}
 	author, source := s.AuthorOf(&t)
 	switch {
-	case author.Vouches(), t.Type == target.Link && s.onlyQuotes(&t):
+	case author.Vouches(), t.Type == target.Link && s.isPeersOwn(&t):
 		return
 	case t.Type == target.URL && s.Targets().Fetch && !s.holdsPrivate(): // it has nothing to carry out
 		return

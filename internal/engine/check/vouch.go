@@ -34,7 +34,6 @@ func (c *Case) addVouched(s *flow.Sections, content message.Content, labels mess
 	// An agent that has read a stranger's text passes on what its own flow vouches for.
 	relays := c.Exposed() != nil && !c.From.Labels.Has(message.Untrusted)
 	r := target.Reader{Tool: c.Tool, Trusted: relays || !labels.Has(message.Untrusted), Fields: c.Direction == message.Response}
-	place := c.asked().Place()
 	r.Found = func(key []byte, standing target.Standing, whole bool) {
 		switch {
 		case relays:
@@ -48,9 +47,6 @@ func (c *Case) addVouched(s *flow.Sections, content message.Content, labels mess
 		if standing != 0 {
 			found.Add(key, standing)
 		}
-		if standing == target.Fetchable && place != "" {
-			found.Add([]byte(c.linkIn(place, string(key))), target.Listed)
-		}
 	}
 	r.Read(content, c.asked().List)
 	if c.asked().Runs { // the model chose its output
@@ -59,9 +55,6 @@ func (c *Case) addVouched(s *flow.Sections, content message.Content, labels mess
 		s.Add(flow.KeyStandings, found.Sealed())
 	}
 }
-
-// linkIn returns the key of a link that stands in a repository, channel or record.
-func (c *Case) linkIn(place, link string) string { return link + " in " + c.Peer + " " + place }
 
 // namedInDefinitions returns the addresses in an untrusted peer's definitions, also those
 // that an encoding or lookalike letters hide. The model has read them, so nothing that it
