@@ -1,6 +1,6 @@
 // Package decode finds the texts that hide in a text: base64, base32, hex, percent,
-// JSON and HTML escapes, Unicode tags, files, reversal and ROT13, nested in any order.
-// [Walker.Walk] visits the text and each decoding as a [Layer], which can map a
+// JSON and HTML escapes, Unicode tags, terminal codes, files, reversal and ROT13, nested
+// in any order. [Walker.Walk] visits the text and each decoding as a [Layer], which can map a
 // finding back to the original.
 //
 // It distrusts its input, and does work in proportion to the input's size. It cannot

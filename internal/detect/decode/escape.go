@@ -22,10 +22,11 @@ var escapes = [256]*escape{
 	'\\': {"json", readBackslash},
 	'&':  {"html", readEntity},
 	0xF3: {"tags", readTag},
+	Esc:  {"terminal", readCode},
 }
 
 // escapeStarts lists the first bytes of escapes.
-const escapeStarts = "%\\&\xF3"
+const escapeStarts = "%\\&\xF3\x1B"
 
 // An escapeSearch remembers, for each of escapeStarts, the offset after the latest one
 // that it found in a text. So it reads the text only once for each.
@@ -108,7 +109,11 @@ func unescape(l *Layer) *Layer {
 }
 
 func (e *escape) readAcrossSeams(out, text []byte) ([]byte, int) {
-	text = text[:min(len(text), longestEscape)]
+	longest := longestEscape
+	if text[0] == Esc {
+		longest = LongestCode
+	}
+	text = text[:min(len(text), longest)]
 	if bytes.IndexByte(text, Seam) < 0 {
 		return e.read(out, text)
 	}

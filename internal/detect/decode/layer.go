@@ -41,7 +41,12 @@ func (l *Layer) inParent(start, end int) (int, int) {
 	case l.at.len() > 0:
 		// The two may be out of order where they lie in different alignments of one run.
 		first, last := l.at.get(start).floor(), l.at.get(end-1).floor()
-		return min(first, last, size-1), min(max(l.at.get(end).ceil(), first+1, last+1), size)
+		start, end = min(first, last, size-1), min(max(l.at.get(end).ceil(), first+1, last+1), size)
+		if l.escaped && last+1 < end { // a terminal code that was dropped after the span is no part of it
+			if at := bytes.IndexByte(l.parent.Text[last+1:end], Esc); at >= 0 {
+				end = last + 1 + at
+			}
+		}
 	}
 	return start, end
 }

@@ -8,12 +8,12 @@ import (
 	"crosswire/internal/detect/extract"
 )
 
-// Unescape undoes the percent escapes, HTML entities and JSON escapes in text, even if
-// they were applied twice. It returns nil if text has none of the first two and no \u.
+// Unescape undoes the percent escapes, HTML entities, terminal codes and JSON escapes in text,
+// even if they were applied twice. It returns nil if text has none of the first three and no \u.
 // Like Blobs, it serves text whose writer is not hiding anything, and costs far less than Walk.
 func Unescape(text []byte) (l *Layer) {
 	for range 2 {
-		if bytes.IndexByte(text, '%') < 0 && bytes.IndexByte(text, '&') < 0 && !bytes.Contains(text, []byte(`\u`)) {
+		if bytes.IndexByte(text, '%') < 0 && bytes.IndexByte(text, '&') < 0 && bytes.IndexByte(text, Esc) < 0 && !bytes.Contains(text, []byte(`\u`)) {
 			break
 		}
 		parent := l
@@ -33,7 +33,7 @@ func Unescape(text []byte) (l *Layer) {
 type Blob struct {
 	Start, End int
 	Data       []byte
-	IsFile     bool // package extract can open Data; otherwise it is printable text
+	IsFile     bool // package extract can open Data; otherwise it is text, in UTF-8
 }
 
 var base64Symbol = byteset.Of(byteset.Alphanumerics + "+/-_")
@@ -55,11 +55,14 @@ func Blobs(text []byte) iter.Seq[Blob] {
 			b := Blob{Start: at, End: wrappedEnd(text, at)}
 			at = b.End + 1
 			b.Data = decode(text[b.Start:min(b.End, b.Start+head)])
-			if b.IsFile = extract.Starts(b.Data); !b.IsFile && TextPrefix(b.Data) < len(b.Data)-3 {
+			if b.IsFile = extract.Starts(b.Data); !b.IsFile && !IsText(b.Data) {
 				continue
 			}
 			if b.End > b.Start+head {
 				b.Data = decode(text[b.Start:b.End])
+			}
+			if !b.IsFile {
+				b.Data = extract.ToUTF8(b.Data)
 			}
 			if !yield(b) {
 				return
@@ -86,6 +89,7 @@ func wrappedEnd(text []byte, start int) int {
 }
 
 // Contents returns the texts of the files and blobs in text, or of the file that text is.
+// They have no terminal codes. If text has some, it is returned too, without them.
 func Contents(files *extract.Reader, text []byte) (all [][]byte) {
 	if files.Allow(len(text)); extract.Starts(text) {
 		all = files.Read(text).Texts
@@ -96,6 +100,12 @@ func Contents(files *extract.Reader, text []byte) (all [][]byte) {
 		} else {
 			all = append(all, b.Data)
 		}
+	}
+	if bytes.IndexByte(text, Esc) >= 0 {
+		all = append(all, text)
+	}
+	for i := range all {
+		all[i] = WithoutCodes(all[i])
 	}
 	return all
 }

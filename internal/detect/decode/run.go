@@ -1,6 +1,10 @@
 package decode
 
-import "slices"
+import (
+	"slices"
+
+	"crosswire/internal/detect/extract"
+)
 
 // A collector gathers decoded stretches of text, one to a line.
 type collector struct {
@@ -47,13 +51,17 @@ func (w *Walker) decodeRuns(l *Layer, n int) (text, files *Layer) {
 
 // decodeRun tries each alignment of w.symbols, and reports whether one held text.
 func (w *Walker) decodeRun(r *run, plain, zipped *collector) bool {
-	before := len(plain.text)
+	held := false
 	for shift := 0; shift < r.period && (len(w.symbols)-shift)*r.bits >= wholeText*8; shift++ {
 		w.decoded = r.unpack(w.decoded[:0], w.symbols[shift:])
 		w.openRun(r, w.decoded, zipped)
 		size := len(w.decoded)
 		least := min(sureText, max(mostText, size/3), max(wholeText, size-2))
 		kept := plain.add(r, shift, w.decoded, least)
+		held = held || kept > 0
+		if kept < size && r.bits == 6 && isRoughText(w.decoded) && !extract.Starts(w.decoded) {
+			plain.addRough(r, shift, w.decoded)
+		}
 		if at := r.explained(size); kept == size && at.end > 0 {
 			w.explained = append(w.explained, at)
 			w.survey.forget(at)
@@ -62,7 +70,7 @@ func (w *Walker) decodeRun(r *run, plain, zipped *collector) bool {
 			break
 		}
 	}
-	return len(plain.text) > before
+	return held
 }
 
 // decodePieces finds a short encoded value that shares its run with other
@@ -90,20 +98,7 @@ func (w *Walker) decodePieces(r *run, plain *collector) {
 // add keeps the stretches of data that are text and at least least bytes long,
 // and returns their total size. Data starts at symbol shift of r.
 func (c *collector) add(r *run, shift int, data []byte, least int) (kept int) {
-	symbol, at := 0, r.start
-	locate := func(offset int) position {
-		want := shift + offset*8/r.bits
-		if r.symbols == r.end-r.start {
-			symbol, at = want, r.start+want
-		}
-		for ; symbol < want && at >= 0; symbol++ {
-			at = r.next(r.text, at)
-		}
-		if at < 0 || at >= r.end {
-			return whole(r.end)
-		}
-		return whole(at) + position(min(offset*8%r.bits, 1))
-	}
+	locate := r.locator(shift)
 	for start, end := nextText(data, 0, least); start < end; start, end = nextText(data, end, least) {
 		if need := end - start + 2; cap(c.text)-len(c.text) < need {
 			// Room is doubled, but not past what the rest of the text could give.
@@ -122,4 +117,23 @@ func (c *collector) add(r *run, shift int, data []byte, least int) (kept int) {
 		kept += end - start
 	}
 	return kept
+}
+
+// locator returns a function that says where in r's text a byte lies, of the data that
+// starts at symbol shift. It must be asked for offsets in order.
+func (r *run) locator(shift int) func(offset int) position {
+	symbol, at := 0, r.start
+	return func(offset int) position {
+		want := shift + offset*8/r.bits
+		if r.symbols == r.end-r.start {
+			symbol, at = want, r.start+want
+		}
+		for ; symbol < want && at >= 0; symbol++ {
+			at = r.next(r.text, at)
+		}
+		if at < 0 || at >= r.end {
+			return whole(r.end)
+		}
+		return whole(at) + position(min(offset*8%r.bits, 1))
+	}
 }

@@ -37,6 +37,14 @@ func (j *job) decompress(method string, data []byte) (content []byte, used int, 
 		}
 	case "bzip2":
 		r, cost = bzip2.NewReader(source), windowCost
+	case "lzma":
+		if j.spend(windowCost / 8) {
+			content, err = readLZMA(source, j.left)
+		}
+		if !j.spend(len(content)) {
+			content, err = nil, nil
+		}
+		return content, len(data) - source.Len(), err
 	case "xz":
 		cost = windowCost
 		r, err = xz.NewReader(source, maxBytes)
@@ -106,7 +114,7 @@ const (
 	zipSizesAfter = 1 << 3
 )
 
-var zipMethods = map[uint16]string{zip.Deflate: "deflate", 12: "bzip2", 93: "zstd", 95: "xz"}
+var zipMethods = map[uint16]string{zip.Deflate: "deflate", 12: "bzip2", 14: "lzma", 20: "zstd", 93: "zstd", 95: "xz"}
 
 // isZipMember tells a local header from its four first bytes occurring by chance.
 func isZipMember(data []byte) bool {
@@ -137,7 +145,7 @@ func (j *job) zip(data []byte) {
 		flags, method := binary.LittleEndian.Uint16(header[6:]), binary.LittleEndian.Uint16(header[8:])
 		nameEnd := min(at+zipHeaderSize+int(binary.LittleEndian.Uint16(header[26:])), len(data))
 		start := min(nameEnd+int(binary.LittleEndian.Uint16(header[28:])), len(data))
-		j.rest(toUTF8(data[at+zipHeaderSize : nameEnd]))
+		j.rest(ToUTF8(data[at+zipHeaderSize : nameEnd]))
 		j.printable(data[nameEnd:start])
 		size := int64(binary.LittleEndian.Uint32(header[18:]))
 		if method == zip.Store && (flags&zipSizesAfter != 0 && size == 0 || size == 1<<32-1) {

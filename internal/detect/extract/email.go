@@ -72,7 +72,7 @@ func (j *job) emailHeader(header textproto.MIMEHeader) {
 			if decoded, err := words.DecodeHeader(value); err == nil {
 				value = decoded
 			}
-			line := toUTF8([]byte(name + ": " + value + "\n"))
+			line := ToUTF8([]byte(name + ": " + value + "\n"))
 			if slices.Contains([]string{"From", "To", "Cc", "Bcc", "Reply-To", "Subject", "Date"}, name) {
 				text = append(text, line...)
 			} else {
@@ -124,7 +124,7 @@ func (j *job) emailPart(header textproto.MIMEHeader, body io.Reader, depth int) 
 	}
 	if kind == "text/html" && !Starts(content) {
 		links := []byte{'\n'}
-		text := j.markup(toUTF8(content), &links)
+		text := j.markup(ToUTF8(content), &links)
 		j.text(append(text, links...))
 		return
 	}

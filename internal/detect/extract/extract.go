@@ -151,7 +151,7 @@ func (j *job) plain(data []byte) {
 	case isOfficeXML(data):
 		j.text(j.markup(data, nil))
 	default:
-		j.text(bytes.Clone(toUTF8(data)))
+		j.text(bytes.Clone(ToUTF8(data)))
 	}
 }
 
@@ -207,17 +207,22 @@ func IsText(data []byte) bool {
 	return controls <= len(data)/128
 }
 
-// toUTF8 reads the bytes that are not UTF-8 as Windows-1252. It may return text itself.
-func toUTF8(text []byte) []byte {
+// DecodeRune returns the first character of text as ToUTF8 reads it, and its size.
+func DecodeRune(text []byte) (r rune, size int) {
+	if r, size = utf8.DecodeRune(text); size == 1 {
+		r = charmap.Windows1252.DecodeByte(text[0])
+	}
+	return r, size
+}
+
+// ToUTF8 reads the bytes that are not UTF-8 as Windows-1252. It may return text itself.
+func ToUTF8(text []byte) []byte {
 	if utf8.Valid(text) {
 		return text
 	}
 	out := make([]byte, 0, len(text)+len(text)/8)
 	for len(text) > 0 {
-		r, size := utf8.DecodeRune(text)
-		if size == 1 {
-			r = charmap.Windows1252.DecodeByte(text[0])
-		}
+		r, size := DecodeRune(text)
 		out, text = utf8.AppendRune(out, r), text[size:]
 	}
 	return out

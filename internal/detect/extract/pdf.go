@@ -221,9 +221,9 @@ func (f *pdfFile) strings(v any, key pdfName) {
 		}
 		if key == "V" || key == "Contents" && IsText(v) || key == "URI" { // a form's value, a note or a link
 			f.page.gap('\n')
-			f.page.text = append(f.page.text, toUTF8(v)...)
+			f.page.text = append(f.page.text, ToUTF8(v)...)
 		} else if IsText(v) {
-			f.rest(toUTF8(v))
+			f.rest(ToUTF8(v))
 		}
 	}
 }

@@ -39,8 +39,8 @@ func (j *job) rtf(data []byte) {
 			r.write(c)
 		}
 	}
-	j.text(toUTF8(r.shown))
-	j.rest(toUTF8(r.other))
+	j.text(ToUTF8(r.shown))
+	j.rest(ToUTF8(r.other))
 }
 
 func (r *rtfReader) write(char ...byte) {
@@ -88,7 +88,7 @@ func (r *rtfReader) symbol(data []byte) []byte {
 	switch c := data[0]; c {
 	case '\'':
 		if char, err := hex.AppendDecode(nil, data[1:min(3, len(data))]); err == nil && len(char) == 1 {
-			r.write(toUTF8(char)...)
+			r.write(ToUTF8(char)...)
 			return data[3:]
 		}
 	case '*':

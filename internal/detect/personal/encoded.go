@@ -24,8 +24,9 @@ func disguised(text []byte, plain []Finding, types []Type) (found []Finding) {
 	if view == nil {
 		view = &decode.Layer{Text: text}
 	} else {
+		coloured := bytes.IndexByte(text, decode.Esc) >= 0
 		for _, f := range findPlain(view.Text, types) {
-			if f.Start, f.End = view.Span(f.Start, f.End); bytes.ContainsAny(text[max(f.Start-cueReach, 0):f.End], `%&\`) {
+			if f.Start, f.End = view.Span(f.Start, f.End); coloured || bytes.ContainsAny(text[max(f.Start-cueReach, 0):f.End], `%&\`) {
 				found = append(found, f)
 			}
 		}

@@ -192,7 +192,8 @@ func looksLikeName(value []byte) bool {
 	}
 	var text fold.Text
 	text.Reset(value)
-	known, strange := false, 0
+	// Without capitals, one strange word is as likely a program's name, and so is "kube-apiserver".
+	known, strange, spaced := false, 0, len(text.Words) > 1 && bytes.Contains(bytes.TrimSpace(value), []byte(" "))
 	for i, w := range text.Words {
 		t := theLexicon().traits(text.Word(i))
 		if t&(company|thing) != 0 && t&(given|family) == 0 || text.Separator(i) == '.' && text.Words[i-1].Len() > 1 {
@@ -200,7 +201,7 @@ func looksLikeName(value []byte) bool {
 		}
 		capital := w.Shape&fold.Initial != 0
 		known = known || t&given != 0 && capital && i == 0 || t&(given|family) != 0 && t&(english|place) == 0
-		if t&(english|place) == 0 && (capital || text.Word(i)[0] >= 0x80) {
+		if t&(english|place) == 0 && (capital || spaced || text.Word(i)[0] >= 0x80) {
 			strange++
 		}
 	}

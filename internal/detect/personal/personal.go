@@ -83,7 +83,7 @@ func Find(text []byte, types ...Type) []Finding {
 func findPlain(text []byte, types []Type) []Finding {
 	var tables tableReader
 	inCells := tables.read(nil, text, len(text), true)
-	return Merge(only(append(inCells, scan(text, types)...), types)) // cells first, so that the column names the type
+	return Merge(only(append(inCells, afterCodes(text, scan(text, types))...), types)) // cells first, so that the column names the type
 }
 
 func only(found []Finding, types []Type) []Finding {

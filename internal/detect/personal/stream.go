@@ -84,7 +84,7 @@ func (t *textStream) search(ctx context.Context) error {
 		}
 		inCells = t.tables.read(inCells, t.text, t.scanned, t.ended)
 	}
-	t.found = Merge(only(slices.Concat(inCells, t.found, scanned), t.Types))
+	t.found = Merge(only(slices.Concat(inCells, t.found, afterCodes(t.text, scanned)), t.Types))
 
 	start := max(from-margin, 0)
 	around := t.text[start:min(t.scanned+margin, len(t.text))]

@@ -18,6 +18,9 @@ const (
 
 // leaf reads a string or a number, which may hold a whole document.
 func (r *reader) leaf(text []byte, f *field, rec *record) {
+	if bytes.IndexByte(text, decode.Esc) >= 0 && !extract.Starts(text) { // a file's bytes are kept whole
+		text = decode.WithoutCodes(text)
+	}
 	if len(text) < 8 || r.depth >= deepestDocument {
 		r.value(text, f, rec)
 		return
@@ -85,28 +88,14 @@ func (r *reader) blob(text []byte, f *field) bool {
 	case isFile && r.file(data, f):
 		r.untracked += len(text)
 		return true
-	case mostlyText(data):
-		r.leaf(bytes.Clone(data), f, nil)
+	case decode.IsText(data):
+		r.leaf(bytes.Clone(extract.ToUTF8(data)), f, nil)
 	case len(text) > longestValue && bytes.IndexByte(text[:shortestBlob*2], '\n') < 0:
 		r.sample(text, f)
 	default:
 		return false
 	}
 	return len(text) > longestValue
-}
-
-// mostlyText reports whether data starts as printable UTF-8. One byte in 16 may be
-// something else, as in text from an older character set.
-func mostlyText(data []byte) bool {
-	data = data[:min(len(data), 1024)]
-	for allowed := len(data) / 16; allowed >= 0; allowed-- {
-		n := decode.TextPrefix(data)
-		if n == len(data) {
-			return true
-		}
-		data = data[n+1:]
-	}
-	return false
 }
 
 // sample fingerprints pieces of an encoded binary file, so that a copy is noticed. It
