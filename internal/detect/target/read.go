@@ -156,7 +156,7 @@ func (r *Reader) json(text []byte) bool {
 	if len(text) < 2 || text[0] != '{' && text[0] != '[' || text[len(text)-1] != text[0]+2 {
 		return false
 	}
-	root, err := r.parser.Parse(text, jsondoc.DefaultDepth)
+	root, err := r.parser.Parse(jsondoc.FromPython(text), jsondoc.DefaultDepth)
 	if err == nil {
 		r.walk(message.Content{}, root, keyMeaning{role: title}, 1)
 	}

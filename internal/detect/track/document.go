@@ -50,7 +50,7 @@ func (r *reader) embeddedJSON(text []byte, f *field) bool {
 	if len(text) < 2 || text[0] != '{' && text[0] != '[' || text[len(text)-1] != text[0]+2 {
 		return false
 	}
-	doc, err := r.parsers[r.depth-1].Parse(text, jsondoc.DefaultDepth)
+	doc, err := r.parsers[r.depth-1].Parse(jsondoc.FromPython(text), jsondoc.DefaultDepth)
 	if err != nil {
 		return false
 	}
