@@ -37,14 +37,6 @@ func (j *job) decompress(method string, data []byte) (content []byte, used int, 
 		}
 	case "bzip2":
 		r, cost = bzip2.NewReader(source), windowCost
-	case "lzma":
-		if j.spend(windowCost / 8) {
-			content, err = readLZMA(source, j.left)
-		}
-		if !j.spend(len(content)) {
-			content, err = nil, nil
-		}
-		return content, len(data) - source.Len(), err
 	case "xz":
 		cost = windowCost
 		r, err = xz.NewReader(source, maxBytes)
@@ -114,7 +106,7 @@ const (
 	zipSizesAfter = 1 << 3
 )
 
-var zipMethods = map[uint16]string{zip.Deflate: "deflate", 12: "bzip2", 14: "lzma", 20: "zstd", 93: "zstd", 95: "xz"}
+var zipMethods = map[uint16]string{zip.Deflate: "deflate", 12: "bzip2", 93: "zstd", 95: "xz"}
 
 // isZipMember tells a local header from its four first bytes occurring by chance.
 func isZipMember(data []byte) bool {

@@ -41,6 +41,10 @@ func TestColouredValuesAreTrackedBothWays(t *testing.T) {
 	}
 }
 
+func TestAListWithNULsIsTracked(t *testing.T) {
+	wantTracked(t, b64("ro77@post.example\x00km12@post.example\x00"), "km12@post.example", "help@post.example")
+}
+
 func TestColouredCredentialsAreFound(t *testing.T) {
 	token := "ghp_" + "k3Vb9QeLa7Td1MhR5cUf8NgS2jPi6OdK4bQe"
 	holds := func(text []byte) bool {

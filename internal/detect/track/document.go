@@ -83,6 +83,8 @@ func (r *reader) blob(text []byte, f *field) bool {
 	isFile := extract.Find(data) >= 0
 	if isFile {
 		data = bytes.Clone(data)
+	} else if head := data[:min(len(data), 1024)]; bytes.IndexByte(head, 0) > 0 && !bytes.Contains(head, []byte{0, 0}) {
+		data = bytes.ReplaceAll(data, []byte{0}, []byte("\n")) // a list, as find -print0 writes one
 	}
 	switch {
 	case isFile && r.file(data, f):
