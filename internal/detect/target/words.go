@@ -36,10 +36,9 @@ var (
 func actOf(words []string) (a act) {
 	for i, word := range words {
 		// Later words are often nouns, as in get_draft, list_releases and get_refund.
-		if i > 0 && a == reads && !slices.Contains(conjunctions, words[i-1]) && !(verbs[words[i-1]] == reads && slices.Contains(neverNouns, word)) {
-			continue
+		if a != reads || slices.Contains(conjunctions, words[i-1]) || verbs[words[i-1]] == reads && slices.Contains(neverNouns, word) {
+			a |= verbs[word]
 		}
-		a |= verbs[word]
 	}
 	return a
 }
