@@ -111,8 +111,12 @@ func (in *inference) walk(v, schema jsondoc.Value, key keyMeaning, at string) {
 	case jsondoc.Object:
 		in.object(v, schema, key, at)
 	case jsondoc.Array:
+		items := schema.Get("items")
+		isData := key.role == unknown && in.Named == nil && !in.isObject(key) && roleInSchema(items) == unknown
 		for elem := range v.Elems() {
-			in.walk(elem, schema.Get("items"), key, at)
+			if !isData || elem.Kind() != jsondoc.Number { // a vector may have millions
+				in.walk(elem, items, key, at)
+			}
 		}
 	case jsondoc.String, jsondoc.Number:
 		if len(v.Text()) > 0 && !in.Content.IsFraming(v) {
@@ -323,9 +327,7 @@ func (in *inference) value(v jsondoc.Value, key keyMeaning) {
 		if isSmallNumber(t.Key) {
 			t.Noun = cmp.Or(nounOf(key.words), nounOf(in.toolWords))
 		}
-		// A key that the tool's name repeats names its object, as in cancel_order(order).
-		isObject := len(key.words) > 0 && slices.Contains(in.toolWords, key.words[len(key.words)-1]) && in.act&(creates|adds) == 0
-		if r != identifier && in.Named == nil && !isObject {
+		if r != identifier && in.Named == nil && !in.isObject(key) {
 			if v.Kind() == jsondoc.String && len(text) <= 120 && len(in.others) < mostTargets {
 				in.others = append(in.others, t)
 			}
@@ -334,6 +336,11 @@ func (in *inference) value(v jsondoc.Value, key keyMeaning) {
 	}
 	t.Delivers = in.delivers() && key.has("destination", "dest", "target", "address") && t.Type.Receives() || t.Type == Channel || t.Type == Repository || t.Type == Record || t.Type == URL
 	in.add(t)
+}
+
+// isObject reports whether the tool's name repeats a key, as in cancel_order(order).
+func (in *inference) isObject(key keyMeaning) bool {
+	return len(key.words) > 0 && slices.Contains(in.toolWords, key.words[len(key.words)-1]) && in.act&(creates|adds) == 0
 }
 
 var noteWords = strings.Fields("note memory memories remember observation entity entities todo todos bookmark bookmarks journal scratchpad")
