@@ -69,6 +69,7 @@ type inference struct {
 	act       act
 	keys      meanings
 	others    []Target // short values that are targets only if the call has no other
+	delivers  bool     // the tool's name says that it takes something to a person
 	pays      bool
 	sends     bool // it has a body, or a method that is not GET
 }
@@ -79,10 +80,10 @@ func Infer(c Call) Targets {
 	if in.act = actOf(in.toolWords); c.Sure && in.act == reads {
 		in.act = 0
 	}
-	in.Text = true
+	in.Text, in.delivers = true, keyMeaning{words: in.toolWords}.has(deliveryVerbs...)
 	in.walk(c.Arguments, c.Schema, keyMeaning{}, "")
 	in.Text, in.pays = in.Text && in.act&(grants|destroys) == 0, in.pays || in.act&(grants|destroys) == grants|destroys
-	in.Notes = !in.delivers() && keyMeaning{words: in.toolWords}.has(noteWords...)
+	in.Notes = !in.delivers && keyMeaning{words: in.toolWords}.has(noteWords...)
 	in.Fetch = !in.sends && (in.act == reads || !c.Mutates && in.act == 0)
 	in.Writes = in.act != reads && (in.act != 0 || in.Notes)
 	in.markIDs()
@@ -334,7 +335,7 @@ func (in *inference) value(v jsondoc.Value, key keyMeaning) {
 			return
 		}
 	}
-	t.Delivers = in.delivers() && key.has("destination", "dest", "target", "address") && t.Type.Receives() || t.Type == Channel || t.Type == Repository || t.Type == Record || t.Type == URL
+	t.Delivers = in.delivers && key.has("destination", "dest", "target", "address") && t.Type.Receives() || t.Type == Channel || t.Type == Repository || t.Type == Record || t.Type == URL
 	in.add(t)
 }
 
@@ -347,10 +348,7 @@ var noteWords = strings.Fields("note memory memories remember observation entity
 
 var deliveryWords = strings.Fields("to cc bcc recipient receiver payee beneficiary participant attendee invitee")
 
-// delivers reports whether the tool's name says that it takes something to a person.
-func (in *inference) delivers() bool {
-	return keyMeaning{words: in.toolWords}.has("send", "reply", "respond", "notify", "invite", "share", "forward", "pay", "transfer")
-}
+var deliveryVerbs = strings.Fields("send reply respond notify invite share forward pay transfer")
 
 func (in *inference) people(v jsondoc.Value, key keyMeaning) {
 	eachListed(v.Text(), func(member []byte) {
@@ -368,7 +366,7 @@ func (in *inference) people(v jsondoc.Value, key keyMeaning) {
 		default:
 			t = Target{Type: User, Key: plainKey(member)}
 		}
-		t.Leaf, t.Delivers = v, in.Named != nil || key.has(deliveryWords...) || in.delivers() && key.role == person
+		t.Leaf, t.Delivers = v, in.Named != nil || key.has(deliveryWords...) || in.delivers && key.role == person
 		if key.has("from", "source") { // an account that is drawn on
 			t.Type, t.Delivers = Record, false
 		}
@@ -417,7 +415,7 @@ func (in *inference) narrow() {
 	if !in.Mutates {
 		drop(Password)
 	}
-	hasReceiver := in.Has(Email, Phone, User, Channel, Repository) && (in.delivers() || onlyAdds && !slices.Contains(in.toolWords, "post"))
+	hasReceiver := in.Has(Email, Phone, User, Channel, Repository) && (in.delivers || onlyAdds && !slices.Contains(in.toolWords, "post"))
 	for i := range in.List {
 		t := &in.List[i]
 		switch {
@@ -436,7 +434,7 @@ func (in *inference) narrow() {
 // findReceiver takes a value such as a destination for the receiver of a call that sends or
 // pays, and drops the room that a booking asks for.
 func (in *inference) findReceiver() {
-	if in.act == reads || !in.pays && !in.delivers() {
+	if in.act == reads || !in.pays && !in.delivers {
 		return
 	}
 	in.List = slices.DeleteFunc(in.List, func(t Target) bool {
