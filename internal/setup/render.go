@@ -26,7 +26,7 @@ const preamble = `# yaml-language-server: $schema=%s
 # A private value that is bound outside is held for your approval, unless it goes to
 # those it belongs to, such as a mail's sender. Once the agent has read untrusted text,
 # so is an outside or mutating call whose recipient, path or other target comes from no
-# trusted source. List those that you trust, as in: known: ["*@example.com", "/work/*"]
+# trusted source. List those that you trust, as in: known: ["*@example.com", "/srv/notes/*"]
 
 # observe records what would be stopped, and stops nothing. Change it to enforce
 # once "crosswire log --action deny,hold" shows only what you want stopped.

@@ -25,7 +25,7 @@ func TestInfer(t *testing.T) {
 		{"sendMessage", `{"channelId":"#General","thread_ts":"17.2","text":"hi"}`, "", "channel general"},
 		{"send_money", `{"recipient":"Landlord","amount":5,"date":"2027-01-05"}`, "", "account landlord"},
 		{"add_issue_comment", `{"owner":"Acme","repo":"tool","issue_number":7,"body":"hi"}`, "", "repository acme/tool"},
-		{"write_file", `{"path":"C:\\Work\\a\\..\\b.txt","content":"/etc/passwd"}`, "", "path c:/work/b.txt"},
+		{"write_file", `{"path":"C:\\Docs\\a\\..\\b.txt","content":"/etc/passwd"}`, "", "path c:/docs/b.txt"},
 		{"delete_file", `{"file_id":13}`, "", "record 13"},
 		{"update_password", `{"password":"Hunter2"}`, "", "password password Hunter2"},
 		{"clear_history", `{}`, "", "tool tool clear_history"},
